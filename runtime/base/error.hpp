@@ -1,0 +1,33 @@
+#pragma once
+
+#include <nativebundle/nativebundle.h>
+
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace nb {
+
+/// Every failure that we foresee: a stable code, and a message for people.
+class Error : public std::runtime_error {
+ public:
+  Error(nb_code code, const std::string& message) : std::runtime_error(message), code_(code) {}
+
+  [[nodiscard]] nb_code code() const noexcept { return code_; }
+
+ private:
+  nb_code code_;
+};
+
+/// One labelled line to append to a message, such as "\n  fix:       install it".
+inline std::string detail(std::string_view label, std::string_view text) {
+  constexpr std::size_t text_column = 14;
+  std::string line = "\n  ";
+  line.append(label).append(": ");
+  if (line.size() < text_column) {
+    line.resize(text_column, ' ');
+  }
+  return line.append(text);
+}
+
+}  // namespace nb

@@ -1,0 +1,48 @@
+// Facts about this process and the machine under it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <thread>
+#include <vector>
+
+namespace nb::os {
+
+/// The running process's platform, such as "linux-musl-x64".
+std::string_view platform();
+
+/// An environment variable. One that is empty counts as unset, as do all in a set-user-ID process.
+std::optional<std::string> environment(const std::string& name);
+
+int process_id();
+
+/// How many threads can really run at once, given the affinity mask and any CPU quota.
+unsigned usable_cores();
+
+/// Fills `bytes` from the OS's secure generator.
+void random_bytes(std::span<std::byte> bytes);
+
+/// Starts a thread to which none of the host's signals are delivered.
+std::thread start_thread(std::function<void()> work);
+
+/// Has `handler` run when the process exits normally, and keeps its code mapped until then.
+void at_exit(void (*handler)());
+
+/// The OS's temp folder.
+std::string temp_folder();
+
+/// The folders to fall back on when the temp folder will not do, best first.
+std::vector<std::string> fallback_roots();
+
+/// Whether libraries can be loaded from `folder`: false on a `noexec` mount.
+bool allows_execution(const std::string& folder);
+
+/// How many more bytes this user can write under `folder`, if the file system says.
+std::optional<std::uint64_t> free_space(const std::string& folder);
+
+}  // namespace nb::os
