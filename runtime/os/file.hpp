@@ -87,7 +87,8 @@ bool remove_tree(const std::string& path);
 /// The names in a directory, one at a time, without "." and "..".
 class Listing {
  public:
-  explicit Listing(const std::string& directory);
+  /// Where the OS can search a directory by name, names that lack `prefix` are left out.
+  explicit Listing(const std::string& directory, std::string_view prefix = {});
   Listing(Listing&& other) noexcept;
   Listing& operator=(Listing&& other) noexcept;
   ~Listing();

@@ -1,0 +1,78 @@
+cmake_minimum_required(VERSION 3.25)
+project(NativeBundle VERSION 0.1.0 LANGUAGES C CXX
+  DESCRIPTION "Ships native libraries inside a JAR, a NuGet package or a C++ program")
+
+# A project that includes this one gets the runtime and the packer, and needs no JDK or .NET.
+include(CMakeDependentOption)
+option(NATIVEBUNDLE_CORE_ONLY "Build only the core that the shims carry, as cross builds do" OFF)
+option(NATIVEBUNDLE_JAVA "Build the Java shim and its JAR" ${PROJECT_IS_TOP_LEVEL})
+cmake_dependent_option(NATIVEBUNDLE_DOTNET "Build the .NET shim and its NuGet package"
+  ${PROJECT_IS_TOP_LEVEL} "NOT NATIVEBUNDLE_CORE_ONLY" OFF)
+cmake_dependent_option(NATIVEBUNDLE_PACKER "Build nbpack, which needs LLVM"
+  ON "NOT NATIVEBUNDLE_CORE_ONLY" OFF)
+cmake_dependent_option(NATIVEBUNDLE_EXAMPLES "Build the examples"
+  ${PROJECT_IS_TOP_LEVEL} "NATIVEBUNDLE_PACKER" OFF)
+cmake_dependent_option(NATIVEBUNDLE_TESTS "Build the tests"
+  ${PROJECT_IS_TOP_LEVEL} "NATIVEBUNDLE_PACKER" OFF)
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+  endif()
+  # The hot loops are in zstd and OpenSSL. -O3 would only make the core larger.
+  string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+
+include(cmake/warnings.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/NativeBundleFunctions.cmake)
+
+function(add_subdirectory_if_present folder)
+  if(EXISTS "${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt")
+    add_subdirectory(${folder})
+  endif()
+endfunction()
+
+add_subdirectory(runtime)
+if(NATIVEBUNDLE_JAVA)
+  add_subdirectory_if_present(bindings/java/jni)
+endif()
+if(NATIVEBUNDLE_CORE_ONLY)
+  return()
+endif()
+if(NATIVEBUNDLE_PACKER)
+  add_subdirectory_if_present(packer)
+endif()
+
+set(bindings "")
+if(NATIVEBUNDLE_JAVA)
+  list(APPEND bindings java)
+endif()
+if(NATIVEBUNDLE_DOTNET)
+  list(APPEND bindings dotnet)
+endif()
+if(bindings)
+  include(cmake/cores.cmake)
+else()
+  set_target_properties(nativebundle_core PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
+foreach(binding IN LISTS bindings)
+  add_subdirectory_if_present(bindings/${binding})
+endforeach()
+
+if(NATIVEBUNDLE_EXAMPLES)
+  foreach(example IN ITEMS calc cpp plugins ${bindings})
+    add_subdirectory_if_present(examples/${example})
+  endforeach()
+endif()
+
+if(NATIVEBUNDLE_TESTS)
+  enable_testing()
+  foreach(suite IN ITEMS "" ${bindings} platforms)
+    add_subdirectory_if_present(tests/${suite})
+  endforeach()
+endif()

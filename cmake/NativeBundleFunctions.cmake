@@ -1,0 +1,95 @@
+# nativebundle_pack and nativebundle_embed. docs/cpp.md describes both.
+
+function(nativebundle_pack target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "OUTPUT;NAME;VERSION;CONFIG"
+    "INPUTS;PLUGINS;DATA;DEPENDS;OPTIONS")
+  if(arg_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "nativebundle_pack(${target}): unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
+  endif()
+  if(NOT arg_OUTPUT)
+    string(TOLOWER "${target}.nbundle" arg_OUTPUT)
+  endif()
+  cmake_path(ABSOLUTE_PATH arg_OUTPUT BASE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+
+  set(arguments "")
+  set(depends NativeBundle::nbpack ${arg_DEPENDS})
+  foreach(kind IN ITEMS INPUTS PLUGINS DATA CONFIG)
+    foreach(item IN LISTS arg_${kind})
+      if(TARGET "${item}" AND kind MATCHES "INPUTS|PLUGINS")
+        set(path "$<TARGET_FILE:${item}>")
+        set(name "$<TARGET_FILE_NAME:${item}>")
+      elseif(item MATCHES "^\\$<")
+        set(path "${item}")
+        set(name "$<PATH:GET_FILENAME,${item}>")
+      else()
+        cmake_path(ABSOLUTE_PATH item OUTPUT_VARIABLE path)
+        cmake_path(GET path FILENAME name)
+        set(item "${path}")
+      endif()
+      list(APPEND depends "${item}")
+      if(kind STREQUAL "DATA")
+        list(APPEND arguments --data)
+      elseif(kind STREQUAL "CONFIG")
+        list(APPEND arguments --config)
+      elseif(kind STREQUAL "PLUGINS")
+        list(APPEND arguments --plugin "${name}")
+      endif()
+      list(APPEND arguments "${path}")
+    endforeach()
+  endforeach()
+  if(arg_NAME)
+    list(APPEND arguments --name "${arg_NAME}")
+  endif()
+  if(arg_VERSION)
+    list(APPEND arguments --version "${arg_VERSION}")
+  endif()
+
+  # nbpack lists every file that it read, so a change to a dependency that it found repacks too.
+  set(depfile "${CMAKE_CURRENT_BINARY_DIR}/${target}.d")
+  add_custom_command(
+    OUTPUT "${arg_OUTPUT}"
+    COMMAND NativeBundle::nbpack build ${arguments} ${arg_OPTIONS}
+            --output "${arg_OUTPUT}" --depfile "${depfile}" --quiet
+    DEPENDS ${depends}
+    DEPFILE "${depfile}"
+    COMMENT "Packing ${arg_OUTPUT}"
+    VERBATIM)
+  add_custom_target(${target} ALL DEPENDS "${arg_OUTPUT}")
+  set_target_properties(${target} PROPERTIES NATIVEBUNDLE_FILE "${arg_OUTPUT}")
+endfunction()
+
+function(nativebundle_embed target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "BUNDLE;SYMBOL" "")
+  if(arg_UNPARSED_ARGUMENTS OR NOT arg_BUNDLE OR NOT arg_SYMBOL MATCHES "^[A-Za-z_][A-Za-z0-9_]*$")
+    message(FATAL_ERROR
+      "usage: nativebundle_embed(<target> BUNDLE <pack target or file> SYMBOL <C identifier>)")
+  endif()
+  if(MSVC)
+    message(FATAL_ERROR "nativebundle_embed needs GCC or Clang, for the assembler's .incbin")
+  endif()
+  if(TARGET "${arg_BUNDLE}")
+    get_target_property(file "${arg_BUNDLE}" NATIVEBUNDLE_FILE)
+    add_dependencies(${target} "${arg_BUNDLE}")
+  else()
+    cmake_path(ABSOLUTE_PATH arg_BUNDLE OUTPUT_VARIABLE file)
+  endif()
+
+  # The path is text inside an assembler string, inside a C string.
+  string(REGEX REPLACE "([\\\\\"])" "\\\\\\1" escaped_file "${file}")
+  string(REGEX REPLACE "([\\\\\"])" "\\\\\\1" escaped_file "${escaped_file}")
+  set(symbol "${arg_SYMBOL}")
+  set(folder "${CMAKE_CURRENT_BINARY_DIR}/${target}.embedded")
+  get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
+  set(source "${folder}/${symbol}.c")
+  if(CXX IN_LIST languages)
+    set(source "${folder}/${symbol}.cpp")
+  endif()
+  configure_file("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/embedded.h.in" "${folder}/${symbol}.h" @ONLY)
+  configure_file("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/embedded.c.in" "${source}" @ONLY)
+  target_sources(${target} PRIVATE "${source}")
+  target_include_directories(${target} PRIVATE "${folder}")
+  # Link-time optimisation does not see the symbols that an asm statement defines.
+  set_source_files_properties("${source}" TARGET_DIRECTORY ${target} PROPERTIES
+    OBJECT_DEPENDS "${file}" COMPILE_OPTIONS -fno-lto
+    SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON)
+endfunction()

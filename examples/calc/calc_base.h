@@ -1,0 +1,3 @@
+#pragma once
+
+int sum_of(const int* numbers, int count);

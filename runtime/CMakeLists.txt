@@ -1,0 +1,66 @@
+# nativebundle_objects is all that the two runtimes share. It is compiled once, for both.
+add_library(nativebundle_objects OBJECT
+  api/bundles.cpp api/errors.cpp api/libraries.cpp
+  base/log.cpp base/sha256.cpp base/text.cpp
+  bundle.cpp settings.cpp
+  choose/choose.cpp choose/cuda.cpp choose/system_libraries.cpp
+  directory/cache.cpp directory/directory.cpp directory/roots.cpp directory/sweep.cpp
+  format/closure.cpp format/file_names.cpp format/layout.cpp format/manifest.cpp
+  format/parse_manifest.cpp format/platform.cpp format/symbol_versions.cpp
+  load/clash.cpp load/diagnosis.cpp load/loader.cpp load/lookup.cpp
+  source/callback_source.cpp source/find_manifest.cpp source/source.cpp
+  unpack/damage.cpp unpack/object.cpp unpack/recheck.cpp unpack/unpack.cpp unpack/workers.cpp)
+add_subdirectory(os)
+target_link_libraries(nativebundle_objects PRIVATE
+  nativebundle_json nativebundle_sha256 nativebundle_spdlog nativebundle_zstd)
+
+# For the packer and the tests, which use the runtime's inner headers.
+add_library(nativebundle_internals INTERFACE)
+target_include_directories(nativebundle_internals INTERFACE . "${PROJECT_SOURCE_DIR}/include")
+
+function(nativebundle_runtime_part target)
+  nativebundle_warnings(${target})
+  target_link_libraries(${target} PRIVATE $<BUILD_INTERFACE:nativebundle_internals>)
+  target_compile_options(${target} PRIVATE -ffunction-sections -fdata-sections)
+  set_target_properties(${target} PROPERTIES
+    POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  if(WIN32)
+    target_compile_definitions(${target} PRIVATE "NB_API=__declspec(dllexport)")
+  else()
+    # Protected: where a process has several runtimes, each keeps calling its own functions.
+    set(visibility $<IF:$<PLATFORM_ID:Darwin>,default,protected>)
+    target_compile_definitions(${target} PRIVATE
+      "NB_API=__attribute__((visibility(\"${visibility}\")))" _FILE_OFFSET_BITS=64)
+  endif()
+endfunction()
+nativebundle_runtime_part(nativebundle_objects)
+
+# The core: the self-contained library that the Java and .NET shims carry.
+add_library(nativebundle_core SHARED source/no_signature.cpp $<TARGET_OBJECTS:nativebundle_objects>)
+nativebundle_runtime_part(nativebundle_core)
+target_link_libraries(nativebundle_core PRIVATE
+  nativebundle_sha256 nativebundle_zstd Threads::Threads ${CMAKE_DL_LIBS})
+if(WIN32)
+  set_target_properties(nativebundle_core PROPERTIES PREFIX "")
+elseif(NOT APPLE)
+  set(exports "${CMAKE_CURRENT_SOURCE_DIR}/api/core.map")
+  set_target_properties(nativebundle_core PROPERTIES LINK_DEPENDS "${exports}")
+  target_link_options(nativebundle_core PRIVATE
+    "LINKER:--version-script=${exports}" LINKER:--gc-sections LINKER:-z,nodelete
+    $<$<CONFIG:Release,MinSizeRel>:-s> "$<$<CXX_COMPILER_ID:GNU>:-static-libstdc++;-static-libgcc>")
+endif()
+if(NATIVEBUNDLE_CORE_ONLY)
+  return()
+endif()
+
+# The runtime for C and C++ programs, with ZIP and folder sources and signatures.
+add_library(nativebundle_runtime STATIC
+  api/archives.cpp source/folder_source.cpp source/signature.cpp source/zip_source.cpp
+  $<TARGET_OBJECTS:nativebundle_objects>)
+add_library(NativeBundle::runtime ALIAS nativebundle_runtime)
+nativebundle_runtime_part(nativebundle_runtime)
+set_target_properties(nativebundle_runtime PROPERTIES OUTPUT_NAME nativebundle EXPORT_NAME runtime)
+target_include_directories(nativebundle_runtime PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+target_link_libraries(nativebundle_runtime PRIVATE
+  LibArchive::LibArchive OpenSSL::Crypto zstd::libzstd_shared Threads::Threads ${CMAKE_DL_LIBS})

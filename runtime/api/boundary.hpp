@@ -1,0 +1,70 @@
+// What the files of the C ABI share: the handles, and the place where exceptions stop.
+#pragma once
+
+#include <nativebundle/nativebundle.h>
+
+#include <algorithm>
+#include <cstring>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "bundle.hpp"
+
+struct nb_bundle {
+  std::shared_ptr<nb::Bundle> bundle;
+  nb_info info{};
+  std::vector<std::string> paths;
+  std::vector<nb_file> files;
+  std::vector<nb_passed_over> passed_over;
+};
+
+namespace nb {
+
+/// Turns the exception that is being handled into an nb_error.
+nb_error* current_error() noexcept;
+
+template <typename Call>
+nb_error* guarded(Call call) noexcept {
+  try {
+    call();
+    return nullptr;
+  } catch (...) {
+    return current_error();
+  }
+}
+
+/// Throws NB_INVALID_ARGUMENT if `argument` is null.
+void require_argument(const void* argument, const char* name);
+
+/// Sets a result argument to null, so that a failed call leaves it so.
+template <typename Result>
+void clear_result(Result** result, const char* name) {
+  require_argument(result, name);
+  *result = nullptr;
+}
+
+/// Reads a size-prefixed struct that was compiled against any release's header.
+template <typename Struct>
+Struct read_sized(const Struct& given, const char* name) {
+  if (given.size < sizeof given.size) {
+    throw Error(NB_INVALID_ARGUMENT, name + std::string(".size is not set"));
+  }
+  // Ignoring a field from a later release could drop a check that the caller relies on.
+  const auto* bytes = reinterpret_cast<const unsigned char*>(&given);
+  const std::size_t known = std::min(given.size, sizeof given);
+  if (std::any_of(bytes + known, bytes + given.size,
+                  [](unsigned char byte) { return byte != 0; })) {
+    throw Error(NB_INVALID_ARGUMENT, name + std::string(" sets a field from a later release"));
+  }
+  Struct copy{};
+  std::memcpy(&copy, &given, known);
+  return copy;
+}
+
+/// The body of each nb_open function.
+nb_error* open_bundle(const std::function<std::unique_ptr<Source>()>& make_source,
+                      const nb_options* options, nb_bundle** result) noexcept;
+
+}  // namespace nb

@@ -1,0 +1,105 @@
+#include "api/boundary.hpp"
+#include "os/file.hpp"
+#include "source/callback_source.hpp"
+
+namespace nb {
+namespace {
+
+/// The deleter of a bundle whose last handle is gone. Code that was loaded may still be running, so
+/// such a bundle is kept, reachable for leak checkers, and its directory goes at exit.
+void retire(Bundle* bundle) noexcept {
+  struct Kept {
+    Bundle* bundle;
+    Kept* next;
+  };
+  static std::atomic<Kept*> kept{nullptr};
+  if (!bundle->has_loaded_anything()) {
+    delete bundle;
+  } else if (auto* node = new (std::nothrow) Kept{bundle, nullptr}) {
+    node->next = kept.exchange(node);
+  }
+}
+
+nb_role role_of(const File& file) {
+  if (file.kind == FileKind::library) {
+    return NB_ROLE_DEPENDENCY;
+  }
+  return file.kind == FileKind::plugin ? NB_ROLE_PLUGIN : NB_ROLE_DATA;
+}
+
+void describe(nb_bundle& handle) {
+  const Bundle& bundle = *handle.bundle;
+  const Variant& variant = bundle.variant();
+  handle.paths.reserve(variant.files.size());  // nb_file points into these
+  for (const File& file : variant.files) {
+    const std::string& path = handle.paths.emplace_back(os::join(bundle.directory(), file.name));
+    handle.files.push_back({file.name.c_str(), path.c_str(), file.content.sha256.c_str(),
+                            file.content.size, role_of(file), file.jni ? 1 : 0});
+  }
+  for (const std::size_t entry : variant.entries) {
+    handle.files[entry].role = NB_ROLE_ENTRY;
+  }
+  for (const PassedOver& passed : bundle.passed_over()) {
+    handle.passed_over.push_back({passed.variant.c_str(), passed.reason.c_str()});
+  }
+  handle.info = {bundle.location().bundle.c_str(),   bundle.version().c_str(),
+                 bundle.location().platform.c_str(), variant.name.c_str(),
+                 bundle.directory().c_str(),         handle.files.size(),
+                 handle.passed_over.size(),          bundle.cached() ? 1 : 0};
+}
+
+}  // namespace
+
+nb_error* open_bundle(const std::function<std::unique_ptr<Source>()>& make_source,
+                      const nb_options* options, nb_bundle** result) noexcept {
+  return guarded([&] {
+    clear_result(result, "bundle");
+    Settings settings =
+        settings_from(options == nullptr ? nb_options{} : read_sized(*options, "options"));
+    auto handle = std::make_unique<nb_bundle>();
+    handle->bundle.reset(new Bundle(*make_source(), std::move(settings)), retire);
+    describe(*handle);
+    *result = handle.release();
+  });
+}
+
+}  // namespace nb
+
+nb_error* nb_open_source(const nb_source* source, const nb_options* options, nb_bundle** bundle) {
+  const auto make_source = [source] {
+    nb::require_argument(source, "source");
+    return nb::callback_source(nb::read_sized(*source, "source"));
+  };
+  return nb::open_bundle(make_source, options, bundle);
+}
+
+void nb_bundle_close(nb_bundle* bundle) { bundle->bundle->close(); }
+
+void nb_bundle_release(nb_bundle* bundle) { delete bundle; }
+
+const nb_info* nb_bundle_info(const nb_bundle* bundle) { return &bundle->info; }
+
+const nb_file* nb_bundle_file(const nb_bundle* bundle, size_t index) {
+  return index < bundle->files.size() ? &bundle->files[index] : nullptr;
+}
+
+const nb_passed_over* nb_bundle_passed_over(const nb_bundle* bundle, size_t index) {
+  return index < bundle->passed_over.size() ? &bundle->passed_over[index] : nullptr;
+}
+
+int nb_bundle_is_loaded(const nb_bundle* bundle, size_t index) {
+  return index < bundle->files.size() && bundle->bundle->is_loaded(index) ? 1 : 0;
+}
+
+uint64_t nb_bundle_nanoseconds(const nb_bundle* bundle, nb_stage stage) {
+  return static_cast<unsigned>(stage) <= NB_STAGE_LOAD ? bundle->bundle->nanoseconds(stage) : 0;
+}
+
+nb_error* nb_bundle_find(const nb_bundle* bundle, const char* name, const nb_file** file) {
+  return nb::guarded([&] {
+    nb::clear_result(file, "file");
+    nb::require_argument(bundle, "bundle");
+    nb::require_argument(name, "name");
+    *file = &bundle->files[bundle->bundle->find_file(name)];
+  });
+}

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <nativebundle/nativebundle.h>
+
+#include <string>
+
+namespace nb {
+
+/// Where one bundle's messages go: to the host's sink, or else to stderr.
+struct Log {
+  nb_log_level level = NB_LOG_WARN;
+  nb_log_sink sink = nullptr;
+  void* user = nullptr;
+
+  void debug(const std::string& message) const { write(NB_LOG_DEBUG, message); }
+  void info(const std::string& message) const { write(NB_LOG_INFO, message); }
+  void warn(const std::string& message) const { write(NB_LOG_WARN, message); }
+  void write(nb_log_level severity, const std::string& message) const;
+};
+
+}  // namespace nb

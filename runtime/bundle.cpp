@@ -1,0 +1,181 @@
+#include "bundle.hpp"
+
+#include <algorithm>
+#include <chrono>
+
+#include "base/text.hpp"
+#include "directory/cache.hpp"
+#include "directory/roots.hpp"
+#include "directory/sweep.hpp"
+#include "load/lookup.hpp"
+#include "os/host.hpp"
+#include "source/find_manifest.hpp"
+#include "unpack/unpack.hpp"
+
+namespace nb {
+namespace {
+
+template <typename Stage>
+void timed(std::atomic<std::uint64_t>& nanoseconds, Stage stage) {
+  const auto start = std::chrono::steady_clock::now();
+  stage();
+  const std::chrono::nanoseconds took = std::chrono::steady_clock::now() - start;
+  nanoseconds += static_cast<std::uint64_t>(took.count());
+}
+
+/// Runs `action`, and starts the message of any error with the bundle that it is about.
+template <typename Action>
+auto about(const Location& location, Action action) {
+  try {
+    return action();
+  } catch (const Error& error) {
+    throw Error(error.code(), "cannot load bundle " + in_quotes(location.bundle) + " (" +
+                                  location.platform + "): " + error.what());
+  }
+}
+
+}  // namespace
+
+Bundle::Bundle(Source& source, Settings settings)
+    : settings_(std::move(settings)),
+      location_{settings_.name.empty() ? only_bundle_in(source) : settings_.name,
+                std::string(os::platform())} {
+  about(location_, [&] {
+    timed(nanoseconds_[NB_STAGE_MANIFEST], [&] { read(source); });
+    timed(nanoseconds_[NB_STAGE_CHOOSE], [&] { choose(); });
+    timed(nanoseconds_[NB_STAGE_UNPACK], [&] { place(source); });
+  });
+  directory_path_ = directory_->path();
+  loader_.emplace(variant(), directory_path_, settings_);
+  settings_.log.info("bundle " + in_quotes(location_.bundle) + ", variant " +
+                     in_quotes(variant().name) + ", is in " + directory_path_);
+}
+
+void Bundle::read(Source& source) {
+  if (!is_valid_name(location_.bundle)) {
+    throw Error(NB_INVALID_ARGUMENT, "a bundle's name has " + std::string(name_rule));
+  }
+  manifest_ = read_manifest(source, location_, settings_.trusted_keys);
+  if (settings_.version && *settings_.version != manifest_.version) {
+    throw Error(NB_WRONG_VERSION, "its version is " + in_quotes(manifest_.version) + ", not " +
+                                      in_quotes(*settings_.version) +
+                                      detail("source", source.description()));
+  }
+}
+
+void Bundle::choose() {
+  choice_ = choose_variant(manifest_, settings_.variant, [&](const Variant& candidate) {
+    if (auto unmet = unmet_requirement(candidate.requirements)) {
+      return unmet;
+    }
+    system_.emplace(candidate, settings_.system_search, settings_.log);
+    return system_->provide(Closure(candidate, candidate.entries));
+  });
+  for (const PassedOver& passed : choice_.passed_over) {
+    settings_.log.info("passed over variant " + in_quotes(passed.variant) + ": " + passed.reason);
+  }
+}
+
+void Bundle::place(Source& source) {
+  const std::vector<std::string> roots = roots_for(settings_);
+  for (const std::string& root : roots) {
+    sweep(root, settings_.log);
+  }
+  cached_ = !settings_.cache.empty() && place_in_cache(source);
+  if (!cached_) {
+    const auto fill = [&](const std::string& directory) {
+      unpack(source, location_, all_files(variant()), directory, os::Readers::owner);
+    };
+    directory_ = fill_private_directory(roots, variant().size(), fill, settings_.log);
+  }
+}
+
+bool Bundle::place_in_cache(Source& source) {
+  try {
+    const std::string cache = prepare_cache(settings_.cache, os::Readers::owner);
+    if (!os::allows_execution(cache)) {
+      throw os::FileError("it is mounted noexec");
+    }
+    sweep(cache, settings_.log);
+    directory_ = open_in_cache(cache, source, location_, variant(), settings_.log);
+    return true;
+  } catch (const os::FileError& error) {
+    settings_.log.warn("not using the cache " + printable(settings_.cache + ": " + error.what()));
+    return false;
+  }
+}
+
+bool Bundle::is_loaded(std::size_t file) const {
+  const std::lock_guard lock(mutex_);
+  return loader_ && loader_->is_loaded(file);
+}
+
+bool Bundle::has_loaded_anything() const {
+  const std::lock_guard lock(mutex_);
+  return loader_ && loader_->has_loaded_anything();
+}
+
+std::size_t Bundle::find_library(std::string_view name) const {
+  return about(location_, [&] { return nb::find_library(variant(), location_.platform, name); });
+}
+
+std::size_t Bundle::find_file(std::string_view name) const {
+  return about(location_, [&] { return nb::find_file(variant(), location_.platform, name); });
+}
+
+void Bundle::load(const std::vector<std::size_t>& files, const JniLoader& jni_loader) {
+  const std::lock_guard lock(mutex_);
+  load_locked(files, jni_loader);
+}
+
+const os::Library& Bundle::begin_use(std::size_t file) {
+  const std::lock_guard lock(mutex_);
+  load_locked({file}, {});
+  ++uses_;
+  return loader_->library(file);
+}
+
+void Bundle::end_use(std::size_t file, bool unload) {
+  const std::lock_guard lock(mutex_);
+  --uses_;
+  if (unload) {
+    requested_.erase(requested_.find(file));
+    loader_->keep_only(Closure(variant(), {requested_.begin(), requested_.end()}));
+  }
+  finish_closing();
+}
+
+void Bundle::close() {
+  const std::lock_guard lock(mutex_);
+  closed_ = true;
+  finish_closing();
+}
+
+void Bundle::load_locked(const std::vector<std::size_t>& files, const JniLoader& jni_loader) {
+  const auto is_requested = [&](std::size_t file) { return requested_.contains(file); };
+  about(location_, [&] {
+    if (closed_) {
+      throw Error(NB_CLOSED, "it has been closed");
+    }
+    if (!std::all_of(files.begin(), files.end(), is_requested)) {
+      timed(nanoseconds_[NB_STAGE_LOAD], [&] {
+        const Closure closure(variant(), files);
+        if (const auto problem = system_->provide(closure)) {
+          throw Error(NB_LOAD_FAILED, *problem);
+        }
+        loader_->load(closure, jni_loader);
+      });
+    }
+  });
+  requested_.insert(files.begin(), files.end());
+}
+
+void Bundle::finish_closing() {
+  if (closed_ && uses_ == 0) {
+    loader_.reset();
+    directory_.reset();
+    system_.reset();
+  }
+}
+
+}  // namespace nb

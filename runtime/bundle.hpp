@@ -1,0 +1,84 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "base/error.hpp"
+#include "choose/choose.hpp"
+#include "choose/system_libraries.hpp"
+#include "directory/directory.hpp"
+#include "format/layout.hpp"
+#include "load/loader.hpp"
+#include "settings.hpp"
+#include "source/source.hpp"
+
+namespace nb {
+
+/// An opened bundle: a variant, chosen, unpacked and checked. It is thread-safe.
+/// Destroying it unloads its libraries and lets go of its directory.
+class Bundle {
+ public:
+  /// Runs every stage short of loading.
+  Bundle(Source& source, Settings settings);
+
+  [[nodiscard]] const Location& location() const { return location_; }
+  [[nodiscard]] const std::string& version() const { return manifest_.version; }
+  [[nodiscard]] const Variant& variant() const { return manifest_.variants[choice_.variant]; }
+  [[nodiscard]] const std::vector<PassedOver>& passed_over() const { return choice_.passed_over; }
+  [[nodiscard]] const std::string& directory() const { return directory_path_; }
+  [[nodiscard]] bool cached() const { return cached_; }
+  [[nodiscard]] std::uint64_t nanoseconds(nb_stage stage) const { return nanoseconds_.at(stage); }
+  [[nodiscard]] bool is_loaded(std::size_t file) const;
+  [[nodiscard]] bool has_loaded_anything() const;
+
+  /// The index of a library, or of any file. See load/lookup.hpp.
+  [[nodiscard]] std::size_t find_library(std::string_view name) const;
+  [[nodiscard]] std::size_t find_file(std::string_view name) const;
+
+  /// Loads files with all that they need, and keeps them until the bundle is closed.
+  void load(const std::vector<std::size_t>& files, const JniLoader& jni_loader = {});
+
+  /// Loads one library for a handle. It stays, and holds off close(), until end_use.
+  const os::Library& begin_use(std::size_t file);
+  /// With `unload`, also takes back that load.
+  void end_use(std::size_t file, bool unload);
+
+  /// Refuses further loads. Unloads and lets go of the directory once no library is in use.
+  void close();
+
+ private:
+  void read(Source& source);
+  void choose();
+  void place(Source& source);
+  bool place_in_cache(Source& source);
+  void load_locked(const std::vector<std::size_t>& files, const JniLoader& jni_loader);
+  void finish_closing();
+
+  const Settings settings_;
+  Location location_;
+  Manifest manifest_;
+  Choice choice_;
+  std::string directory_path_;
+  bool cached_ = false;
+  std::array<std::atomic<std::uint64_t>, NB_STAGE_LOAD + 1> nanoseconds_{};
+
+  /// Recursive, because a library's start-up code may load a sibling.
+  mutable std::recursive_mutex mutex_;
+  std::optional<SystemLibraries> system_;
+  std::unique_ptr<Directory> directory_;
+  std::optional<Loader> loader_;
+  /// The files that were asked for, once for each load that was not taken back.
+  std::multiset<std::size_t> requested_;
+  std::size_t uses_ = 0;
+  bool closed_ = false;
+};
+
+}  // namespace nb

@@ -1,0 +1,93 @@
+#include "choose/choose.hpp"
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "choose/cuda.hpp"
+#include "os/cpu.hpp"
+
+namespace nb {
+namespace {
+
+/// The name that the setting forces on this bundle, or an empty one.
+std::string forced_name(const Manifest& manifest, std::string_view setting) {
+  // A bare name is meant for the bundles that offer a choice, not for all others in the process.
+  const bool has_choice =
+      manifest.variants.front().name != default_variant_name || manifest.variants.size() > 1;
+  const std::string prefix = manifest.name + '=';
+  std::string bare;
+  for (std::string item : split(setting, ',')) {
+    std::erase(item, ' ');
+    if (item.starts_with(prefix)) {
+      return item.substr(prefix.size());
+    }
+    if (has_choice && !item.empty() && !contains(item, "=")) {
+      bare = item;
+    }
+  }
+  return bare;
+}
+
+[[noreturn]] void no_variant(const Manifest& manifest, const std::string& forced,
+                             const std::vector<PassedOver>& passed_over) {
+  const std::string setting = "NATIVEBUNDLE_VARIANT (or the variant option)";
+  if (passed_over.empty()) {
+    std::vector<std::string> names;
+    for (const Variant& variant : manifest.variants) {
+      names.push_back(printable(variant.name));
+    }
+    throw Error(NB_NO_VARIANT, "it has no variant " + in_quotes(forced) +
+                                   detail("it has", joined(names)) +
+                                   detail("fix", "change or unset " + setting));
+  }
+  if (!forced.empty()) {
+    throw Error(NB_NO_VARIANT, passed_over.front().reason +
+                                   detail("variant", in_quotes(forced) + ", forced by " + setting));
+  }
+  if (passed_over.size() == 1) {
+    throw Error(NB_NO_VARIANT, passed_over.front().reason);
+  }
+  std::string message = "none of its " + counted(passed_over.size(), "variant") + " can run here";
+  for (const PassedOver& passed : passed_over) {
+    message += "\n  " + printable(passed.variant) + ": " + indented(passed.reason);
+  }
+  throw Error(NB_NO_VARIANT, message);
+}
+
+}  // namespace
+
+Choice choose_variant(const Manifest& manifest, std::string_view forced, const Obstacle& obstacle) {
+  const std::string wanted = forced_name(manifest, forced);
+  Choice choice;
+  std::vector<PassedOver> unable;
+  for (const Variant& variant : manifest.variants) {
+    if (!wanted.empty() && variant.name != wanted) {
+      choice.passed_over.push_back({variant.name, "variant " + in_quotes(wanted) + " is forced"});
+    } else if (auto reason = obstacle(variant)) {
+      unable.push_back({variant.name, std::move(*reason)});
+      choice.passed_over.push_back(unable.back());
+    } else {
+      choice.variant = choice.passed_over.size();
+      return choice;
+    }
+  }
+  no_variant(manifest, wanted, unable);
+}
+
+std::optional<std::string> unmet_requirement(const Requirements& requirements) {
+  if (!requirements.unknown.empty()) {
+    return "it requires " + in_quotes(requirements.unknown.begin()->first) +
+           ", which this release of NativeBundle cannot check";
+  }
+  std::vector<std::string> lacking;
+  for (const std::string& feature : requirements.cpu) {
+    if (!os::cpu_has(feature)) {
+      lacking.push_back(printable(feature));
+    }
+  }
+  if (!lacking.empty()) {
+    return "the CPU lacks " + joined(lacking);
+  }
+  return requirements.cuda.empty() ? std::nullopt : cuda_obstacle(requirements.cuda);
+}
+
+}  // namespace nb

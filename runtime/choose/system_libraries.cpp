@@ -1,0 +1,138 @@
+#include "choose/system_libraries.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "format/symbol_versions.hpp"
+#include "os/file.hpp"
+#include "os/host.hpp"
+
+namespace nb {
+namespace {
+
+std::string needed_by(const Closure& closure, std::size_t importer, const SystemNeed& need) {
+  return detail("needed by", closure.chain_to(importer) + " -> " + printable(need.name));
+}
+
+/// What people call the library that a family of versions belongs to.
+std::string product_of(std::string_view family, const std::string& library) {
+  if (family == "GLIBC" || family.starts_with("GLIBC_")) {
+    return "glibc";
+  }
+  return library.starts_with("libstdc++") ? "libstdc++" : printable(library);
+}
+
+}  // namespace
+
+std::optional<std::string> expand_variables(std::string_view text) {
+  std::string expanded;
+  for (auto start = text.find("${"); start != std::string_view::npos; start = text.find("${")) {
+    const auto end = text.find('}', start);
+    if (end == std::string_view::npos) {
+      break;
+    }
+    const auto value = os::environment(std::string(text.substr(start + 2, end - start - 2)));
+    if (!value) {
+      return std::nullopt;
+    }
+    expanded.append(text.substr(0, start)).append(*value);
+    text.remove_prefix(end + 1);
+  }
+  return expanded.append(text);
+}
+
+SystemLibraries::SystemLibraries(const Variant& variant, const std::vector<std::string>& search,
+                                 const Log& log)
+    : variant_(variant), search_(variant.system_search), log_(log) {
+  search_.insert(search_.end(), search.begin(), search.end());
+}
+
+std::optional<std::string> SystemLibraries::provide(const Closure& closure) {
+  for (const std::size_t importer : closure.files()) {
+    for (const SystemNeed& need : variant_.files[importer].system) {
+      // An optional library is preloaded only where the OS would otherwise miss it.
+      if (need.builtin || (need.optional && variant_.system_search.empty())) {
+        continue;
+      }
+      auto problem = find(need, closure, importer);
+      if (!problem) {
+        problem = check_versions(need, closure, importer);
+      }
+      if (problem && !need.optional) {
+        return problem;
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> SystemLibraries::find(const SystemNeed& need, const Closure& closure,
+                                                 std::size_t importer) {
+  if (found_.contains(need.name)) {
+    return std::nullopt;
+  }
+  std::optional<os::Library> library = os::Library::find_loaded(need.name);
+  std::vector<std::string> folders = search_;
+  folders.insert(folders.end(), need.search.begin(), need.search.end());
+  std::vector<std::string> searched;
+  std::string refusals;
+  for (auto folder = folders.begin(); !library && folder != folders.end(); ++folder) {
+    const std::optional<std::string> expanded = expand_variables(*folder);
+    searched.push_back(printable(expanded.value_or(*folder + " (its variable is not set)")));
+    const std::string path =
+        os::join(expanded.value_or(""), need.name.substr(need.name.rfind('/') + 1));
+    if (expanded && os::status(path).kind != os::Kind::missing) {
+      try {
+        library = os::Library::open(path);
+      } catch (const Error& error) {
+        refusals += detail("loader", printable(error.what()));
+      }
+    }
+  }
+  try {
+    if (!library) {
+      searched.emplace_back("the system's library path");
+      library = os::Library::open_system(need.name);
+    }
+  } catch (const os::LoaderError& error) {
+    refusals += error.absent() ? "" : detail("loader", printable(error.what()));
+    return printable(need.name) +
+           (refusals.empty() ? " is not on this system" : " is on this system, but does not load") +
+           needed_by(closure, importer, need) + detail("searched", joined(searched)) + refusals +
+           detail("fix", "install it, or bundle it: nbpack build -L <its folder> ...");
+  }
+  log_.debug("system library " + printable(need.name) + " is " + library->path());
+  std::vector<std::string> versions = library->versions();
+  found_.emplace(need.name, Found{std::move(*library), std::move(versions)});
+  return std::nullopt;
+}
+
+std::optional<std::string> SystemLibraries::check_versions(const SystemNeed& need,
+                                                           const Closure& closure,
+                                                           std::size_t importer) const {
+  const Found& found = found_.at(need.name);
+  std::vector<std::string> lacking;
+  for (const std::string& version : need.versions) {
+    if (std::find(found.versions.begin(), found.versions.end(), version) == found.versions.end()) {
+      lacking.push_back(version);
+    }
+  }
+  if (lacking.empty() || found.versions.empty()) {  // the loader lets an unversioned library pass
+    return std::nullopt;
+  }
+  const std::string needed = newest_versions(lacking).front();
+  const std::string_view family = version_family(needed);
+  std::string newest = "no such version";
+  for (const std::string& version : newest_versions(found.versions)) {
+    if (version_family(version) == family) {
+      newest = "up to " + version;
+    }
+  }
+  const std::string product = product_of(family, need.name);
+  return "this system's " + product + " is too old" + detail("needed", printable(needed)) +
+         detail("found", newest + ", in " + found.library.path()) +
+         needed_by(closure, importer, need) +
+         detail("fix", "run on a newer system, or build the libraries against an older " + product);
+}
+
+}  // namespace nb

@@ -1,0 +1,26 @@
+// The opt-in cache: directories named by content, published by rename, and hashed at each use.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "base/log.hpp"
+#include "directory/directory.hpp"
+#include "format/layout.hpp"
+#include "format/manifest.hpp"
+#include "os/file.hpp"
+#include "source/source.hpp"
+
+namespace nb {
+
+/// Creates the cache folder if it is missing, and returns its real path. Throws NB_UNSAFE_CACHE if
+/// someone else could change it, and os::FileError if it cannot be had.
+std::string prepare_cache(const std::string& folder, os::Readers readers);
+
+/// The variant's directory in a prepared cache, with every file checked. It is filled or healed
+/// from `source` as needed, and otherwise nothing is written. Throws os::FileError if it cannot be.
+std::unique_ptr<Directory> open_in_cache(const std::string& cache, Source& source,
+                                         const Location& location, const Variant& variant,
+                                         const Log& log);
+
+}  // namespace nb

@@ -1,0 +1,125 @@
+#include "directory/directory.hpp"
+
+#include <array>
+#include <chrono>
+#include <mutex>
+#include <set>
+
+#include "base/text.hpp"
+#include "os/file.hpp"
+#include "os/host.hpp"
+
+namespace nb {
+namespace {
+
+constexpr std::string_view cache_infix = ".nb-";
+constexpr std::size_t name_digits = 32;
+
+struct LiveDirectories {
+  std::mutex mutex;
+  std::set<Directory*> all;
+};
+
+/// Never destroyed: it is used at exit, and by the destructors of the host's static objects.
+LiveDirectories& live_directories() {
+  static auto* const live = new LiveDirectories;
+  return *live;
+}
+
+std::string_view last_part(std::string_view path) {
+  return path.substr(std::min(path.size(), os::parent(path).size() + 1));
+}
+
+}  // namespace
+
+bool is_private_directory_name(std::string_view name) {
+  return name.starts_with(private_prefix) &&
+         is_hex(name.substr(private_prefix.size()), name_digits);
+}
+
+std::string cache_entry_name(std::string_view bundle, std::string_view identity) {
+  return std::string(bundle).append(cache_infix).append(identity.substr(0, name_digits));
+}
+
+bool is_bundle_directory(std::string_view path) {
+  const std::string_view name = last_part(path);
+  const std::size_t infix = name.rfind(cache_infix);
+  return is_private_directory_name(name) ||
+         (infix != std::string_view::npos &&
+          is_hex(name.substr(infix + cache_infix.size()), name_digits));
+}
+
+std::unique_ptr<Directory> Directory::create(const std::string& root) {
+  // Until it is locked, a new directory looks dead, and another process's sweep may take it.
+  constexpr int attempts = 100;
+  for (int attempt = 0; attempt < attempts; ++attempt) {
+    std::array<std::byte, name_digits / 2> random{};
+    os::random_bytes(random);
+    std::string path = os::join(root, std::string(private_prefix) + to_hex(random));
+    if (!os::make_directory(path, os::Readers::owner)) {
+      continue;
+    }
+    if (auto lock = os::DirectoryLock::acquire(path)) {
+      return std::make_unique<Directory>(std::move(path), std::move(lock));
+    }
+    os::remove_if_dead(path);
+  }
+  throw os::FileError("new directories there vanish, or do not belong to this user");
+}
+
+std::unique_ptr<Directory> Directory::use(const std::string& path) {
+  return std::make_unique<Directory>(path, os::DirectoryLock::acquire(path));
+}
+
+Directory::Directory(std::string path, std::optional<os::DirectoryLock> lock)
+    : path_(std::move(path)), lock_(std::move(lock)) {
+  // Exit handlers run in reverse, so the files outlast the destructors of what is loaded from them.
+  static std::once_flag registered;
+  std::call_once(registered, [] { os::at_exit(release_all_at_exit); });
+  const std::lock_guard guard(live_directories().mutex);
+  live_directories().all.insert(this);
+}
+
+Directory::~Directory() {
+  {
+    const std::lock_guard guard(live_directories().mutex);
+    live_directories().all.erase(this);
+  }
+  release();
+}
+
+bool Directory::publish(const std::string& to) {
+  const std::lock_guard guard(live_directories().mutex);
+  if (!lock_ || !lock_->rename(path_, to)) {
+    return false;
+  }
+  path_ = to;
+  return true;
+}
+
+void Directory::release_all_at_exit() {
+  // The mutex may belong to a thread that a fork or the exit has ended. A later sweep then cleans
+  // up.
+  LiveDirectories& live = live_directories();
+  for (int attempt = 0; attempt < 200; ++attempt) {
+    if (const std::unique_lock guard(live.mutex, std::try_to_lock); guard) {
+      for (Directory* directory : live.all) {
+        directory->release();
+      }
+      return;
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+}
+
+void Directory::release() noexcept {
+  try {
+    if (lock_ && is_private_directory_name(last_part(path_))) {
+      std::move(*lock_).release_and_remove(path_);
+    }
+  } catch (const std::exception&) {  // What is left now, a later sweep takes.
+  }
+  lock_.reset();
+}
+
+}  // namespace nb

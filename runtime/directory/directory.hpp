@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "os/directory_lock.hpp"
+
+namespace nb {
+
+inline constexpr std::string_view private_prefix = "nativebundle-";
+
+/// Whether a name is that of a private directory: "nativebundle-" and 32 hexadecimal digits.
+bool is_private_directory_name(std::string_view name);
+
+/// What the directory of a bundle in a cache is called.
+std::string cache_entry_name(std::string_view bundle, std::string_view identity);
+
+/// Whether `path` is a directory that some runtime made for a bundle: private, or in a cache.
+bool is_bundle_directory(std::string_view path);
+
+/// A directory that this process uses, locked against sweeps. A private one is removed when its
+/// last user, in any process, destroys this object or exits.
+class Directory {
+ public:
+  /// Makes a private directory under `root`. Throws os::FileError.
+  static std::unique_ptr<Directory> create(const std::string& root);
+  /// Becomes one more user of a bundle's directory.
+  static std::unique_ptr<Directory> use(const std::string& path);
+
+  Directory(std::string path, std::optional<os::DirectoryLock> lock);
+  Directory(const Directory&) = delete;
+  Directory& operator=(const Directory&) = delete;
+  ~Directory();
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+
+  /// Renames a private directory into a cache, where it stays. Returns false if `to` is taken.
+  bool publish(const std::string& to);
+
+ private:
+  static void release_all_at_exit();
+  void release() noexcept;
+
+  std::string path_;
+  std::optional<os::DirectoryLock> lock_;
+};
+
+}  // namespace nb

@@ -1,0 +1,70 @@
+#include "directory/roots.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "os/file.hpp"
+#include "os/host.hpp"
+
+namespace nb {
+namespace {
+
+/// The root's real path. Throws os::FileError with the reason if it plainly will not do.
+std::string checked_root(const std::string& root, std::uint64_t bytes) {
+  if (os::status(root).kind == os::Kind::missing) {
+    throw os::FileError("does not exist");
+  }
+  std::string path = os::real_path(root);
+  const os::Status status = os::status(path);
+  if (status.kind != os::Kind::directory) {
+    throw os::FileError("is not a folder");
+  }
+  if (!os::allows_execution(path)) {
+    throw os::FileError("mounted noexec");
+  }
+  if (const auto space = os::free_space(path); space && *space < bytes) {
+    throw os::FileError("not enough space: " + size_text(*space) + " free, " + size_text(bytes) +
+                        " needed");
+  }
+  return path;
+}
+
+}  // namespace
+
+std::vector<std::string> roots_for(const Settings& settings) {
+  if (!settings.tmpdir.empty()) {
+    return {settings.tmpdir};
+  }
+  std::vector<std::string> roots{settings.host_tmpdir.empty() ? os::temp_folder()
+                                                              : settings.host_tmpdir};
+  for (std::string& root : os::fallback_roots()) {
+    if (std::find(roots.begin(), roots.end(), root) == roots.end()) {
+      roots.push_back(std::move(root));
+    }
+  }
+  return roots;
+}
+
+std::unique_ptr<Directory> fill_private_directory(
+    const std::vector<std::string>& roots, std::uint64_t bytes,
+    const std::function<void(const std::string& directory)>& fill, const Log& log) {
+  std::string tried;
+  for (const std::string& root : roots) {
+    try {
+      std::unique_ptr<Directory> directory = Directory::create(checked_root(root, bytes));
+      fill(directory->path());
+      return directory;
+    } catch (const os::FileError& error) {
+      const std::string reason = printable(root + ": " + error.what());
+      log.info("passed over " + reason);
+      tried += detail("tried", reason);
+    }
+  }
+  throw Error(NB_NO_ROOT, "there is no folder to unpack it into" + tried +
+                              detail("fix",
+                                     "set NATIVEBUNDLE_TMPDIR (or the tmpdir option) to a writable "
+                                     "folder that allows execution and has " +
+                                         size_text(bytes) + " free"));
+}
+
+}  // namespace nb

@@ -1,0 +1,41 @@
+// Where a bundle's entries lie in an archive.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace nb {
+
+inline constexpr std::string_view entry_root = "META-INF/nativebundle/";
+
+/// One bundle on one platform: a manifest, and what lies beside it.
+struct Location {
+  std::string bundle;
+  std::string platform;
+
+  [[nodiscard]] std::string folder() const {
+    return std::string(entry_root) + bundle + '/' + platform;
+  }
+  [[nodiscard]] std::string manifest() const { return folder() + "/manifest.json"; }
+  [[nodiscard]] std::string signatures() const { return folder() + "/manifest.sig"; }
+  [[nodiscard]] std::string object(const std::string& hash) const {
+    return folder() + '/' + hash + ".zst";
+  }
+
+  bool operator==(const Location&) const = default;
+  bool operator<(const Location& other) const {
+    return bundle != other.bundle ? bundle < other.bundle : platform < other.platform;
+  }
+};
+
+inline constexpr std::string_view name_rule =
+    "up to 128 lower-case letters, digits, '.', '_' and '-', starting with a letter or digit";
+
+/// Whether `name` may name a bundle or a variant. See name_rule.
+bool is_valid_name(std::string_view name);
+
+/// The locations that have a manifest among these entries, sorted.
+std::vector<Location> locations_in(const std::vector<std::string>& entries);
+
+}  // namespace nb

@@ -1,0 +1,120 @@
+// What a bundle says about itself for one platform. docs/format.md describes the JSON.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/sha256.hpp"
+
+namespace nb {
+
+inline constexpr unsigned format_version = 1;
+/// The name of a bundle's only variant, when the author gave none.
+inline constexpr std::string_view default_variant_name = "default";
+
+namespace limits {
+inline constexpr std::size_t manifest_bytes = std::size_t{16} << 20U;
+inline constexpr std::size_t manifest_depth = 32;
+inline constexpr std::size_t manifest_values = 1'000'000;
+inline constexpr std::size_t files = 10'000;
+inline constexpr std::uint64_t file_bytes = std::uint64_t{16} << 30U;
+inline constexpr std::size_t frame_bytes = std::size_t{16} << 20U;
+}  // namespace limits
+
+/// One independent zstd frame of an object.
+struct Frame {
+  std::size_t size = 0;
+  std::size_t packed_size = 0;
+  Digest sha256{};  ///< Of the content.
+
+  bool operator==(const Frame&) const = default;
+};
+
+/// A file's bytes, and the entry that holds them.
+struct Content {
+  std::uint64_t size = 0;
+  std::string sha256;
+  std::string object;  ///< The hash of the entry itself, which is its name.
+  std::vector<Frame> frames;
+
+  [[nodiscard]] std::uint64_t packed_size() const;
+  bool operator==(const Content&) const = default;
+};
+
+/// An import that the bundle satisfies.
+struct Need {
+  std::string import;    ///< As the importer spells it.
+  std::size_t file = 0;  ///< An index into the variant's files.
+
+  bool operator==(const Need&) const = default;
+};
+
+/// An import that the host must satisfy.
+struct SystemNeed {
+  std::string name;
+  std::vector<std::string> versions;  ///< Symbol versions, such as GLIBC_2.34.
+  std::vector<std::string> search;    ///< The importer's own absolute run paths.
+  bool optional = false;              ///< Delay-loaded or weak: the importer loads without it.
+  bool builtin = false;               ///< Part of every Windows or macOS.
+
+  bool operator==(const SystemNeed&) const = default;
+};
+
+enum class FileKind { library, plugin, data };
+
+struct File {
+  std::string name;
+  std::vector<std::string> other_names;
+  FileKind kind = FileKind::library;
+  Content content;
+  std::string original_sha256;  ///< Empty unless the packer changed the file.
+  bool executable = false;      ///< Data that can be run. Libraries always can.
+  bool jni = false;
+  std::vector<Need> needs;
+  std::vector<SystemNeed> system;
+
+  /// `name`, then the other names.
+  [[nodiscard]] std::vector<std::string> all_names() const;
+  bool operator==(const File&) const = default;
+};
+
+struct Requirements {
+  std::vector<std::string> cpu;
+  std::string cuda;  ///< The oldest CUDA version that the driver must support; empty for none.
+  /// Requirements from a later release, by key, as JSON. Any of them passes the variant over.
+  std::map<std::string, std::string> unknown;
+
+  bool operator==(const Requirements&) const = default;
+};
+
+struct Variant {
+  std::string name;
+  Requirements requirements;
+  std::vector<std::string> system_search;
+  std::vector<std::size_t> entries;
+  std::map<std::string, std::size_t> aliases;
+  /// In load order: each library follows what it needs, except within a cycle.
+  std::vector<File> files;
+
+  [[nodiscard]] std::uint64_t size() const;
+  bool operator==(const Variant&) const = default;
+};
+
+struct Manifest {
+  std::string name;
+  std::string version;
+  std::string platform;
+  std::vector<Variant> variants;  ///< In order of preference.
+
+  bool operator==(const Manifest&) const = default;
+};
+
+/// Parses and validates. Throws NB_DAMAGED or NB_NEWER_FORMAT.
+Manifest parse_manifest(std::string_view text);
+
+}  // namespace nb

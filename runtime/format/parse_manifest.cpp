@@ -1,0 +1,325 @@
+#include <nlohmann/json.hpp>
+
+#include <set>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "format/file_names.hpp"
+#include "format/manifest.hpp"
+
+namespace nb {
+namespace {
+
+using Json = nlohmann::json;
+
+[[noreturn]] void malformed(const std::string& problem) {
+  throw Error(NB_DAMAGED, "its manifest " + problem);
+}
+
+/// Counts before parsing, because a parsed value takes many times the bytes of its text.
+void check_manifest_limits(std::string_view text) {
+  if (text.size() > limits::manifest_bytes) {
+    malformed("is larger than the limit of 16 MiB");
+  }
+  std::size_t depth = 0;
+  std::size_t values = 0;
+  bool in_string = false;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const char c = text[i];
+    if (in_string) {
+      in_string = c != '"';
+      i += c == '\\' ? 1 : 0;
+    } else if (c == '"') {
+      in_string = true;
+    } else if (c == ',') {
+      ++values;
+    } else if (c == '[' || c == '{') {
+      ++values;
+      if (++depth > limits::manifest_depth) {
+        malformed("is nested deeper than the limit of 32 levels");
+      }
+    } else if ((c == ']' || c == '}') && depth > 0) {
+      --depth;
+    }
+  }
+  if (values > limits::manifest_values) {
+    malformed("has more than the limit of 1,000,000 values");
+  }
+}
+
+/// Typed access to one JSON object. A key that is absent reads as empty unless it is required.
+class Fields {
+ public:
+  Fields(const Json& object, std::string owner) : object_(object), owner_(std::move(owner)) {
+    if (!object.is_object()) {
+      malformed("has something other than a JSON object for " + owner_);
+    }
+  }
+
+  [[noreturn]] void bad(std::string_view key) const {
+    malformed("has a missing or invalid " + in_quotes(key) + " in " + owner_);
+  }
+
+  [[nodiscard]] std::string text(const char* key) const {
+    const Json* value = find(key, Json::value_t::string);
+    return value == nullptr ? "" : as_text(*value, key);
+  }
+
+  [[nodiscard]] std::string required_text(const char* key) const {
+    std::string value = text(key);
+    if (value.empty()) {
+      bad(key);
+    }
+    return value;
+  }
+
+  [[nodiscard]] std::string hash(const char* key) const {
+    std::string value = text(key);
+    if (!is_hex(value, 2 * sizeof(Digest))) {
+      bad(key);
+    }
+    return value;
+  }
+
+  [[nodiscard]] std::uint64_t number(const char* key) const {
+    const Json* value = find(key, Json::value_t::number_unsigned);
+    if (value == nullptr) {
+      bad(key);
+    }
+    return value->get<std::uint64_t>();
+  }
+
+  [[nodiscard]] bool flag(const char* key) const {
+    const Json* value = find(key, Json::value_t::boolean);
+    return value != nullptr && value->get<bool>();
+  }
+
+  [[nodiscard]] const Json& list(const char* key) const {
+    const Json* value = find(key, Json::value_t::array);
+    return value == nullptr ? nothing_ : *value;
+  }
+
+  [[nodiscard]] const Json& object(const char* key) const {
+    const Json* value = find(key, Json::value_t::object);
+    return value == nullptr ? nothing_ : *value;
+  }
+
+  [[nodiscard]] std::vector<std::string> texts(const char* key) const {
+    std::vector<std::string> values;
+    for (const Json& value : list(key)) {
+      values.push_back(as_text(value, key));
+    }
+    return values;
+  }
+
+  /// A NUL would cut the text short wherever it is passed to the OS.
+  [[nodiscard]] std::string as_text(const Json& value, const char* key) const {
+    if (!value.is_string() || value.get_ref<const std::string&>().find('\0') != std::string::npos) {
+      bad(key);
+    }
+    return value.get<std::string>();
+  }
+
+ private:
+  [[nodiscard]] const Json* find(const char* key, Json::value_t type) const {
+    const auto found = object_.find(key);
+    if (found == object_.end()) {
+      return nullptr;
+    }
+    if (found->type() != type) {
+      bad(key);
+    }
+    return &*found;
+  }
+
+  const Json& object_;
+  std::string owner_;
+  Json nothing_;
+};
+
+Digest digest_from_hex(std::string_view hex) {
+  const auto value = [](char c) { return c <= '9' ? c - '0' : c - 'a' + 10; };
+  Digest digest{};
+  for (std::size_t i = 0; i < digest.size(); ++i) {
+    digest[i] = static_cast<std::byte>(value(hex[2 * i]) * 16 + value(hex[2 * i + 1]));
+  }
+  return digest;
+}
+
+Frame parse_frame(const Json& json, const std::string& file) {
+  const Fields fields(json, "a frame of " + file);
+  const std::uint64_t size = fields.number("size");
+  const std::uint64_t packed_size = fields.number("packed_size");
+  if (size > limits::frame_bytes) {
+    malformed("gives " + file + " a frame larger than the limit of 16 MiB");
+  }
+  if (packed_size == 0 || packed_size > size + size / 128 + 1024) {  // above zstd's worst case
+    fields.bad("packed_size");
+  }
+  return {static_cast<std::size_t>(size), static_cast<std::size_t>(packed_size),
+          digest_from_hex(fields.hash("sha256"))};
+}
+
+Content parse_content(const Fields& fields, const std::string& file) {
+  Content content{fields.number("size"), fields.hash("sha256"), fields.hash("object"), {}};
+  if (content.size > limits::file_bytes) {
+    malformed("makes " + file + " larger than the limit of 16 GiB");
+  }
+  std::uint64_t total = 0;
+  for (const Json& frame : fields.list("frames")) {
+    total += content.frames.emplace_back(parse_frame(frame, file)).size;
+  }
+  if (content.frames.empty() || total != content.size) {
+    malformed("gives " + file + " a size that its frames do not add up to");
+  }
+  return content;
+}
+
+FileKind parse_kind(const Fields& fields) {
+  const std::string kind = fields.text("kind");
+  if (kind == "library") {
+    return FileKind::library;
+  }
+  if (kind == "plugin") {
+    return FileKind::plugin;
+  }
+  if (kind != "data") {
+    fields.bad("kind");
+  }
+  return FileKind::data;
+}
+
+/// Turns the names by which a manifest refers to its libraries into indices.
+class LibraryIndex {
+ public:
+  explicit LibraryIndex(const Json& files) {
+    std::size_t index = 0;
+    for (const Json& file : files) {
+      const Fields fields(file, "a file");
+      if (fields.text("kind") != "data") {
+        indices_.emplace(fields.required_text("name"), index);
+      }
+      ++index;
+    }
+  }
+
+  [[nodiscard]] std::size_t of(const std::string& name) const {
+    const auto found = indices_.find(name);
+    if (found == indices_.end()) {
+      malformed("refers to a library " + in_quotes(name) + " that it does not list");
+    }
+    return found->second;
+  }
+
+ private:
+  std::map<std::string, std::size_t> indices_;
+};
+
+File parse_file(const Json& json, const LibraryIndex& libraries) {
+  File file;
+  file.name = Fields(json, "a file").required_text("name");
+  const std::string shown = in_quotes(file.name);
+  const Fields fields(json, shown);
+  file.other_names = fields.texts("other_names");
+  file.kind = parse_kind(fields);
+  file.content = parse_content(fields, shown);
+  if (!fields.text("original_sha256").empty()) {
+    file.original_sha256 = fields.hash("original_sha256");
+  }
+  file.executable = fields.flag("executable");
+  file.jni = fields.flag("jni");
+  for (const Json& item : fields.list("needs")) {
+    const Fields need(item, "a need of " + shown);
+    file.needs.push_back({need.required_text("import"), libraries.of(need.required_text("file"))});
+  }
+  for (const Json& item : fields.list("system")) {
+    const Fields need(item, "a system need of " + shown);
+    file.system.push_back({need.required_text("name"), need.texts("versions"), need.texts("search"),
+                           need.flag("optional"), need.flag("builtin")});
+  }
+  return file;
+}
+
+Requirements parse_requirements(const Json& json, const std::string& variant) {
+  if (json.is_null()) {
+    return {};
+  }
+  const Fields fields(json, "the requirements of " + variant);
+  Requirements requirements{fields.texts("cpu"), fields.text("cuda"), {}};
+  if (json.contains("cuda") && version_numbers(requirements.cuda).empty()) {
+    fields.bad("cuda");
+  }
+  for (const auto& item : json.items()) {
+    if (item.key() != "cpu" && item.key() != "cuda") {
+      requirements.unknown.emplace(item.key(), item.value().dump());
+    }
+  }
+  return requirements;
+}
+
+Variant parse_variant(const Json& json, std::string_view platform) {
+  Variant variant;
+  variant.name = Fields(json, "a variant").required_text("name");
+  const std::string shown = "variant " + in_quotes(variant.name);
+  const Fields fields(json, shown);
+  variant.requirements = parse_requirements(fields.object("requires"), shown);
+  variant.system_search = fields.texts("system_search");
+
+  const Json& files = fields.list("files");
+  if (files.empty()) {
+    fields.bad("files");
+  }
+  if (files.size() > limits::files) {
+    malformed("gives " + shown + " more than the limit of 10,000 files");
+  }
+  const LibraryIndex libraries(files);
+  for (const Json& file : files) {
+    variant.files.push_back(parse_file(file, libraries));
+  }
+  if (const auto problem = file_names_problem(variant.files, platform)) {
+    malformed("cannot be followed: " + *problem);
+  }
+  for (const std::string& entry : fields.texts("entries")) {
+    variant.entries.push_back(libraries.of(entry));
+  }
+  for (const auto& alias : fields.object("aliases").items()) {
+    variant.aliases.emplace(alias.key(), libraries.of(fields.as_text(alias.value(), "aliases")));
+  }
+  return variant;
+}
+
+}  // namespace
+
+Manifest parse_manifest(std::string_view text) {
+  check_manifest_limits(text);
+  const Json json = Json::parse(text.data(), text.data() + text.size(), nullptr, false);
+  if (json.is_discarded()) {
+    malformed("is not valid JSON: it was cut short or damaged");
+  }
+  const Fields fields(json, "its top level");
+  const std::uint64_t format = fields.number("format");
+  if (format > format_version) {
+    throw Error(NB_NEWER_FORMAT, "it is in format " + std::to_string(format) +
+                                     ", and this release reads up to format " +
+                                     std::to_string(format_version) +
+                                     detail("fix", "upgrade NativeBundle"));
+  }
+  if (format == 0) {
+    fields.bad("format");
+  }
+  Manifest manifest{
+      fields.required_text("name"), fields.text("version"), fields.required_text("platform"), {}};
+  std::set<std::string> names;
+  for (const Json& variant : fields.list("variants")) {
+    manifest.variants.push_back(parse_variant(variant, manifest.platform));
+    if (!names.insert(manifest.variants.back().name).second) {
+      malformed("has two variants named " + in_quotes(manifest.variants.back().name));
+    }
+  }
+  if (manifest.variants.empty()) {
+    fields.bad("variants");
+  }
+  return manifest;
+}
+
+}  // namespace nb

@@ -1,0 +1,67 @@
+#include "load/diagnosis.hpp"
+
+#include <array>
+
+#include "base/text.hpp"
+#include "os/file.hpp"
+#include "os/host.hpp"
+
+namespace nb {
+namespace {
+
+struct Cause {
+  std::string_view sign;  ///< In the loader's message.
+  std::string_view what;
+  std::string_view fix;
+};
+
+constexpr std::string_view link_the_provider =
+    "link it against the library that defines the symbol; nbpack build --strict finds these";
+
+constexpr std::array known_causes{
+    Cause{"static TLS",
+          "needs more static TLS (initial-exec thread-local storage) than the process has left",
+          "build it with -ftls-model=global-dynamic, or start the process with a larger "
+          "GLIBC_TUNABLES=glibc.rtld.optional_static_tls=<bytes>"},
+    Cause{"initial-exec TLS",
+          "needs static TLS (initial-exec thread-local storage), which musl never gives a library "
+          "that is loaded late",
+          "build it with -ftls-model=global-dynamic"},
+    Cause{"executable stack", "asks for an executable stack, which this system refuses",
+          "link it with -z noexecstack"},
+    Cause{"undefined symbol", "uses a symbol that nothing defines", link_the_provider},
+    Cause{"ymbol not found", "uses a symbol that nothing defines", link_the_provider},
+};
+
+Cause cause_of(const std::string& path, const std::string& complaint) {
+  if (os::status(path).kind == os::Kind::missing) {
+    return {"", "has vanished since it was unpacked",
+            "open the bundle again, and keep temp cleaners off nativebundle-* directories or set "
+            "NATIVEBUNDLE_TMPDIR"};
+  }
+  for (const Cause& cause : known_causes) {
+    if (contains(complaint, cause.sign)) {
+      return cause;
+    }
+  }
+  if (!os::allows_execution(os::parent(path))) {
+    return {"", "lies on a file system that is mounted noexec",
+            "set NATIVEBUNDLE_TMPDIR to a folder that allows execution"};
+  }
+  return {"", "was refused by the loader", ""};
+}
+
+}  // namespace
+
+Error explain_refusal(const std::string& name, const std::string& path, const std::string& chain,
+                      const std::string& complaint) {
+  const Cause cause = cause_of(path, complaint);
+  std::string message = printable(name) + ' ' + std::string(cause.what);
+  if (chain != printable(name)) {
+    message += detail("needed by", chain);
+  }
+  message += detail("file", printable(path)) + detail("loader", indented(complaint));
+  return {NB_LOAD_FAILED, cause.fix.empty() ? message : message + detail("fix", cause.fix)};
+}
+
+}  // namespace nb

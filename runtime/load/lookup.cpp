@@ -1,0 +1,117 @@
+#include "load/lookup.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "format/file_names.hpp"
+
+namespace nb {
+namespace {
+
+/// "libz3.so.4" is the stem "libz3" at version {4}.
+struct LibraryName {
+  std::string stem;
+  std::vector<unsigned> version;
+
+  explicit LibraryName(std::string_view name) : stem(name) {
+    const std::string lower = lower_case(name);
+    for (const std::string_view suffix : {".dll", ".so", ".dylib"}) {
+      if (lower.ends_with(suffix)) {
+        stem.resize(stem.size() - suffix.size());
+        return;
+      }
+    }
+    if (const auto at = name.rfind(".so."); at != std::string_view::npos) {
+      version = version_numbers(name.substr(at + 4));
+      stem.resize(version.empty() ? stem.size() : at);
+    }
+  }
+
+  /// A request for libz3.so.5 must not get libz3.so.4.
+  [[nodiscard]] bool version_agrees(const LibraryName& other) const {
+    const auto [mine, theirs] =
+        std::mismatch(version.begin(), version.end(), other.version.begin(), other.version.end());
+    return mine == version.end() || theirs == other.version.end();
+  }
+
+  [[nodiscard]] bool stem_agrees(const LibraryName& other) const {
+    return stem == other.stem || stem == "lib" + other.stem || "lib" + stem == other.stem;
+  }
+};
+
+bool has_exact_name(const File& file, std::string_view platform, std::string_view name) {
+  const std::vector<std::string> names = file.all_names();
+  return std::any_of(names.begin(), names.end(), [&](const std::string& own) {
+    return file_name_key(own, platform) == file_name_key(name, platform);
+  });
+}
+
+bool has_short_name(const File& file, std::string_view platform, const LibraryName& wanted) {
+  bool found = false;
+  for (const std::string& name : file.all_names()) {
+    const LibraryName own(file_name_key(name, platform));
+    if (!own.version_agrees(wanted)) {
+      return false;
+    }
+    found = found || own.stem_agrees(wanted);
+  }
+  return found;
+}
+
+std::string names_of(const Variant& variant, const std::vector<std::size_t>& files) {
+  constexpr std::size_t most = 12;
+  std::vector<std::string> names;
+  for (std::size_t i = 0; i < std::min(files.size(), most); ++i) {
+    names.push_back(printable(variant.files[files[i]].name));
+  }
+  if (files.size() > most) {
+    names.push_back("and " + std::to_string(files.size() - most) + " more");
+  }
+  return names.empty() ? "only data" : joined(names);
+}
+
+}  // namespace
+
+std::size_t find_library(const Variant& variant, std::string_view platform, std::string_view name) {
+  const LibraryName wanted(file_name_key(name, platform));
+  std::vector<std::size_t> libraries;
+  std::vector<std::size_t> matches;
+  for (std::size_t index = variant.files.size(); index-- > 0;) {  // importers first, for messages
+    const File& file = variant.files[index];
+    if (file.kind == FileKind::data) {
+      continue;
+    }
+    if (has_exact_name(file, platform, name)) {
+      return index;
+    }
+    libraries.push_back(index);
+    if (has_short_name(file, platform, wanted)) {
+      matches.push_back(index);
+    }
+  }
+  if (matches.size() == 1) {
+    return matches.front();
+  }
+  if (const auto alias = variant.aliases.find(std::string(name)); alias != variant.aliases.end()) {
+    return alias->second;
+  }
+  if (matches.empty()) {
+    throw Error(NB_NO_LIBRARY, "it has no library named " + in_quotes(name) +
+                                   detail("it has", names_of(variant, libraries)));
+  }
+  throw Error(NB_AMBIGUOUS, "the name " + in_quotes(name) + " is ambiguous" +
+                                detail("it fits", names_of(variant, matches)) +
+                                detail("fix", "ask for the exact name, or pack with --alias"));
+}
+
+std::size_t find_file(const Variant& variant, std::string_view platform, std::string_view name) {
+  for (std::size_t index = 0; index < variant.files.size(); ++index) {
+    if (has_exact_name(variant.files[index], platform, name)) {
+      return index;
+    }
+  }
+  return find_library(variant, platform, name);
+}
+
+}  // namespace nb

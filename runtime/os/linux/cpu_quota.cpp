@@ -1,0 +1,66 @@
+#include "os/linux/cpu_quota.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "os/file.hpp"
+
+namespace nb::os {
+namespace {
+
+std::vector<std::string> lines_of(const std::string& path) {
+  std::string text;
+  if (status(path).kind == Kind::file) {
+    text.resize(4096);
+    text.resize(File::open(path).read_at(0, std::as_writable_bytes(std::span(text))));
+  }
+  return split(text, '\n');
+}
+
+/// Version 2 has "150000 100000" in cpu.max, version 1 a file for each. No limit is "max" or -1.
+std::optional<unsigned> quota_of_group(const std::string& group, bool version_2) {
+  const std::vector<std::string> fields =
+      version_2 ? split(lines_of(group + "/cpu.max").front(), ' ')
+                : std::vector{lines_of(group + "/cpu.cfs_quota_us").front(),
+                              lines_of(group + "/cpu.cfs_period_us").front()};
+  const std::vector<unsigned> numbers = version_numbers(joined(fields, "."));
+  if (numbers.size() != 2 || numbers[1] == 0) {
+    return std::nullopt;
+  }
+  return numbers[0] / numbers[1] + (numbers[0] % numbers[1] == 0 ? 0 : 1);
+}
+
+/// A container sees its own group at the top of the mount, so every level up to there is read.
+std::optional<unsigned> tightest_quota(const std::string& top, std::string group, bool version_2) {
+  std::optional<unsigned> tightest;
+  for (bool last = false; !last; group = parent(group)) {
+    last = group.empty();
+    if (const auto quota = quota_of_group(top + group, version_2)) {
+      tightest = std::min(*quota, tightest.value_or(*quota));
+    }
+  }
+  return tightest;
+}
+
+}  // namespace
+
+std::optional<unsigned> cpu_quota(const std::string& membership, const std::string& mount) {
+  try {
+    for (const std::string& line : lines_of(membership)) {
+      const std::vector<std::string> fields = split(line, ':');  // number, controllers, group
+      if (fields.size() != 3) {
+        continue;
+      }
+      const bool version_2 = fields[1].empty();
+      if (version_2 || contains(',' + fields[1] + ',', ",cpu,")) {
+        if (auto quota = tightest_quota(version_2 ? mount : mount + "/cpu", fields[2], version_2)) {
+          return quota;
+        }
+      }
+    }
+  } catch (const FileError&) {  // A sandbox may hide these files, and then there is no known limit.
+  }
+  return std::nullopt;
+}
+
+}  // namespace nb::os

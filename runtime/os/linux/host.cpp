@@ -1,0 +1,79 @@
+#include "os/host.hpp"
+
+#include <sched.h>
+#include <sys/statvfs.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "base/text.hpp"
+#include "os/linux/cpu_quota.hpp"
+#include "os/posix/calls.hpp"
+
+// A build loads only into a process of its own kind, so the compiler's target is the platform.
+#if defined(__GLIBC__)
+#define NB_LINUX "linux-"
+#else
+#define NB_LINUX "linux-musl-"
+#endif
+
+#if defined(__x86_64__)
+#define NB_ARCHITECTURE "x64"
+#elif defined(__i386__)
+#define NB_ARCHITECTURE "x86"
+#elif defined(__aarch64__)
+#define NB_ARCHITECTURE "arm64"
+#else
+#error "The runtime has not been ported to this architecture."
+#endif
+
+namespace nb::os {
+
+std::string_view platform() { return NB_LINUX NB_ARCHITECTURE; }
+
+std::optional<std::string> environment(const std::string& name) {
+  const char* value = ::secure_getenv(name.c_str());
+  return value == nullptr || *value == '\0' ? std::nullopt : std::optional<std::string>(value);
+}
+
+unsigned usable_cores() {
+  cpu_set_t allowed{};
+  const unsigned cores = ::sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                             ? static_cast<unsigned>(CPU_COUNT(&allowed))
+                             : std::thread::hardware_concurrency();
+  return std::max(
+      1U, std::min(cores, cpu_quota("/proc/self/cgroup", "/sys/fs/cgroup").value_or(cores)));
+}
+
+void random_bytes(std::span<std::byte> bytes) {
+  // glibc 2.17 has no wrapper for this call. It fills up to 256 bytes whole.
+  const auto count =
+      uninterrupted([&] { return ::syscall(SYS_getrandom, bytes.data(), bytes.size(), 0); });
+  if (count < 0 || static_cast<std::size_t>(count) != bytes.size()) {
+    fail("get random bytes from", "the kernel");
+  }
+}
+
+std::vector<std::string> fallback_roots() {
+  std::vector<std::string> roots;
+  if (const auto runtime = environment("XDG_RUNTIME_DIR")) {
+    roots.push_back(*runtime);
+  }
+  roots.emplace_back("/var/tmp");
+  if (const auto cache = environment("XDG_CACHE_HOME")) {
+    roots.push_back(*cache);
+  } else if (const auto home = environment("HOME")) {
+    roots.push_back(join(*home, ".cache"));
+  }
+  roots.emplace_back("/dev/shm");
+  return roots;
+}
+
+bool allows_execution(const std::string& folder) {
+  struct statvfs facts {};
+  return ::statvfs(folder.c_str(), &facts) != 0 || (facts.f_flag & ST_NOEXEC) == 0;
+}
+
+}  // namespace nb::os

@@ -1,0 +1,47 @@
+// What the POSIX layer's files share.
+#pragma once
+
+#include <dirent.h>
+
+#include <cerrno>
+#include <string>
+#include <system_error>
+
+#include "os/file.hpp"
+
+namespace nb::os {
+
+/// Throws for the call that has just set errno: "cannot create /tmp/x: No space left on device".
+[[noreturn]] inline void fail(const char* action, const std::string& path) {
+  const int error = errno;
+  throw FileError(std::string("cannot ") + action + ' ' + path + ": " +
+                  std::generic_category().message(error));
+}
+
+/// Repeats a call for as long as one of the host's signals interrupts it.
+template <typename Call>
+auto uninterrupted(Call call) {
+  auto result = call();
+  while (result == -1 && errno == EINTR) {
+    result = call();
+  }
+  return result;
+}
+
+inline int descriptor(const Handle& handle) { return static_cast<int>(handle.get()); }
+
+using DirectoryStream = std::unique_ptr<DIR, int (*)(DIR*)>;
+
+/// The next name other than "." and "..".
+inline std::optional<std::string_view> next_name(const DirectoryStream& stream) {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): no two threads read one stream
+  while (const dirent* entry = ::readdir(stream.get())) {
+    const std::string_view name = entry->d_name;
+    if (name != "." && name != "..") {
+      return name;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace nb::os

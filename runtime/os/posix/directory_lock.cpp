@@ -1,0 +1,157 @@
+// Locking and removing directories. Removal works through descriptors, so that nothing that is
+// swapped in along a path is ever followed.
+#include "os/directory_lock.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <vector>
+
+#include "os/posix/calls.hpp"
+
+namespace nb::os {
+namespace {
+
+/// Bounds the recursion. Bundles nest 32 levels at most, but their code may write more.
+constexpr int deepest_removal = 128;
+
+Handle open_directory(int parent, const std::string& name) {
+  return Handle(uninterrupted([&] {
+    return ::openat(parent, name.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+  }));
+}
+
+/// The directory's facts, if `path` still leads to it.
+std::optional<struct stat> still_at(const Handle& directory, const std::string& path) {
+  struct stat held {};
+  struct stat named {};
+  if (::fstat(descriptor(directory), &held) != 0 || ::lstat(path.c_str(), &named) != 0 ||
+      held.st_dev != named.st_dev || held.st_ino != named.st_ino) {
+    return std::nullopt;
+  }
+  return held;
+}
+
+std::vector<std::string> names_in(const Handle& directory) {
+  std::vector<std::string> names;
+  const int own = ::openat(descriptor(directory), ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  const DirectoryStream stream(own < 0 ? nullptr : ::fdopendir(own), ::closedir);
+  if (!stream) {
+    const Handle unused(own);
+    return names;
+  }
+  while (const auto name = next_name(stream)) {
+    names.emplace_back(*name);
+  }
+  return names;
+}
+
+bool remove_at(int parent, const std::string& name, int depth);
+
+void remove_names(const Handle& directory, const std::vector<std::string>& names, int depth) {
+  for (const std::string& name : names) {
+    if (!remove_at(descriptor(directory), name, depth + 1) && errno == EACCES &&
+        ::fchmod(descriptor(directory), S_IRWXU) == 0) {
+      remove_at(descriptor(directory), name, depth + 1);  // the directory had been made read-only
+    }
+  }
+}
+
+bool remove_at(int parent, const std::string& name, int depth) {
+  if (::unlinkat(parent, name.c_str(), 0) == 0 || errno == ENOENT) {
+    return true;
+  }
+  const int refusal = errno;
+  const Handle directory = depth < deepest_removal ? open_directory(parent, name) : Handle();
+  if (!directory.valid()) {
+    errno = refusal;
+    return false;
+  }
+  remove_names(directory, names_in(directory), depth);
+  return ::unlinkat(parent, name.c_str(), AT_REMOVEDIR) == 0;
+}
+
+/// Takes the record lock of a Java shim's bootstrap. Returns nothing if the shim still holds it.
+std::optional<Handle> take_bootstrap_lock(const Handle& directory) {
+  Handle file(::openat(descriptor(directory), std::string(bootstrap_lock_name).c_str(),
+                       O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+  struct flock whole {};
+  whole.l_type = F_WRLCK;
+  // Unlike F_SETLK, this also sees the lock of a shim in our own process.
+  if (file.valid() && ::fcntl(descriptor(file), F_OFD_SETLK, &whole) != 0 &&
+      (errno == EAGAIN || errno == EACCES)) {
+    return std::nullopt;
+  }
+  return file;
+}
+
+}  // namespace
+
+bool remove_tree(const std::string& path) { return remove_at(AT_FDCWD, path, 0); }
+
+std::optional<DirectoryLock> DirectoryLock::acquire(const std::string& path) {
+  Handle directory = open_directory(AT_FDCWD, path);
+  if (!directory.valid()) {
+    if (errno == ENOENT || errno == ENOTDIR || errno == ELOOP || errno == EACCES) {
+      return std::nullopt;
+    }
+    fail("open", path);
+  }
+  const bool locked = ::flock(descriptor(directory), LOCK_SH | LOCK_NB) == 0;
+  if (!locked && errno == EWOULDBLOCK) {
+    return std::nullopt;  // a remover has it
+  }
+  const auto facts = still_at(directory, path);
+  if (!facts || (facts->st_uid != ::geteuid() && facts->st_uid != 0)) {
+    return std::nullopt;
+  }
+  return DirectoryLock(std::move(directory), locked ? 0 : ::getpid());
+}
+
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static): on Windows it needs the handle
+bool DirectoryLock::rename(const std::string& from, const std::string& to) {
+  if (std::rename(from.c_str(), to.c_str()) == 0) {
+    return true;
+  }
+  if (errno != EEXIST && errno != ENOTEMPTY && errno != ENOTDIR) {
+    fail("publish", to);
+  }
+  return false;
+}
+
+void DirectoryLock::release_and_remove(const std::string& path) && {
+  // A fork shares this lock, so upgrading it in place would succeed while the other side lives.
+  handle_ = Handle();
+  if (sole_owner_ == 0) {
+    remove_if_dead(path);
+  } else if (sole_owner_ == ::getpid()) {
+    remove_tree(path);
+  }
+}
+
+bool remove_if_dead(const std::string& path) {
+  const Handle directory = open_directory(AT_FDCWD, path);
+  struct stat facts {};
+  if (!directory.valid() || ::fstat(descriptor(directory), &facts) != 0 ||
+      facts.st_uid != ::geteuid() || ::flock(descriptor(directory), LOCK_EX | LOCK_NB) != 0 ||
+      !still_at(directory, path)) {  // it may have been published in a cache meanwhile
+    return false;
+  }
+  // Only what is listed now is removed. A shim that makes its lock later thus keeps its directory.
+  const std::vector<std::string> names = names_in(directory);
+  std::optional<Handle> bootstrap_lock;
+  if (std::find(names.begin(), names.end(), bootstrap_lock_name) != names.end()) {
+    bootstrap_lock = take_bootstrap_lock(directory);
+    if (!bootstrap_lock) {
+      return false;
+    }
+  }
+  remove_names(directory, names, 0);
+  return ::rmdir(path.c_str()) == 0;
+}
+
+}  // namespace nb::os

@@ -1,0 +1,188 @@
+#include "os/file.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+#include "os/posix/calls.hpp"
+
+namespace nb::os {
+namespace {
+
+mode_t mode_for(Readers readers, bool executable) {
+  const mode_t mode = executable ? 0755 : 0644;
+  return readers == Readers::owner ? mode & S_IRWXU : mode;
+}
+
+Kind kind_of(mode_t mode) {
+  if (S_ISREG(mode)) {
+    return Kind::file;
+  }
+  if (S_ISDIR(mode)) {
+    return Kind::directory;
+  }
+  return S_ISLNK(mode) ? Kind::link : Kind::other;
+}
+
+}  // namespace
+
+void Handle::close(std::intptr_t value) noexcept { ::close(static_cast<int>(value)); }
+
+File File::create(const std::string& path, Readers readers, bool executable) {
+  const mode_t mode = mode_for(readers, executable);
+  Handle handle(uninterrupted(
+      [&] { return ::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode); }));
+  if (!handle.valid() || ::fchmod(descriptor(handle), mode) != 0) {
+    fail("create", path);
+  }
+  return {std::move(handle), path};
+}
+
+File File::open(const std::string& path) {
+  // O_NONBLOCK, or a FIFO in the file's place would hang the process.
+  Handle handle(
+      uninterrupted([&] { return ::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC); }));
+  struct stat facts {};
+  if (!handle.valid() || ::fstat(descriptor(handle), &facts) != 0) {
+    fail("open", path);
+  }
+  if (!S_ISREG(facts.st_mode)) {
+    throw FileError(path + " is not a regular file");
+  }
+  return {std::move(handle), path};
+}
+
+std::uint64_t File::size() const {
+  struct stat facts {};
+  if (::fstat(descriptor(handle_), &facts) != 0) {
+    fail("examine", path_);
+  }
+  return static_cast<std::uint64_t>(facts.st_size);
+}
+
+std::size_t File::read_at(std::uint64_t offset, std::span<std::byte> buffer) const {
+  std::size_t done = 0;
+  while (done < buffer.size()) {
+    const ssize_t count = uninterrupted([&] {
+      return ::pread(descriptor(handle_), buffer.data() + done, buffer.size() - done,
+                     static_cast<off_t>(offset + done));
+    });
+    if (count < 0) {
+      fail("read", path_);
+    }
+    if (count == 0) {
+      break;
+    }
+    done += static_cast<std::size_t>(count);
+  }
+  return done;
+}
+
+void File::write_at(std::uint64_t offset, std::span<const std::byte> bytes) const {
+  for (std::size_t done = 0; done < bytes.size();) {
+    const ssize_t count = uninterrupted([&] {
+      return ::pwrite(descriptor(handle_), bytes.data() + done, bytes.size() - done,
+                      static_cast<off_t>(offset + done));
+    });
+    if (count <= 0) {
+      fail("write", path_);
+    }
+    done += static_cast<std::size_t>(count);
+  }
+}
+
+Status status(const std::string& path) {
+  struct stat facts {};
+  if (::lstat(path.c_str(), &facts) != 0) {
+    return {};
+  }
+  return {kind_of(facts.st_mode), static_cast<std::uint64_t>(facts.st_size),
+          facts.st_uid == ::geteuid() || facts.st_uid == 0,
+          (facts.st_mode & (S_IWGRP | S_IWOTH)) != 0};
+}
+
+std::string real_path(const std::string& path) {
+  const std::unique_ptr<char, void (*)(void*)> real(::realpath(path.c_str(), nullptr), std::free);
+  if (!real) {
+    fail("find", path);
+  }
+  return real.get();
+}
+
+std::string join(std::string_view folder, std::string_view name) {
+  return std::string(folder).append(folder.ends_with('/') ? "" : "/").append(name);
+}
+
+std::string parent(std::string_view path) {
+  const auto slash = path.rfind('/');
+  return std::string(path.substr(0, slash == std::string_view::npos ? 0 : slash));
+}
+
+bool make_directory(const std::string& path, Readers readers) {
+  const mode_t mode = mode_for(readers, true);
+  if (::mkdir(path.c_str(), mode) != 0) {
+    if (errno == EEXIST) {
+      return false;
+    }
+    fail("create", path);
+  }
+  // The umask may have taken bits away. A sweep may also have taken the directory already, which
+  // its creator finds when it locks it.
+  struct stat facts {};
+  if (::lstat(path.c_str(), &facts) == 0 && S_ISDIR(facts.st_mode) &&
+      (facts.st_mode & mode) != mode && ::chmod(path.c_str(), mode) != 0 && errno != ENOENT) {
+    fail("set the mode of", path);
+  }
+  return true;
+}
+
+void set_readers(const std::string& directory, Readers readers) {
+  if (::chmod(directory.c_str(), mode_for(readers, true)) != 0) {
+    fail("set the mode of", directory);
+  }
+}
+
+void add_name(const std::string& directory, const std::string& name,
+              const std::string& other_name) {
+  const std::string link = join(directory, other_name);
+  if (::symlink(name.c_str(), link.c_str()) != 0) {
+    fail("create the link", link);
+  }
+}
+
+bool same_file(const std::string& first, const std::string& second) {
+  struct stat one {};
+  struct stat other {};
+  return ::stat(first.c_str(), &one) == 0 && ::stat(second.c_str(), &other) == 0 &&
+         one.st_dev == other.st_dev && one.st_ino == other.st_ino;
+}
+
+void replace_file(const std::string& from, const std::string& to) {
+  if (std::rename(from.c_str(), to.c_str()) != 0) {
+    fail("replace", to);
+  }
+}
+
+struct Listing::State {
+  DirectoryStream stream{nullptr, ::closedir};
+};
+
+Listing::Listing(const std::string& directory, std::string_view /*prefix*/)
+    : state_(std::make_unique<State>()) {
+  state_->stream.reset(::opendir(directory.c_str()));
+  if (!state_->stream) {
+    fail("list", directory);
+  }
+}
+
+Listing::Listing(Listing&& other) noexcept = default;
+Listing& Listing::operator=(Listing&& other) noexcept = default;
+Listing::~Listing() = default;
+
+std::optional<std::string_view> Listing::next() { return next_name(state_->stream); }
+
+}  // namespace nb::os

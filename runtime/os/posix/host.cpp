@@ -1,0 +1,63 @@
+#include "os/host.hpp"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+
+namespace nb::os {
+namespace {
+
+/// A new thread starts with its creator's signal mask.
+class AllSignalsBlocked {
+ public:
+  AllSignalsBlocked() {
+    sigset_t all{};
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous_);
+  }
+  AllSignalsBlocked(const AllSignalsBlocked&) = delete;
+  AllSignalsBlocked& operator=(const AllSignalsBlocked&) = delete;
+  ~AllSignalsBlocked() { pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
+
+ private:
+  sigset_t previous_{};
+};
+
+}  // namespace
+
+int process_id() { return ::getpid(); }
+
+std::thread start_thread(std::function<void()> work) {
+  const AllSignalsBlocked blocked;
+  return std::thread(std::move(work));
+}
+
+void at_exit(void (*handler)()) {
+  // Unmapping a library runs its exit handlers at once, while bundles may still be in use.
+  Dl_info module{};
+  if (::dladdr(reinterpret_cast<void*>(handler), &module) != 0 &&
+      ::dlopen(module.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE) == nullptr) {
+    ::dlerror();  // It is the executable, which stays anyway. NOLINT(concurrency-mt-unsafe)
+  }
+  if (std::atexit(handler) != 0) {
+    throw std::bad_alloc();
+  }
+}
+
+std::string temp_folder() { return environment("TMPDIR").value_or("/tmp"); }
+
+std::optional<std::uint64_t> free_space(const std::string& folder) {
+  struct statvfs facts {};
+  // A file system with no size, such as ramfs, reports no blocks at all.
+  if (::statvfs(folder.c_str(), &facts) != 0 || facts.f_blocks == 0 ||
+      (facts.f_flag & ST_RDONLY) != 0) {
+    return std::nullopt;
+  }
+  return std::uint64_t{::geteuid() == 0 ? facts.f_bfree : facts.f_bavail} * facts.f_frsize;
+}
+
+}  // namespace nb::os

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace nb {
+
+inline constexpr std::size_t signature_bytes = 64;
+inline constexpr std::size_t most_signatures = 64;
+
+/// Whether one of the run of `signatures` is by one of `keys`, which are Ed25519 public keys in
+/// PEM. Throws NB_INVALID_ARGUMENT for any other kind of key.
+bool is_signed_by(std::string_view manifest, std::string_view signatures,
+                  const std::vector<std::string>& keys);
+
+}  // namespace nb

@@ -1,0 +1,61 @@
+// Reading one file's object from a source, frame by frame.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "base/buffer.hpp"
+#include "base/error.hpp"
+#include "format/layout.hpp"
+#include "format/manifest.hpp"
+#include "source/source.hpp"
+
+struct ZSTD_DCtx_s;
+
+namespace nb {
+
+/// A file's object is not what the manifest says. explain_damage turns it into a full message.
+class BadObject : public Error {
+ public:
+  BadObject(const File& file, const std::string& symptom, nb_code code = NB_DAMAGED)
+      : Error(code, symptom), file_(&file) {}
+
+  [[nodiscard]] const File& file() const { return *file_; }
+
+ private:
+  const File* file_;
+};
+
+/// Reads an object's packed frames in order. Throws BadObject.
+class ObjectReader {
+ public:
+  ObjectReader(Source& source, const Location& location, const File& file);
+
+  std::span<const std::byte> read(const Frame& frame, Buffer& buffer);
+  /// Checks that nothing follows the last frame.
+  void finish();
+
+ private:
+  std::size_t read_bytes(std::span<std::byte> buffer);
+
+  Source& source_;
+  const File& file_;
+};
+
+/// Turns packed frames into checked content. One serves one thread.
+class FrameDecoder {
+ public:
+  FrameDecoder();
+
+  /// The frame's content, valid until the next call. Throws BadObject unless it matches its hash.
+  std::span<const std::byte> decode(const File& file, const Frame& frame,
+                                    std::span<const std::byte> packed);
+
+ private:
+  std::unique_ptr<ZSTD_DCtx_s, std::size_t (*)(ZSTD_DCtx_s*)> context_;
+  Buffer content_;
+};
+
+}  // namespace nb

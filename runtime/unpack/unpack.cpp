@@ -1,0 +1,153 @@
+#include "unpack/unpack.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "format/file_names.hpp"
+#include "unpack/damage.hpp"
+#include "unpack/object.hpp"
+#include "unpack/workers.hpp"
+
+namespace nb {
+namespace {
+
+/// Files with the same bytes. They share an object, which is read once.
+using Twins = FileList;
+
+std::vector<Twins> in_reading_order(const Source& source, const Location& location,
+                                    const FileList& files) {
+  std::vector<Twins> groups;
+  std::map<std::string, std::size_t> group_of_entry;
+  for (const File* file : files) {
+    const auto [found, added] =
+        group_of_entry.emplace(location.object(file->content.object), groups.size());
+    if (added || groups[found->second].front()->content != file->content) {
+      groups.push_back({file});
+    } else {
+      groups[found->second].push_back(file);
+    }
+  }
+  if (source.entries() == nullptr) {
+    return groups;
+  }
+  std::vector<std::size_t> positions(groups.size());
+  std::size_t position = 0;
+  for (const std::string& entry : *source.entries()) {
+    if (const auto found = group_of_entry.find(entry); found != group_of_entry.end()) {
+      positions[found->second] = position++;
+    }
+  }
+  std::multimap<std::size_t, Twins> by_position;
+  for (std::size_t i = 0; i < groups.size(); ++i) {
+    by_position.emplace(positions[i], std::move(groups[i]));
+  }
+  groups.clear();
+  for (auto& group : by_position) {
+    groups.push_back(std::move(group.second));
+  }
+  return groups;
+}
+
+std::size_t unpack_threads(const FileList& files) {
+  std::uint64_t total = 0;
+  std::size_t largest_frame = 0;
+  for (const File* file : files) {
+    total += file->content.size;
+    for (const Frame& frame : file->content.frames) {
+      largest_frame = std::max(largest_frame, frame.size);
+    }
+  }
+  // A thread has one frame of content, two packed ones in the queue, and a decoder.
+  return Workers::threads_for(total, 3 * largest_frame + (256U << 10U));
+}
+
+class Unpacker {
+ public:
+  Unpacker(const std::string& directory, os::Readers readers, std::size_t threads)
+      : directory_(directory),
+        readers_(readers),
+        decoders_(threads),
+        packed_(Workers::slots_for(threads)),
+        workers_(threads) {}
+
+  void queue(ObjectReader object, const File& file) {
+    const auto output = std::make_shared<os::File>(create(file));
+    std::uint64_t offset = 0;
+    for (const Frame& frame : file.content.frames) {
+      const std::size_t slot = workers_.claim_slot();
+      const std::span<const std::byte> packed = object.read(frame, packed_[slot]);
+      workers_.submit(slot, [this, &file, &frame, packed, output, offset](std::size_t thread) {
+        output->write_at(offset, decoders_[thread].decode(file, frame, packed));
+      });
+      offset += frame.size;
+    }
+    object.finish();
+  }
+
+  void finish() { workers_.finish(); }
+
+  /// A real copy: the loader would take two links to one file for one library.
+  void copy(const File& original, const File& twin) {
+    const os::File input = os::File::open(os::join(directory_, original.name));
+    const os::File output = create(twin);
+    std::uint64_t offset = 0;
+    for (const Frame& frame : twin.content.frames) {
+      const std::span<std::byte> bytes = packed_.front().take(frame.size);
+      if (input.read_at(offset, bytes) != bytes.size()) {
+        throw os::FileError(original.name + " shrank while it was being copied");
+      }
+      output.write_at(offset, bytes);
+      offset += frame.size;
+    }
+  }
+
+ private:
+  [[nodiscard]] os::File create(const File& file) const {
+    for (const std::string& folder : folders_above(file.name)) {
+      os::make_directory(os::join(directory_, folder), readers_);
+    }
+    os::File output = os::File::create(os::join(directory_, file.name), readers_,
+                                       file.executable || file.kind != FileKind::data);
+    for (const std::string& other_name : file.other_names) {
+      os::add_name(directory_, file.name, other_name);
+    }
+    return output;
+  }
+
+  const std::string& directory_;
+  os::Readers readers_;
+  std::vector<FrameDecoder> decoders_;
+  std::vector<Buffer> packed_;
+  Workers workers_;  // last, so that its threads end before what they use is destroyed
+};
+
+}  // namespace
+
+FileList all_files(const Variant& variant) {
+  FileList files;
+  for (const File& file : variant.files) {
+    files.push_back(&file);
+  }
+  return files;
+}
+
+void unpack(Source& source, const Location& location, const FileList& files,
+            const std::string& directory, os::Readers readers) {
+  const std::vector<Twins> groups = in_reading_order(source, location, files);
+  try {
+    Unpacker unpacker(directory, readers, unpack_threads(files));
+    for (const Twins& twins : groups) {
+      unpacker.queue(ObjectReader(source, location, *twins.front()), *twins.front());
+    }
+    unpacker.finish();
+    for (const Twins& twins : groups) {
+      for (const File* twin : std::span(twins).subspan(1)) {
+        unpacker.copy(*twins.front(), *twin);
+      }
+    }
+  } catch (const BadObject& damage) {
+    throw explain_damage(source, location, damage);
+  }
+}
+
+}  // namespace nb
