@@ -1,0 +1,69 @@
+using System;
+using System.IO;
+
+namespace NativeBundle.Bootstrap;
+
+/// <summary>The core's place in a cache. A good copy there is used without writing anything.</summary>
+internal static class CoreCache
+{
+    /// <summary>Returns zero if the cache cannot be written or loaded from; throws if it is unsafe.</summary>
+    public static nint TryLoad(CoreImage core, string cache)
+    {
+        try
+        {
+            cache = Path.TrimEndingDirectorySeparator(Path.GetFullPath(cache));
+            CreateWithParents(cache);
+            cache = Directory.ResolveLinkTarget(cache, returnFinalTarget: true)?.FullName ?? cache;
+            RequireSafe(cache);
+
+            string file = Path.GetFullPath(core.Name, cache);
+            string directory = Path.GetDirectoryName(file)!;
+            RequireSafe(directory);
+            RequireSafe(file);
+            if (!core.IsAt(file))
+            {
+                Publish(core, cache, directory, file);
+            }
+            return CoreLoader.LoadFile(file);
+        }
+        catch (Exception error) when (Errors.IsFileError(error) || error is ArgumentException)
+        {
+            return 0;
+        }
+    }
+
+    // A rename leaves the old file's bytes alone for processes that have it mapped. Racing processes
+    // all bring the same bytes, so it does not matter whose rename comes last, or fails.
+    private static void Publish(CoreImage core, string cache, string directory, string file)
+    {
+        using var staging = new HeldDirectory(cache);
+        string staged = Path.Join(staging.Path, core.FileName);
+        core.WriteTo(staged, readableByAll: true);
+        Files.MakeDirectory(directory, readableByAll: true);
+        try
+        {
+            File.Move(staged, file, overwrite: true);
+        }
+        catch (Exception error) when (Errors.IsFileError(error) && core.IsAt(file))
+        {
+            // Windows cannot replace a DLL that the winner has loaded.
+        }
+    }
+
+    private static void CreateWithParents(string folder)
+    {
+        if (!Directory.Exists(folder) && Path.GetDirectoryName(folder) is string parent)
+        {
+            CreateWithParents(parent);
+            Files.MakeDirectory(folder, readableByAll: false);
+        }
+    }
+
+    private static void RequireSafe(string path)
+    {
+        if (Files.WhyUnsafe(path) is string reason)
+        {
+            throw Errors.UnsafeCache(path, reason);
+        }
+    }
+}

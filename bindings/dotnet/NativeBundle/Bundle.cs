@@ -1,0 +1,211 @@
+using System;
+using System.Collections.Generic;
+using System.ComponentModel;
+using System.IO;
+using System.Reflection;
+using System.Runtime.InteropServices;
+using System.Runtime.Loader;
+using NativeBundle.Interop;
+using NativeBundle.Resolving;
+using NativeBundle.Sources;
+
+namespace NativeBundle;
+
+/// <summary>
+/// An open bundle: the variant that suits this host, unpacked and with every hash checked.
+/// </summary>
+/// <remarks>
+/// All members are thread-safe. They fail with a <see cref="BundleException"/>, and a failed call
+/// can be tried again. The garbage collector never removes a bundle's directory.
+/// </remarks>
+public sealed unsafe class Bundle : IDisposable, IBundleProvider
+{
+    private readonly BundleHandle _handle;
+    private volatile bool _kept;
+
+    internal Bundle(BundleHandle handle)
+    {
+        _handle = handle;
+        NativeInfo* info = Core.BundleInfo(handle.DangerousGetHandle());
+        Name = Marshal.PtrToStringUTF8(info->Name)!;
+        Version = Marshal.PtrToStringUTF8(info->Version)!;
+        Platform = Marshal.PtrToStringUTF8(info->Platform)!;
+        Variant = Marshal.PtrToStringUTF8(info->Variant)!;
+        Directory = Marshal.PtrToStringUTF8(info->Directory)!;
+        Cached = info->Cached != 0;
+    }
+
+    /// <summary>The bundle's name.</summary>
+    public string Name { get; }
+
+    /// <summary>The bundle's version; empty if it has none.</summary>
+    public string Version { get; }
+
+    /// <summary>This process's platform, such as <c>linux-x64</c>.</summary>
+    public string Platform { get; }
+
+    /// <summary>The variant that was chosen.</summary>
+    public string Variant { get; }
+
+    /// <summary>The absolute path of the directory that holds the files.</summary>
+    public string Directory { get; }
+
+    /// <summary>Whether <see cref="Directory"/> is in the cache.</summary>
+    public bool Cached { get; }
+
+    /// <summary>The variant's files, in load order.</summary>
+    public IReadOnlyList<BundleFile> Files => _handle.Files();
+
+    /// <summary>The variants that were preferred but not used, in order.</summary>
+    public IReadOnlyList<PassedOver> PassedOver => _handle.PassedOver();
+
+    /// <summary>Opens a ZIP file, such as a <c>.nbundle</c>, or a folder that holds META-INF.</summary>
+    /// <param name="path">The file or folder.</param>
+    /// <param name="name">Which bundle. Needed only when there are several.</param>
+    /// <param name="options">How to open it.</param>
+    public static Bundle OpenFile(string path, string? name = null, BundleOptions? options = null)
+    {
+        ArgumentException.ThrowIfNullOrEmpty(path);
+        using Source source = System.IO.Directory.Exists(path)
+            ? new FolderSource(path)
+            : ZipSource.FromFile(path);
+        return new Bundle(BundleHandle.Open(source, name, options));
+    }
+
+    /// <summary>Opens a ZIP from a stream. One that cannot seek is first read into memory.</summary>
+    /// <param name="stream">The ZIP. It is left open, and is not needed after this call.</param>
+    /// <param name="name">Which bundle. Needed only when there are several.</param>
+    /// <param name="options">How to open it.</param>
+    public static Bundle OpenStream(Stream stream, string? name = null, BundleOptions? options = null)
+    {
+        ArgumentNullException.ThrowIfNull(stream);
+        using Source source = ZipSource.FromStream(stream, "the stream", leaveOpen: true);
+        return new Bundle(BundleHandle.Open(source, name, options));
+    }
+
+    /// <summary>Opens a bundle that is embedded in an assembly.</summary>
+    /// <remarks>
+    /// An embedded bundle is opened once, by this call or by the first P/Invoke. Later calls return
+    /// the same object, and of their options only <see cref="BundleOptions.Version"/> counts.
+    /// </remarks>
+    /// <param name="assembly">The assembly whose project has the <c>NativeBundle</c> item.</param>
+    /// <param name="name">The bundle's name.</param>
+    /// <param name="options">How to open it.</param>
+    public static Bundle Open(Assembly assembly, string name, BundleOptions? options = null)
+    {
+        ArgumentNullException.ThrowIfNull(assembly);
+        ArgumentException.ThrowIfNullOrEmpty(name);
+        return EmbeddedBundle.Of(assembly, name).Open(options);
+    }
+
+    /// <summary>
+    /// Attaches an embedded bundle without opening it. The code that the <c>NativeBundle</c> item
+    /// generates calls this before <c>Main</c>, so nothing about the bundle can make it throw.
+    /// </summary>
+    /// <param name="assembly">The assembly that holds the bundle.</param>
+    /// <param name="name">The bundle's name.</param>
+    /// <param name="fallback">Whether to attach it as <see cref="AttachFallback"/> does.</param>
+    [EditorBrowsable(EditorBrowsableState.Never)]
+    public static void AttachEmbedded(Assembly assembly, string name, bool fallback)
+    {
+        ArgumentNullException.ThrowIfNull(assembly);
+        ArgumentException.ThrowIfNullOrEmpty(name);
+        EmbeddedBundle bundle = EmbeddedBundle.Of(assembly, name);
+        if (fallback || !Attachments.TryAttach(assembly, bundle))
+        {
+            Attachments.AttachFallback(Attachments.ContextOf(assembly), bundle);
+        }
+    }
+
+    /// <summary>
+    /// Makes an assembly's P/Invokes resolve from this bundle, ahead of the system's libraries.
+    /// Names that the bundle lacks fall through, to bundles attached later and then to .NET.
+    /// </summary>
+    /// <remarks>
+    /// This takes the assembly's one <see cref="DllImportResolver"/>. For an assembly that sets its
+    /// own, use <see cref="TryResolve"/> or <see cref="AttachFallback"/>.
+    /// </remarks>
+    /// <param name="assembly">The assembly that declares the P/Invokes.</param>
+    public void Attach(Assembly assembly)
+    {
+        ArgumentNullException.ThrowIfNull(assembly);
+        Keep();
+        if (!Attachments.TryAttach(assembly, this))
+        {
+            throw Errors.HasResolver(Name, assembly);
+        }
+    }
+
+    /// <summary>
+    /// Offers this bundle to every assembly of a load context, for libraries that .NET itself does
+    /// not find. A system library of the same name therefore wins.
+    /// </summary>
+    /// <param name="context">The load context; the default one if null.</param>
+    public void AttachFallback(AssemblyLoadContext? context = null)
+    {
+        Keep();
+        Attachments.AttachFallback(context ?? AssemblyLoadContext.Default, this);
+    }
+
+    /// <summary>Loads the bundle's entries, with all that they need.</summary>
+    public void Load() => _handle.LoadEntries();
+
+    /// <summary>Loads one library, with all that it needs. It stays loaded.</summary>
+    /// <param name="name">
+    /// Its exact name, else its name without <c>lib</c>, <c>.dll</c>, <c>.so[.N]</c> or
+    /// <c>.dylib</c>, else an alias.
+    /// </param>
+    /// <returns>A handle for <see cref="NativeLibrary.GetExport"/>.</returns>
+    public nint Load(string name)
+    {
+        ArgumentNullException.ThrowIfNull(name);
+        return _handle.Load(name, required: true);
+    }
+
+    /// <summary>
+    /// Loads a library if this bundle has it, for a <see cref="DllImportResolver"/> of your own. One
+    /// that is in the bundle but cannot be loaded is still a <see cref="BundleException"/>.
+    /// </summary>
+    /// <param name="name">A name, as for <see cref="Load(string)"/>.</param>
+    /// <param name="handle">The library's handle, or zero.</param>
+    /// <returns>Whether the bundle has that library.</returns>
+    public bool TryResolve(string name, out nint handle)
+    {
+        ArgumentNullException.ThrowIfNull(name);
+        handle = _handle.Load(name, required: false);
+        return handle != 0;
+    }
+
+    /// <summary>Finds a data file or a library. Loads nothing.</summary>
+    /// <param name="name">A data file's name, or a name as for <see cref="Load(string)"/>.</param>
+    public BundleFile Find(string name)
+    {
+        ArgumentNullException.ThrowIfNull(name);
+        return _handle.Find(name);
+    }
+
+    /// <summary>The wall time that a stage took.</summary>
+    /// <param name="stage">Which stage.</param>
+    public TimeSpan Elapsed(BundleStage stage) => _handle.Elapsed(stage);
+
+    /// <summary>
+    /// Lets go of the bundle, and removes its directory if no library was loaded. It unloads nothing.
+    /// For a bundle that is embedded or attached it does nothing, since P/Invokes bind late.
+    /// </summary>
+    public void Dispose()
+    {
+        if (!_kept)
+        {
+            _handle.Dispose();
+        }
+    }
+
+    Bundle IBundleProvider.Open() => this;
+
+    /// <summary>Keeps the bundle open for users whom its owner does not know.</summary>
+    internal void Keep()
+    {
+        ObjectDisposedException.ThrowIf(_handle.IsClosed, this);
+        _kept = true;
+    }
+}

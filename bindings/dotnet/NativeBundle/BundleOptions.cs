@@ -1,0 +1,39 @@
+using System;
+using System.Collections.Generic;
+
+namespace NativeBundle;
+
+/// <summary>How to open a bundle.</summary>
+/// <remarks>
+/// <see cref="Tmpdir"/>, <see cref="Cache"/>, <see cref="Variant"/> and <see cref="Log"/> take their
+/// <c>NATIVEBUNDLE_</c> environment variable when null. An empty string turns a setting off,
+/// whatever the environment says.
+/// </remarks>
+public sealed class BundleOptions
+{
+    /// <summary>Refuse any other version of the bundle.</summary>
+    public string? Version { get; init; }
+
+    /// <summary>The only root to unpack under.</summary>
+    public string? Tmpdir { get; init; }
+
+    /// <summary>Keep the files in this folder from run to run.</summary>
+    public string? Cache { get; init; }
+
+    /// <summary>Force a variant: <c>cpu</c>, or <c>speech=cpu</c> for one bundle.</summary>
+    public string? Variant { get; init; }
+
+    /// <summary>More folders in which to look for system libraries.</summary>
+    public IReadOnlyList<string>? SystemSearch { get; init; }
+
+    /// <summary>Fail, not warn, when a loaded system library would stand in for a bundled one.</summary>
+    public bool RefuseSystemCopies { get; init; }
+
+    /// <summary>The least level that is logged; <see cref="BundleLogLevel.Warn"/> by default.</summary>
+    public BundleLogLevel? Log { get; init; }
+
+    /// <summary>
+    /// Takes the log in place of stderr, on the thread that opens or loads. What it throws is dropped.
+    /// </summary>
+    public Action<BundleLogLevel, string>? LogSink { get; init; }
+}

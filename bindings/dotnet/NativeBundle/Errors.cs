@@ -1,0 +1,64 @@
+using System;
+using System.Collections.Generic;
+using System.IO;
+using System.Reflection;
+
+namespace NativeBundle;
+
+/// <summary>
+/// The failures that the shim finds itself, in the form of the core's. They are kept out of the
+/// methods that every start runs, where the JIT would compile their formatting for nothing.
+/// </summary>
+internal static class Errors
+{
+    private const string CannotStart = "cannot start NativeBundle's runtime: ";
+
+    /// <summary>Whether this is how .NET reports that the file system said no.</summary>
+    public static bool IsFileError(Exception error) => error is IOException or UnauthorizedAccessException;
+
+    public static BundleException NoCore(string platform, List<string> platforms) => new(
+        BundleErrorCode.NoPlatform,
+        $"{CannotStart}this build of the NativeBundle package has none for {platform}"
+        + Detail("it has", string.Join(", ", platforms))
+        + Detail("fix", "use a package that was built for this platform"));
+
+    public static BundleException DamagedCore(string resource) => new(
+        BundleErrorCode.Damaged,
+        $"{CannotStart}{resource} in NativeBundle.dll fails its CRC-32"
+        + Detail("fix", "restore the NativeBundle package again, and rebuild"));
+
+    public static BundleException NoRoot(string tried) => new(
+        BundleErrorCode.NoRoot,
+        $"{CannotStart}there is no folder to unpack it into{tried}"
+        + Detail("fix", "set NATIVEBUNDLE_TMPDIR to a folder that is writable and allows execution"));
+
+    public static BundleException UnsafeCache(string path, string reason) => new(
+        BundleErrorCode.UnsafeCache,
+        $"{CannotStart}the cache is not safe: {path} {reason}"
+        + Detail("fix", "make it yours and writable by nobody else, or change NATIVEBUNDLE_CACHE"));
+
+    public static BundleException Unreadable(string source, Exception cause) => cause switch
+    {
+        FileNotFoundException or DirectoryNotFoundException =>
+            new(BundleErrorCode.NoBundle, $"cannot open {source}: it does not exist", cause),
+        InvalidDataException =>
+            new(BundleErrorCode.Damaged, $"cannot open {source}: it is not a whole ZIP file: {cause.Message}", cause),
+        _ => new(BundleErrorCode.Io, $"cannot read {source}: {cause.Message}", cause),
+    };
+
+    public static BundleException WrongVersion(Bundle bundle, string wanted) => new(
+        BundleErrorCode.WrongVersion,
+        $"bundle \"{bundle.Name}\" is version \"{bundle.Version}\", not \"{wanted}\"");
+
+    public static BundleException HasResolver(string bundle, Assembly assembly) => new(
+        BundleErrorCode.InvalidArgument,
+        $"cannot attach bundle \"{bundle}\" to {assembly.GetName().Name}: it already has a DllImportResolver"
+        + Detail("fix", "call TryResolve from that resolver, or use AttachFallback"));
+
+    public static BundleException NulInText(string text) => new(
+        BundleErrorCode.InvalidArgument,
+        $"\"{text.Replace("\0", "\\0", StringComparison.Ordinal)}\" has a NUL character in it");
+
+    /// <summary>One labelled line to append to a message.</summary>
+    public static string Detail(string label, string text) => $"\n  {label + ":",-10} {text}";
+}

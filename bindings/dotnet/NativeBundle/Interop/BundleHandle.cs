@@ -1,0 +1,200 @@
+using System;
+using System.Collections.Generic;
+using System.Diagnostics.CodeAnalysis;
+using System.IO;
+using System.Runtime.InteropServices;
+using NativeBundle.Sources;
+
+namespace NativeBundle.Interop;
+
+/// <summary>An nb_bundle, and the calls on it. It is released only once no call is using it.</summary>
+internal sealed unsafe class BundleHandle : SafeHandle
+{
+    private readonly Action<BundleLogLevel, string>? _logSink;
+
+    // Weak, so that the core does not keep a collectible plug-in's log sink alive. The core logs
+    // only inside a call, during which this object is in use.
+    private GCHandle _self;
+
+    [SuppressMessage("Usage", "CA1816", Justification = "See the comment.")]
+    private BundleHandle(Action<BundleLogLevel, string>? logSink)
+        : base(0, ownsHandle: true)
+    {
+        _logSink = logSink;
+        // A program may keep only the directory's path, which must outlive the next collection.
+        GC.SuppressFinalize(this);
+    }
+
+    public override bool IsInvalid => handle == 0;
+
+    public static BundleHandle Open(Source source, string? name, BundleOptions? options)
+    {
+        var settings = new Settings(options);
+        Core.Start(settings);
+
+        var opened = new BundleHandle(options?.LogSink);
+        using var arena = new Utf8Arena();
+        using var callbacks = new SourceCallbacks(source, arena);
+        NativeSource nativeSource = callbacks.ToNative();
+        NativeOptions nativeOptions = default;
+        nativeOptions.Size = sizeof(NativeOptions);
+        nativeOptions.Name = arena.Text(name);
+        nativeOptions.Tmpdir = arena.Text(settings.Tmpdir);
+        nativeOptions.Cache = arena.Text(settings.Cache);
+        nativeOptions.Variant = arena.Text(settings.Variant);
+        nativeOptions.HostTmpdir = arena.Text(settings.HostTmpdir);
+        nativeOptions.Log = settings.Log;
+        if (options is not null)
+        {
+            opened.AddOptions(options, arena, &nativeOptions);
+        }
+
+        nint bundle;
+        nint error = Core.OpenSource(&nativeSource, &nativeOptions, &bundle);
+        if (error != 0)
+        {
+            opened.ReleaseHandle();
+            throw ToException(error, callbacks.Failure);
+        }
+        opened.SetHandle(bundle);
+        return opened;
+    }
+
+    public void LoadEntries()
+    {
+        using var use = new Use(this);
+        nint error = Core.BundleLoadEntries(handle);
+        if (error != 0)
+        {
+            throw ToException(error);
+        }
+    }
+
+    /// <summary>Returns the OS's handle, or zero for a name that is lacking and not required.</summary>
+    public nint Load(string name, bool required)
+    {
+        using var use = new Use(this);
+        using var arena = new Utf8Arena();
+        nint library;
+        nint error = Core.BundleLoad(handle, arena.Text(name), &library);
+        if (error != 0)
+        {
+            if (required || Core.ErrorCode(error) != BundleErrorCode.NoLibrary)
+            {
+                throw ToException(error);
+            }
+            Core.ErrorFree(error);
+            return 0;
+        }
+        nint native = Core.LibraryNativeHandle(library);
+        string path = Marshal.PtrToStringUTF8(Core.LibraryPath(library))!;
+        Core.LibraryRelease(library);
+
+        // Whoever gets a handle from NativeLibrary.Load may free it. That must not take the core's
+        // reference, on which bound P/Invokes rely, so each caller gets one of its own.
+        if (NativeLibrary.TryLoad(path, out nint reference) && reference != native)
+        {
+            NativeLibrary.Free(reference);
+        }
+        return native;
+    }
+
+    public BundleFile Find(string name)
+    {
+        using var use = new Use(this);
+        using var arena = new Utf8Arena();
+        NativeFile* file;
+        nint error = Core.BundleFind(handle, arena.Text(name), &file);
+        return error == 0 ? new BundleFile(file) : throw ToException(error);
+    }
+
+    public List<BundleFile> Files()
+    {
+        using var use = new Use(this);
+        List<BundleFile> files = [];
+        for (nint left = Core.BundleInfo(handle)->FileCount; left > 0; left--)
+        {
+            files.Add(new BundleFile(Core.BundleFile(handle, files.Count)));
+        }
+        return files;
+    }
+
+    public List<PassedOver> PassedOver()
+    {
+        using var use = new Use(this);
+        List<PassedOver> variants = [];
+        for (nint left = Core.BundleInfo(handle)->PassedOverCount; left > 0; left--)
+        {
+            variants.Add(new PassedOver(Core.BundlePassedOver(handle, variants.Count)));
+        }
+        return variants;
+    }
+
+    public TimeSpan Elapsed(BundleStage stage)
+    {
+        using var use = new Use(this);
+        return new TimeSpan(Core.BundleNanoseconds(handle, stage) / TimeSpan.NanosecondsPerTick);
+    }
+
+    protected override bool ReleaseHandle()
+    {
+        Core.BundleRelease(handle);
+        if (_self.IsAllocated)
+        {
+            _self.Free();
+        }
+        return true;
+    }
+
+    /// <summary>Frees the error. <paramref name="cause"/> is what the source threw, if it did.</summary>
+    private static BundleException ToException(nint error, Exception? cause = null)
+    {
+        // To the core, every failure of its source is one of reading.
+        BundleErrorCode code = cause is InvalidDataException ? BundleErrorCode.Damaged : Core.ErrorCode(error);
+        string message = Marshal.PtrToStringUTF8(Core.ErrorMessage(error))!;
+        Core.ErrorFree(error);
+        return new BundleException(code, message, cause);
+    }
+
+    [UnmanagedCallersOnly]
+    private static void Log(nint self, BundleLogLevel level, nint message)
+    {
+        try
+        {
+            var bundle = (BundleHandle?)GCHandle.FromIntPtr(self).Target;
+            bundle?._logSink?.Invoke(level, Marshal.PtrToStringUTF8(message)!);
+        }
+        catch (Exception)
+        {
+            // An exception that reached the core would end the process.
+        }
+    }
+
+    private void AddOptions(BundleOptions options, Utf8Arena arena, NativeOptions* native)
+    {
+        native->Version = arena.Text(options.Version);
+        native->SystemSearch = arena.List(options.SystemSearch ?? []);
+        native->RefuseSystemCopies = options.RefuseSystemCopies ? 1 : 0;
+        if (_logSink is not null)
+        {
+            _self = GCHandle.Alloc(this, GCHandleType.Weak);
+            native->LogSink = &Log;
+            native->LogUser = GCHandle.ToIntPtr(_self);
+        }
+    }
+
+    /// <summary>Keeps the handle from being released during a call.</summary>
+    private readonly ref struct Use
+    {
+        private readonly BundleHandle _bundle;
+
+        public Use(BundleHandle bundle)
+        {
+            bool added = false;
+            bundle.DangerousAddRef(ref added);
+            _bundle = bundle;
+        }
+
+        public void Dispose() => _bundle.DangerousRelease();
+    }
+}

@@ -1,0 +1,74 @@
+using System.Runtime.InteropServices;
+using NativeBundle.Bootstrap;
+
+namespace NativeBundle.Interop;
+
+/// <summary>
+/// The functions of nativebundle.h. Each is looked up when it is called: a start makes about ten
+/// calls, and a lookup costs far less than compiling a P/Invoke's stub.
+/// </summary>
+internal static unsafe class Core
+{
+    private static readonly object Gate = new();
+    private static nint s_library;
+
+    /// <summary>Loads the core, unless it is loaded. Every other call here needs that.</summary>
+    public static void Start(Settings settings)
+    {
+        lock (Gate)
+        {
+            if (s_library == 0)
+            {
+                s_library = CoreLoader.Load(settings);
+            }
+        }
+    }
+
+    public static BundleErrorCode ErrorCode(nint error) =>
+        ((delegate* unmanaged<nint, BundleErrorCode>)Export("nb_error_code"))(error);
+
+    public static nint ErrorMessage(nint error) =>
+        ((delegate* unmanaged<nint, nint>)Export("nb_error_message"))(error);
+
+    public static void ErrorFree(nint error) =>
+        ((delegate* unmanaged<nint, void>)Export("nb_error_free"))(error);
+
+    public static nint OpenSource(NativeSource* source, NativeOptions* options, nint* bundle) =>
+        ((delegate* unmanaged<NativeSource*, NativeOptions*, nint*, nint>)Export("nb_open_source"))(
+            source, options, bundle);
+
+    public static void BundleRelease(nint bundle) =>
+        ((delegate* unmanaged<nint, void>)Export("nb_bundle_release"))(bundle);
+
+    public static NativeInfo* BundleInfo(nint bundle) =>
+        ((delegate* unmanaged<nint, NativeInfo*>)Export("nb_bundle_info"))(bundle);
+
+    public static NativeFile* BundleFile(nint bundle, nint index) =>
+        ((delegate* unmanaged<nint, nint, NativeFile*>)Export("nb_bundle_file"))(bundle, index);
+
+    public static NativePassedOver* BundlePassedOver(nint bundle, nint index) =>
+        ((delegate* unmanaged<nint, nint, NativePassedOver*>)Export("nb_bundle_passed_over"))(bundle, index);
+
+    public static long BundleNanoseconds(nint bundle, BundleStage stage) =>
+        ((delegate* unmanaged<nint, BundleStage, long>)Export("nb_bundle_nanoseconds"))(bundle, stage);
+
+    public static nint BundleFind(nint bundle, nint name, NativeFile** file) =>
+        ((delegate* unmanaged<nint, nint, NativeFile**, nint>)Export("nb_bundle_find"))(bundle, name, file);
+
+    public static nint BundleLoadEntries(nint bundle) =>
+        ((delegate* unmanaged<nint, nint>)Export("nb_bundle_load_entries"))(bundle);
+
+    public static nint BundleLoad(nint bundle, nint name, nint* library) =>
+        ((delegate* unmanaged<nint, nint, nint*, nint>)Export("nb_bundle_load"))(bundle, name, library);
+
+    public static nint LibraryPath(nint library) =>
+        ((delegate* unmanaged<nint, nint>)Export("nb_library_path"))(library);
+
+    public static nint LibraryNativeHandle(nint library) =>
+        ((delegate* unmanaged<nint, nint>)Export("nb_library_native_handle"))(library);
+
+    public static void LibraryRelease(nint library) =>
+        ((delegate* unmanaged<nint, void>)Export("nb_library_release"))(library);
+
+    private static nint Export(string name) => NativeLibrary.GetExport(s_library, name);
+}

@@ -1,0 +1,68 @@
+using System.Runtime.InteropServices;
+
+// With no marshalling to do, the JIT needs no stub for a native call, and ReadyToRun can compile it.
+[assembly: System.Runtime.CompilerServices.DisableRuntimeMarshalling]
+
+// The structs of nativebundle.h, field for field. Text is a pointer to UTF-8.
+namespace NativeBundle.Interop;
+
+[StructLayout(LayoutKind.Sequential)]
+internal unsafe struct NativeOptions
+{
+    public nint Size;
+    public nint Name;
+    public nint Version;
+    public nint Tmpdir;
+    public nint Cache;
+    public nint Variant;
+    public nint HostTmpdir;
+    public nint SystemSearch;
+    public nint TrustedKeys;
+    public delegate* unmanaged<nint, BundleLogLevel, nint, void> LogSink;
+    public nint LogUser;
+    public BundleLogLevel Log;
+    public int RefuseSystemCopies;
+}
+
+[StructLayout(LayoutKind.Sequential)]
+internal unsafe struct NativeSource
+{
+    public nint Size;
+    public nint User;
+    public nint Description;
+    public nint Entries;
+    public delegate* unmanaged<nint, nint, int> Open;
+    public delegate* unmanaged<nint, byte*, nuint, long> Read;
+    public delegate* unmanaged<nint, nint> Failure;
+}
+
+[StructLayout(LayoutKind.Sequential)]
+internal struct NativeInfo
+{
+    public nint Name;
+    public nint Version;
+    public nint Platform;
+    public nint Variant;
+    public nint Directory;
+    public nint FileCount;
+    public nint PassedOverCount;
+    public int Cached;
+}
+
+[StructLayout(LayoutKind.Sequential)]
+internal struct NativeFile
+{
+    public nint Name;
+    public nint Path;
+    public nint Sha256;
+    public long Size;
+    public BundleFileRole Role;
+    public int Jni;
+}
+
+[StructLayout(LayoutKind.Sequential)]
+internal struct NativePassedOver
+{
+    public nint Variant;
+    public nint Reason;
+}

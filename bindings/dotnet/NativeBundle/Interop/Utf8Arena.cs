@@ -1,0 +1,59 @@
+using System;
+using System.Collections.Generic;
+using System.Runtime.InteropServices;
+using System.Text;
+
+namespace NativeBundle.Interop;
+
+/// <summary>The text arguments of a native call, which are all freed together.</summary>
+internal sealed unsafe class Utf8Arena : IDisposable
+{
+    // Each block starts with the address of the one before it.
+    private nint* _last;
+
+    public nint Text(string? text)
+    {
+        if (text is null)
+        {
+            return 0;
+        }
+        if (text.Contains('\0', StringComparison.Ordinal))
+        {
+            throw Errors.NulInText(text);
+        }
+        int size = Encoding.UTF8.GetByteCount(text);
+        void* bytes = Allocate(size + 1);
+        Encoding.UTF8.GetBytes(text, new Span<byte>(bytes, size));
+        return (nint)bytes;
+    }
+
+    /// <summary>An array of texts that ends with NULL.</summary>
+    public nint List(IReadOnlyList<string> texts)
+    {
+        int count = texts.Count;
+        nint* list = Allocate((count + 1) * sizeof(nint));
+        for (int i = 0; i < count; i++)
+        {
+            list[i] = Text(texts[i] ?? throw new ArgumentException("The list holds a null.", nameof(texts)));
+        }
+        return (nint)list;
+    }
+
+    public void Dispose()
+    {
+        while (_last != null)
+        {
+            nint* block = _last;
+            _last = (nint*)*block;
+            NativeMemory.Free(block);
+        }
+    }
+
+    private nint* Allocate(int size)
+    {
+        nint* block = (nint*)NativeMemory.AllocZeroed((nuint)(sizeof(nint) + size));
+        *block = (nint)_last;
+        _last = block;
+        return block + 1;
+    }
+}

@@ -1,0 +1,61 @@
+using System.Collections.Generic;
+using System.Diagnostics.CodeAnalysis;
+using System.Reflection;
+using System.Runtime.CompilerServices;
+using NativeBundle.Interop;
+using NativeBundle.Sources;
+
+namespace NativeBundle.Resolving;
+
+/// <summary>A bundle in an assembly, opened once for all its users. A failure is not remembered.</summary>
+[SuppressMessage("Design", "CA1001", Justification = "An embedded bundle stays open.")]
+internal sealed class EmbeddedBundle : IBundleProvider
+{
+    // Weak, so that a collectible assembly can go.
+    private static readonly ConditionalWeakTable<Assembly, Dictionary<string, EmbeddedBundle>> Known = [];
+
+    private readonly object _gate = new();
+    private readonly Assembly _assembly;
+    private readonly string _name;
+    private Bundle? _bundle;
+
+    private EmbeddedBundle(Assembly assembly, string name)
+    {
+        _assembly = assembly;
+        _name = name;
+    }
+
+    public static EmbeddedBundle Of(Assembly assembly, string name)
+    {
+        lock (Known)
+        {
+            if (!Known.TryGetValue(assembly, out Dictionary<string, EmbeddedBundle>? bundles))
+            {
+                Known.Add(assembly, bundles = []);
+            }
+            if (!bundles.TryGetValue(name, out EmbeddedBundle? bundle))
+            {
+                bundles.Add(name, bundle = new EmbeddedBundle(assembly, name));
+            }
+            return bundle;
+        }
+    }
+
+    public Bundle Open() => Open(null);
+
+    public Bundle Open(BundleOptions? options)
+    {
+        lock (_gate)
+        {
+            if (_bundle is null)
+            {
+                using Source source = ResourceSource.Of(_assembly, _name);
+                _bundle = new Bundle(BundleHandle.Open(source, _name, options));
+                _bundle.Keep();
+            }
+            return options?.Version is string wanted && wanted != _bundle.Version
+                ? throw Errors.WrongVersion(_bundle, wanted)
+                : _bundle;
+        }
+    }
+}

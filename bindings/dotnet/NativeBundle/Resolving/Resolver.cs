@@ -1,0 +1,96 @@
+using System;
+using System.Collections.Generic;
+using System.Reflection;
+using System.Runtime.InteropServices;
+
+namespace NativeBundle.Resolving;
+
+/// <summary>The bundles that are attached to one assembly or load context, in order.</summary>
+internal sealed class Resolver
+{
+    // .NET asks again for each P/Invoke method, and a wrapper can have thousands. The handles are
+    // boxed, since a dictionary of references is precompiled and one of nint is not.
+    private readonly Dictionary<string, object> _resolved = [];
+
+    // Replaced and never changed, so that no lock is held while a bundle opens.
+    private volatile IBundleProvider[] _bundles = [];
+
+    /// <summary>The caller keeps other writers out.</summary>
+    public void Add(IBundleProvider bundle)
+    {
+        IBundleProvider[] bundles = _bundles;
+        if (Array.IndexOf(bundles, bundle) < 0)
+        {
+            Array.Resize(ref bundles, bundles.Length + 1);
+            bundles[^1] = bundle;
+            _bundles = bundles;
+        }
+    }
+
+    /// <summary>The <see cref="DllImportResolver"/>, which runs before .NET's own search.</summary>
+    public nint ResolveImport(string name, Assembly assembly, DllImportSearchPath? searchPath)
+    {
+        lock (_resolved)
+        {
+            if (_resolved.TryGetValue(name, out object? known))
+            {
+                return (nint)known;
+            }
+        }
+        BundleException? failure = null;
+        nint handle = Resolve(name, ref failure);
+        if (handle != 0)
+        {
+            lock (_resolved)
+            {
+                _resolved[name] = handle;
+            }
+        }
+        else if (failure is not null && MayHold(failure, name))
+        {
+            // Going on would let a system library of that name silently stand in.
+            throw failure;
+        }
+        return handle;
+    }
+
+    /// <summary>
+    /// Loads the library from the first bundle that has it, or returns zero. A bundle that cannot be
+    /// opened does not hide the others: its error is left in <paramref name="failure"/>.
+    /// </summary>
+    public nint Resolve(string name, ref BundleException? failure)
+    {
+        foreach (IBundleProvider provider in _bundles)
+        {
+            Bundle bundle;
+            try
+            {
+                bundle = provider.Open();
+            }
+            catch (BundleException error)
+            {
+                // A bundle for other platforms is the least likely to be the one that was meant.
+                if (failure is null || failure.Code == BundleErrorCode.NoPlatform)
+                {
+                    failure = error;
+                }
+                continue;
+            }
+            if (bundle.TryResolve(name, out nint handle))
+            {
+                return handle;
+            }
+        }
+        return 0;
+    }
+
+    /// <summary>
+    /// Whether a bundle that failed to open could have had this library. Its list of files is out of
+    /// reach, but a program must still be able to call the OS, if only to report the failure.
+    /// </summary>
+    private static bool MayHold(BundleException failure, string name) =>
+        failure.Code != BundleErrorCode.NoPlatform
+        && name.Split('.')[0].ToUpperInvariant() is not (
+            "C" or "LIBC" or "LIBDL" or "LIBM" or "LIBPTHREAD" or "LIBRT" or "LIBSYSTEM"
+            or "ADVAPI32" or "GDI32" or "KERNEL32" or "NTDLL" or "OLE32" or "SHELL32" or "USER32");
+}

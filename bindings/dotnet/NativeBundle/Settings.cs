@@ -1,0 +1,49 @@
+using System;
+using System.IO;
+using NativeBundle.Bootstrap;
+
+namespace NativeBundle;
+
+/// <summary>
+/// The options of one open, with the environment filled in. The core is not left to read the
+/// environment itself, because on Unix it would not see what the program has set from .NET.
+/// </summary>
+internal sealed class Settings
+{
+    // Each of these is empty when it is off.
+    public readonly string Tmpdir;
+    public readonly string Cache;
+    public readonly string Variant;
+
+    public readonly string HostTmpdir;
+    public readonly BundleLogLevel Log;
+
+    public Settings(BundleOptions? options)
+    {
+        Tmpdir = options?.Tmpdir ?? Variable("NATIVEBUNDLE_TMPDIR");
+        Cache = options?.Cache ?? Variable("NATIVEBUNDLE_CACHE");
+        Variant = options?.Variant ?? Variable("NATIVEBUNDLE_VARIANT");
+        HostTmpdir = OperatingSystem.IsWindows() || Variable("TMPDIR").Length != 0
+            ? Path.TrimEndingDirectorySeparator(Path.GetTempPath())
+            : "/tmp";
+        Log = LogLevel(options);
+    }
+
+    /// <summary>An environment variable; empty if unset, as all are to a set-user-ID process.</summary>
+    public static string Variable(string name)
+    {
+        string? value = Environment.GetEnvironmentVariable(name);
+        return value is null || (!OperatingSystem.IsWindows() && Libc.IsSetUserId()) ? "" : value;
+    }
+
+    private static BundleLogLevel LogLevel(BundleOptions? options) =>
+        options?.Log ?? Variable("NATIVEBUNDLE_LOG") switch
+        {
+            "debug" => BundleLogLevel.Debug,
+            "info" => BundleLogLevel.Info,
+            "warn" => BundleLogLevel.Warn,
+            "error" => BundleLogLevel.Error,
+            "off" => BundleLogLevel.Off,
+            _ => default, // NB_LOG_DEFAULT
+        };
+}

@@ -1,0 +1,45 @@
+using System;
+using System.IO;
+using System.Reflection;
+
+namespace NativeBundle.Sources;
+
+/// <summary>
+/// An assembly's resources, one for each entry, as the NativeBundle item embeds them. They are
+/// already mapped, so reading one is a single copy into the core's buffer.
+/// </summary>
+internal sealed class ResourceSource : Source
+{
+    private readonly Assembly _assembly;
+
+    private ResourceSource(Assembly assembly, string[] resources)
+        : base("the assembly " + assembly.ManifestModule.ScopeName, resources)
+    {
+        _assembly = assembly;
+    }
+
+    /// <summary>The entries of that bundle, or else a whole .nbundle that is an EmbeddedResource.</summary>
+    public static Source Of(Assembly assembly, string bundle)
+    {
+        string[] resources = assembly.GetManifestResourceNames();
+        string entries = Prefix + bundle + "/";
+        string? zip = null;
+        foreach (string resource in resources)
+        {
+            if (resource.StartsWith(entries, StringComparison.Ordinal))
+            {
+                return new ResourceSource(assembly, resources);
+            }
+            // MSBuild puts the root namespace and the folders before a resource's file name.
+            if (("." + resource).EndsWith("." + bundle + ".nbundle", StringComparison.OrdinalIgnoreCase))
+            {
+                zip = resource;
+            }
+        }
+        return zip is null
+            ? new ResourceSource(assembly, resources)
+            : ZipSource.FromStream(assembly.GetManifestResourceStream(zip)!, "the resource " + zip, leaveOpen: false);
+    }
+
+    public override Stream? Open(string entry) => _assembly.GetManifestResourceStream(entry);
+}

@@ -1,0 +1,84 @@
+using System;
+using System.Collections.Generic;
+using System.IO;
+using System.IO.Compression;
+using NativeBundle.Bootstrap;
+
+namespace NativeBundle.Sources;
+
+/// <summary>A ZIP archive, with stored or deflated entries.</summary>
+internal sealed class ZipSource : Source
+{
+    private const int ManifestLimit = 16 << 20;
+
+    private readonly ZipArchive _archive;
+
+    private ZipSource(ZipArchive archive, string description)
+        : base(description, List(archive))
+    {
+        _archive = archive;
+    }
+
+    public static ZipSource FromFile(string path)
+    {
+        try
+        {
+            return FromStream(File.OpenRead(path), path, leaveOpen: false);
+        }
+        catch (Exception error) when (Errors.IsFileError(error))
+        {
+            throw Errors.Unreadable(path, error);
+        }
+    }
+
+    public static ZipSource FromStream(Stream stream, string description, bool leaveOpen)
+    {
+        try
+        {
+            return new ZipSource(new ZipArchive(stream, ZipArchiveMode.Read, leaveOpen), description);
+        }
+        catch (Exception error) when (error is InvalidDataException || Errors.IsFileError(error))
+        {
+            if (!leaveOpen)
+            {
+                stream.Dispose();
+            }
+            throw Errors.Unreadable(description, error);
+        }
+    }
+
+    public override Stream? Open(string entry)
+    {
+        ZipArchiveEntry? found = _archive.GetEntry(entry);
+        if (found is null || !entry.EndsWith("/manifest.json", StringComparison.Ordinal) || found.Length > ManifestLimit)
+        {
+            return found?.Open();
+        }
+
+        // The manifest's hashes cover the objects, but only the ZIP's CRC-32 covers the manifest,
+        // and ZipArchive does not check it.
+        using Stream stream = found.Open();
+        byte[] manifest = new byte[found.Length];
+        int length = stream.ReadAtLeast(manifest, manifest.Length, throwOnEndOfStream: false);
+        return length == manifest.Length && Crc32.Of(manifest) == found.Crc32
+            ? new MemoryStream(manifest)
+            : throw new InvalidDataException("it fails its CRC-32");
+    }
+
+    public override void Dispose()
+    {
+        _archive.Dispose();
+        base.Dispose();
+    }
+
+    private static List<string> List(ZipArchive archive)
+    {
+        List<string> entries = [];
+        foreach (ZipArchiveEntry entry in archive.Entries)
+        {
+            // A damaged name may hold a NUL, which C text cannot.
+            entries.Add(entry.FullName.Replace('\0', '?'));
+        }
+        return entries;
+    }
+}
