@@ -1,0 +1,16 @@
+// A bundle's facts as the Java side takes them: text fields, each ended by a NUL.
+#pragma once
+
+#include <nativebundle/nativebundle.h>
+
+#include <string>
+
+namespace nb::jni {
+
+/// In the order of Core's INFO_ constants.
+std::string info_fields(const nb_bundle* bundle);
+
+/// In the order in which LoadReport reads them.
+std::string report_fields(const nb_bundle* bundle);
+
+}  // namespace nb::jni

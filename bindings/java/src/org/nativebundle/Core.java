@@ -1,0 +1,163 @@
+package org.nativebundle;
+
+import java.io.File;
+import java.lang.invoke.MethodHandles;
+import java.nio.charset.StandardCharsets;
+
+/**
+ * The native core, as one caller uses it. The other side is in jni/.
+ *
+ * <p>The methods that take a handle are instance methods so that the caller's class loader stays
+ * reachable, and its bundles open, while they run. No signature names a class of this package,
+ * which a build may have relocated. Text crosses as UTF-8 bytes, since JNI's own strings are not.
+ */
+final class Core {
+  // The fields of info().
+  static final int INFO_VERSION = 0;
+  static final int INFO_PLATFORM = 1;
+  static final int INFO_VARIANT = 2;
+  static final int INFO_DIRECTORY = 3;
+  static final int INFO_CACHED = 4;
+
+  private final MethodHandles.Lookup caller;
+  private final Options options;
+
+  Core(MethodHandles.Lookup caller, Options options) {
+    this.caller = caller;
+    this.options = options;
+  }
+
+  MethodHandles.Lookup caller() {
+    return caller;
+  }
+
+  Options options() {
+    return options;
+  }
+
+  /** The caller's class loader. What the boot loader's classes ask for is on the class path. */
+  ClassLoader loader() {
+    ClassLoader loader = caller.lookupClass().getClassLoader();
+    return loader != null ? loader : ClassLoader.getSystemClassLoader();
+  }
+
+  /** Opens a bundle and returns its handle. */
+  long open(String name, ResourceSource source, boolean allowCache) {
+    byte[][] settings = {
+      encode(name),
+      encode(options.version()),
+      encode(options.tmpdir()),
+      encode(allowCache ? options.cache() : ""),
+      encode(options.variant()),
+      encode(System.getProperty("java.io.tmpdir")),
+    };
+    try {
+      return openSource(
+          source,
+          settings,
+          systemSearch(),
+          logLevel(),
+          options.logSink() != null,
+          options.refuseSystemCopies());
+    } finally {
+      source.close();
+    }
+  }
+
+  /** An nb_log_level. A misspelt one is worth a warning, but not a failed load. */
+  private int logLevel() {
+    String name = options.log();
+    if (name == null) {
+      return 0;
+    }
+    for (LogLevel level : LogLevel.values()) {
+      if (level.name().equalsIgnoreCase(name)) {
+        return level.ordinal() + 1;
+      }
+    }
+    int warn = LogLevel.WARN.ordinal() + 1;
+    if (!name.isEmpty()) {
+      String text = "nativebundle.log is \"" + name + "\", not debug, info, warn, error or off";
+      log(warn, text.getBytes(StandardCharsets.UTF_8));
+    }
+    return warn;
+  }
+
+  /** The JDK's own libraries, such as libjawt, are not on the OS loader's path. */
+  private byte[][] systemSearch() {
+    String[] own = options.systemSearch();
+    String[] jdk = System.getProperty("sun.boot.library.path", "").split(File.pathSeparator);
+    byte[][] folders = new byte[own.length + jdk.length][];
+    for (int i = 0; i < folders.length; i++) {
+      folders[i] = encode(i < own.length ? own[i] : jdk[i - own.length]);
+    }
+    return folders;
+  }
+
+  private native long openSource(
+      Object source,
+      byte[][] settings,
+      byte[][] systemSearch,
+      int logLevel,
+      boolean logSink,
+      boolean refuseSystemCopies);
+
+  /** Loads a library, or the entries for null. JNI libraries go to a {@link JniLoader}. */
+  native void load(long handle, byte[] library, Object jniLoader);
+
+  native byte[] find(long handle, byte[] name);
+
+  native byte[] info(long handle);
+
+  native byte[] report(long handle);
+
+  /** Unloads a bundle, removes its directory and frees its handle. */
+  static native void close(long handle);
+
+  /** True on Java 8, which has no modules. Reflection would cost milliseconds to say the same. */
+  static native boolean sameModule(Class<?> first, Class<?> second);
+
+  /** Called by the core if the bundle was opened with a sink, which this caller may not have. */
+  private void log(int level, byte[] message) {
+    LogSink sink = options.logSink();
+    if (sink != null) {
+      sink.log(LogLevel.values()[level - 1], decode(message));
+    } else {
+      System.err.println("nativebundle: " + decode(message));
+    }
+  }
+
+  /** Called by the core, for what one of its callbacks threw. */
+  private byte[] describe(Throwable thrown) {
+    boolean selfExplaining = thrown instanceof UnsatisfiedLinkError && thrown.getMessage() != null;
+    String text = selfExplaining ? thrown.getMessage() : thrown.toString();
+    return text.getBytes(StandardCharsets.UTF_8);
+  }
+
+  /** Called by the core, to end a native method with an error. */
+  private void fail(int code, byte[] message, Throwable cause) {
+    throw new NativeBundleError(ErrorCode.values()[code - 1], decode(message), cause);
+  }
+
+  static byte[] encode(String text) {
+    if (text == null) {
+      return null;
+    }
+    if (text.indexOf('\0') >= 0) {
+      throw new NativeBundleError(
+          ErrorCode.INVALID_ARGUMENT,
+          "\"" + text.replace("\0", "\\0") + "\" has a NUL character, which no name can have",
+          null);
+    }
+    return text.getBytes(StandardCharsets.UTF_8);
+  }
+
+  static String decode(byte[] text) {
+    return new String(text, StandardCharsets.UTF_8);
+  }
+
+  /** Splits what info() or report() returned. */
+  static String[] fields(byte[] joined) {
+    return decode(joined).split("\0", -1);
+  }
+}

@@ -1,0 +1,174 @@
+package org.nativebundle;
+
+import java.lang.invoke.MethodHandles;
+import java.nio.file.Path;
+import java.nio.file.Paths;
+import java.util.Objects;
+
+/**
+ * A bundle of native libraries, unpacked and checked for one class loader.
+ *
+ * <pre>{@code
+ * static {
+ *   NativeBundle.load(MethodHandles.lookup(), "calc");
+ * }
+ * }</pre>
+ *
+ * <p>The lookup says who is asking: the bundle is read from that class's loader, and its JNI
+ * libraries serve the native methods of that loader's classes. A loader opens each bundle once.
+ * Later calls return the same bundle, whatever their options. Its directory is removed when the
+ * loader has been collected, or at exit; an instance keeps its loader alive.
+ *
+ * <p>All methods are thread-safe. They fail with {@link NativeBundleError}, and can be tried again.
+ */
+public final class NativeBundle {
+  private final Core core;
+  private final OpenBundle bundle;
+
+  NativeBundle(Core core, OpenBundle bundle) {
+    this.core = core;
+    this.bundle = bundle;
+  }
+
+  /**
+   * Opens a bundle and loads its entries, with all that they need.
+   *
+   * @param caller {@code MethodHandles.lookup()}, called in the class with the native methods
+   * @param name the bundle's name
+   * @return the bundle
+   */
+  public static NativeBundle load(MethodHandles.Lookup caller, String name) {
+    return load(caller, name, Options.defaults());
+  }
+
+  /**
+   * Opens a bundle with options and loads its entries, with all that they need.
+   *
+   * @param caller {@code MethodHandles.lookup()}, called in the class with the native methods
+   * @param name the bundle's name
+   * @param options how to open it, if it is not open yet
+   * @return the bundle
+   */
+  public static NativeBundle load(MethodHandles.Lookup caller, String name, Options options) {
+    return get(caller, name, options, true);
+  }
+
+  /**
+   * Unpacks a bundle and checks every hash, but loads none of its libraries.
+   *
+   * @param caller {@code MethodHandles.lookup()}, called in the class with the native methods
+   * @param name the bundle's name
+   * @return the bundle
+   */
+  public static NativeBundle open(MethodHandles.Lookup caller, String name) {
+    return open(caller, name, Options.defaults());
+  }
+
+  /**
+   * Unpacks a bundle with options and checks every hash, but loads none of its libraries.
+   *
+   * @param caller {@code MethodHandles.lookup()}, called in the class with the native methods
+   * @param name the bundle's name
+   * @param options how to open it, if it is not open yet
+   * @return the bundle
+   */
+  public static NativeBundle open(MethodHandles.Lookup caller, String name, Options options) {
+    return get(caller, name, options, false);
+  }
+
+  private static NativeBundle get(
+      MethodHandles.Lookup caller, String name, Options options, boolean loadEntries) {
+    Objects.requireNonNull(caller, "caller");
+    Objects.requireNonNull(name, "name");
+    Objects.requireNonNull(options, "options");
+    if ((caller.lookupModes() & MethodHandles.Lookup.PRIVATE) == 0) {
+      throw NativeBundleError.weakLookup(name, caller);
+    }
+    return OpenBundle.get(new Core(caller, options), name, loadEntries);
+  }
+
+  /**
+   * Loads one library, with all that it needs. A second load of it does nothing.
+   *
+   * @param library its exact name, else its name without {@code lib}, {@code .dll}, {@code .so[.N]}
+   *     or {@code .dylib}, else an alias
+   */
+  public void loadLibrary(String library) {
+    bundle.load(core, Objects.requireNonNull(library, "library"));
+  }
+
+  /**
+   * Finds a file, and loads nothing.
+   *
+   * @param file a data file's name, or a library's as for {@link #loadLibrary}
+   * @return its absolute path
+   */
+  public Path find(String file) {
+    byte[] name = Core.encode(Objects.requireNonNull(file, "file"));
+    return Paths.get(Core.decode(core.find(bundle.handle(), name)));
+  }
+
+  /**
+   * Returns where the files are.
+   *
+   * @return an absolute path
+   */
+  public Path directory() {
+    return Paths.get(info(Core.INFO_DIRECTORY));
+  }
+
+  /**
+   * Returns the bundle's name.
+   *
+   * @return the name that it was opened by
+   */
+  public String name() {
+    return bundle.name();
+  }
+
+  /**
+   * Returns the bundle's version.
+   *
+   * @return the version that it was packed with, or an empty string
+   */
+  public String version() {
+    return info(Core.INFO_VERSION);
+  }
+
+  /**
+   * Returns this process's platform.
+   *
+   * @return an identifier such as {@code linux-x64}
+   */
+  public String platform() {
+    return info(Core.INFO_PLATFORM);
+  }
+
+  /**
+   * Returns the variant that was chosen.
+   *
+   * @return its name
+   */
+  public String variant() {
+    return info(Core.INFO_VARIANT);
+  }
+
+  /**
+   * Reports what was chosen, unpacked and loaded.
+   *
+   * @return a snapshot of this moment
+   */
+  public LoadReport report() {
+    long handle = bundle.handle();
+    return new LoadReport(Core.fields(core.info(handle)), Core.fields(core.report(handle)));
+  }
+
+  @Override
+  public String toString() {
+    return name() + " (" + platform() + ", " + variant() + ") in " + info(Core.INFO_DIRECTORY);
+  }
+
+  private String info(int field) {
+    return Core.fields(core.info(bundle.handle()))[field];
+  }
+}

@@ -1,0 +1,182 @@
+package org.nativebundle;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+
+/**
+ * How to open a bundle. Instances are immutable: each {@code with} method returns a changed copy.
+ *
+ * <p>A setting that is not made here comes from its system property, such as {@code
+ * nativebundle.cache}, and else from its environment variable, such as {@code NATIVEBUNDLE_CACHE}.
+ * An empty path or string turns the setting off, whatever those say.
+ */
+public final class Options {
+  private String version;
+  private String tmpdir;
+  private String cache;
+  private String variant;
+  private LogLevel log;
+  private LogSink logSink;
+  private String[] systemSearch = {};
+  private boolean refuseSystemCopies;
+
+  private Options() {}
+
+  /**
+   * Returns options with no setting made.
+   *
+   * @return the options to start from
+   */
+  public static Options defaults() {
+    return new Options();
+  }
+
+  /**
+   * Refuses any other version of the bundle, and picks this one if the class loader sees several.
+   *
+   * @param expected the version, as given to {@code nbpack build --version}
+   * @return the changed copy
+   */
+  public Options withVersion(String expected) {
+    Options copy = copy();
+    copy.version = Objects.requireNonNull(expected, "expected");
+    return copy;
+  }
+
+  /**
+   * Sets the only root to unpack under: {@code nativebundle.tmpdir}.
+   *
+   * @param root an existing folder
+   * @return the changed copy
+   */
+  public Options withTmpdir(Path root) {
+    Options copy = copy();
+    copy.tmpdir = root.toString();
+    return copy;
+  }
+
+  /**
+   * Keeps the files in a folder from run to run: {@code nativebundle.cache}.
+   *
+   * @param folder a folder that only this user or root can write to; it is created if missing
+   * @return the changed copy
+   */
+  public Options withCache(Path folder) {
+    Options copy = copy();
+    copy.cache = folder.toString();
+    return copy;
+  }
+
+  /**
+   * Forces a variant: {@code nativebundle.variant}.
+   *
+   * @param forced such as {@code cpu}, or {@code speech=cpu} for one bundle
+   * @return the changed copy
+   */
+  public Options withVariant(String forced) {
+    Options copy = copy();
+    copy.variant = Objects.requireNonNull(forced, "forced");
+    return copy;
+  }
+
+  /**
+   * Sets how much to log: {@code nativebundle.log}.
+   *
+   * @param level the least important level to log
+   * @return the changed copy
+   */
+  public Options withLog(LogLevel level) {
+    Options copy = copy();
+    copy.log = Objects.requireNonNull(level, "level");
+    return copy;
+  }
+
+  /**
+   * Sends the log to the application, in place of standard error.
+   *
+   * @param sink takes the messages that {@link #withLog} lets through
+   * @return the changed copy
+   */
+  public Options withLogSink(LogSink sink) {
+    Options copy = copy();
+    copy.logSink = Objects.requireNonNull(sink, "sink");
+    return copy;
+  }
+
+  /**
+   * Names more folders in which to look for the system libraries that the bundle needs.
+   *
+   * @param folders the folders, in order; they replace those of an earlier call
+   * @return the changed copy
+   */
+  public Options withSystemSearch(Path... folders) {
+    List<String> names = new ArrayList<>();
+    for (Path folder : folders) {
+      names.add(folder.toAbsolutePath().toString());
+    }
+    Options copy = copy();
+    copy.systemSearch = names.toArray(new String[0]);
+    return copy;
+  }
+
+  /**
+   * Says what happens when a loaded system library would stand in for a bundled one.
+   *
+   * @param refuse true to fail with {@link ErrorCode#CLASH}; the default is to log a warning
+   * @return the changed copy
+   */
+  public Options withRefuseSystemCopies(boolean refuse) {
+    Options copy = copy();
+    copy.refuseSystemCopies = refuse;
+    return copy;
+  }
+
+  private Options copy() {
+    Options copy = new Options();
+    copy.version = version;
+    copy.tmpdir = tmpdir;
+    copy.cache = cache;
+    copy.variant = variant;
+    copy.log = log;
+    copy.logSink = logSink;
+    copy.systemSearch = systemSearch;
+    copy.refuseSystemCopies = refuseSystemCopies;
+    return copy;
+  }
+
+  // These give null for a setting that is left to the environment.
+
+  String version() {
+    return version;
+  }
+
+  String tmpdir() {
+    return tmpdir != null ? tmpdir : System.getProperty("nativebundle.tmpdir");
+  }
+
+  String cache() {
+    return cache != null ? cache : System.getProperty("nativebundle.cache");
+  }
+
+  String variant() {
+    return variant != null ? variant : System.getProperty("nativebundle.variant");
+  }
+
+  String log() {
+    return log != null ? log.name() : System.getProperty("nativebundle.log");
+  }
+
+  LogSink logSink() {
+    return logSink;
+  }
+
+  String[] systemSearch() {
+    return systemSearch;
+  }
+
+  boolean refuseSystemCopies() {
+    return refuseSystemCopies;
+  }
+}

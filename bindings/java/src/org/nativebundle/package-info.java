@@ -1,0 +1,9 @@
+/**
+ * Loads native libraries, with their dependencies, from bundles on the class path or module path.
+ * Start at {@link org.nativebundle.NativeBundle}.
+ */
+package org.nativebundle;
+
+// Everything from NativeBundle.load to the first native call runs in a cold JVM, where each class
+// costs a fraction of a millisecond and each subsystem tens. That path has no lambdas, regular
+// expressions, streams, reflection or security providers; a test holds it to that.

@@ -1,0 +1,26 @@
+# shellcheck shell=bash disable=SC2154 # root and build come from common.sh
+# What the Java binding needs, and how it is linted.
+
+setup_java() {
+  need_packages default-jdk-headless
+}
+
+setup_java_tests() {
+  need_packages junit5 libtomcat10-embed-java libjakarta-annotation-api-java libz3-jni libz3-java \
+    libjna-java libjna-jni libxerial-sqlite-jdbc-java libxerial-sqlite-jdbc-jni
+}
+
+setup_java_slow_tests() {
+  need_packages libopencv406-jni libopencv-java maven libmaven-compiler-plugin-java \
+    libmaven-resources-plugin-java libmaven-jar-plugin-java libmaven-install-plugin-java \
+    libmaven-shade-plugin-java libexec-maven-plugin-java libsurefire-java
+  need_conda jdk8 openjdk=8
+  need_conda jdk25 openjdk=25 gradle=9
+}
+
+lint_java() {
+  need_packages checkstyle
+  say "checkstyle"
+  checkstyle -c "$root/bindings/java/checkstyle.xml" \
+    "$root/bindings/java/src" "$root/examples/java" "$root/tests/java"
+}
