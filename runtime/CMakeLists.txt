@@ -26,6 +26,7 @@ function(nativebundle_runtime_part target)
     POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
   if(WIN32)
     target_compile_definitions(${target} PRIVATE "NB_API=__declspec(dllexport)")
+    target_link_libraries(${target} PRIVATE advapi32 bcrypt ntdll)
   else()
     # Protected: where a process has several runtimes, each keeps calling its own functions.
     set(visibility $<IF:$<PLATFORM_ID:Darwin>,default,protected>)

@@ -1,0 +1,2 @@
+target_sources(nativebundle_objects PRIVATE
+  directory_lock.cpp file.cpp host.cpp imports.cpp library.cpp removal.cpp security.cpp win32.cpp)

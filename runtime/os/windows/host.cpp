@@ -1,0 +1,104 @@
+#include "os/host.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+
+#include "base/error.hpp"
+#include "os/windows/win32.hpp"
+
+#include <bcrypt.h>  // needs windows.h first
+
+namespace nb::os {
+namespace {
+
+/// The cores' worth of time that a job, such as a container, allows of `all`.
+unsigned job_quota(unsigned all) {
+  constexpr DWORD capped =
+      JOB_OBJECT_CPU_RATE_CONTROL_ENABLE | JOB_OBJECT_CPU_RATE_CONTROL_HARD_CAP;
+  constexpr unsigned whole_machine = 10000;
+  JOBOBJECT_CPU_RATE_CONTROL_INFORMATION rate{};
+  if (!QueryInformationJobObject(nullptr, JobObjectCpuRateControlInformation, &rate, sizeof rate,
+                                 nullptr) ||
+      (rate.ControlFlags & capped) != capped) {
+    return all;
+  }
+  return (rate.CpuRate * all + whole_machine - 1) / whole_machine;
+}
+
+}  // namespace
+
+std::string_view platform() {
+#if defined(__x86_64__) || defined(_M_X64)
+  return "win-x64";
+#elif defined(__aarch64__) || defined(_M_ARM64)
+  return "win-arm64";
+#elif defined(__i386__) || defined(_M_IX86)
+  return "win-x86";
+#else
+#error "This CPU has no platform name"
+#endif
+}
+
+std::optional<std::string> environment(const std::string& name) {
+  const std::wstring wide_name = win32::wide(name);
+  const std::wstring value = win32::text_from([&](wchar_t* buffer, DWORD capacity) {
+    return GetEnvironmentVariableW(wide_name.c_str(), buffer, capacity);
+  });
+  return value.empty() ? std::nullopt : std::optional(win32::narrow(value));
+}
+
+int process_id() { return static_cast<int>(GetCurrentProcessId()); }
+
+unsigned usable_cores() {
+  const unsigned all = GetActiveProcessorCount(ALL_PROCESSOR_GROUPS);
+  DWORD_PTR allowed = 0;  // stays so for a process that spans processor groups
+  DWORD_PTR present = 0;
+  GetProcessAffinityMask(GetCurrentProcess(), &allowed, &present);
+  const unsigned cores = allowed == 0 ? all : static_cast<unsigned>(std::popcount(allowed));
+  return std::max(1U, std::min(cores, job_quota(all)));
+}
+
+void random_bytes(std::span<std::byte> bytes) {
+  if (BCryptGenRandom(nullptr, reinterpret_cast<PUCHAR>(bytes.data()),
+                      static_cast<ULONG>(bytes.size()), BCRYPT_USE_SYSTEM_PREFERRED_RNG) < 0) {
+    throw Error(NB_INTERNAL, "Windows' random number generator failed");
+  }
+}
+
+std::thread start_thread(std::function<void()> work) { return std::thread(std::move(work)); }
+
+void at_exit(void (*handler)()) {
+  // In a DLL, atexit's handlers run when that DLL is unloaded. A pinned one stays until the end.
+  HMODULE module = nullptr;
+  GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN,
+                     reinterpret_cast<LPCWSTR>(handler), &module);
+  std::atexit(handler);
+}
+
+std::string temp_folder() {
+  const std::string folder = win32::plain_path(win32::text_from(
+      [](wchar_t* buffer, DWORD capacity) { return GetTempPathW(capacity, buffer); }));
+  return parent(folder);  // which drops the separator that it ends with
+}
+
+std::vector<std::string> fallback_roots() {
+  if (std::optional<std::string> folder = environment("LOCALAPPDATA")) {
+    return {*folder};
+  }
+  return {};
+}
+
+bool allows_execution(const std::string& /*folder*/) { return true; }
+
+std::optional<std::uint64_t> free_space(const std::string& folder) {
+  ULARGE_INTEGER available{};
+  // A share's name must end with a separator here.
+  if (!GetDiskFreeSpaceExW(win32::native_path(join(folder, "")).c_str(), &available, nullptr,
+                           nullptr)) {
+    return std::nullopt;
+  }
+  return available.QuadPart;
+}
+
+}  // namespace nb::os

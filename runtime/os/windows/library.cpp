@@ -1,0 +1,180 @@
+#include "os/library.hpp"
+
+#include <memory>
+#include <set>
+
+#include "os/windows/imports.hpp"
+#include "os/windows/win32.hpp"
+
+namespace nb::os {
+namespace {
+
+struct ModuleCloser {
+  void operator()(HMODULE module) const { FreeLibrary(module); }
+};
+using Module = std::unique_ptr<std::remove_pointer_t<HMODULE>, ModuleCloser>;
+
+struct Attempt {
+  Module module;
+  DWORD error = ERROR_SUCCESS;
+};
+
+Attempt load_quietly(const std::wstring& name, DWORD flags) {
+  DWORD mode = 0;
+  SetThreadErrorMode(SEM_FAILCRITICALERRORS | SEM_NOOPENFILEERRORBOX, &mode);
+  Attempt attempt;
+  attempt.error = win32::with_retries([&] {
+    attempt.module.reset(LoadLibraryExW(name.c_str(), nullptr, flags));
+    return win32::error_unless(attempt.module != nullptr);
+  });
+  SetThreadErrorMode(mode, nullptr);
+  return attempt;
+}
+
+Attempt load_path(const std::string& path) {
+  // Imports are looked for beside the DLL first. The newer LOAD_LIBRARY_SEARCH flags do that too,
+  // but skip PATH, which is where toolkits such as CUDA put their DLLs.
+  return load_quietly(win32::native_path(path), LOAD_WITH_ALTERED_SEARCH_PATH);
+}
+
+std::string module_path(HMODULE module) {
+  return win32::plain_path(win32::text_from([&](wchar_t* buffer, DWORD capacity) {
+    return GetModuleFileNameW(module, buffer, capacity);
+  }));
+}
+
+/// The file of that name in the program's folder, Windows' own or PATH. Empty if there is none.
+std::string search_system(const std::string& name) {
+  const std::wstring wide_name = win32::wide(name);
+  return win32::plain_path(win32::text_from([&](wchar_t* buffer, DWORD capacity) {
+    return SearchPathW(nullptr, wide_name.c_str(), L".dll", capacity, buffer, nullptr);
+  }));
+}
+
+/// The first thing that `import` asks for and `module` does not export. Empty if there is none.
+std::string first_lacking(HMODULE module, const win32::Import& import) {
+  for (const std::string& function : import.functions) {
+    if (GetProcAddress(module, function.c_str()) == nullptr) {
+      return function;
+    }
+  }
+  for (const std::uint16_t ordinal : import.ordinals) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    if (GetProcAddress(module, MAKEINTRESOURCEA(ordinal)) == nullptr) {
+      return "ordinal " + std::to_string(ordinal);
+    }
+  }
+  return {};
+}
+
+/// Windows says that "the specified module" or "procedure" could not be found, and never which.
+/// This tries the imports of a DLL that failed one by one, as the loader did, to find out.
+class Inquest {
+ public:
+  explicit Inquest(const std::string& path) : path_(path), folder_(parent(path)) {}
+
+  /// The cause, with the chain that leads to it. Empty if every import is in order.
+  std::string cause() { return examine(path_, path_.substr(path_.find_last_of("\\/") + 1)); }
+
+ private:
+  // NOLINTNEXTLINE(misc-no-recursion)
+  std::string examine(const std::string& path, const std::string& chain) {
+    if (!seen_.insert(path).second) {
+      return {};
+    }
+    for (const win32::Import& import : win32::imports_of(path)) {
+      if (std::string cause = examine(import, chain + " -> " + import.dll); !cause.empty()) {
+        return cause;
+      }
+    }
+    return {};
+  }
+
+  // NOLINTNEXTLINE(misc-no-recursion)
+  std::string examine(const win32::Import& import, const std::string& chain) {
+    const std::wstring name = win32::wide(import.dll);
+    const std::string sibling = join(folder_, import.dll);
+    const bool beside =
+        GetModuleHandleW(name.c_str()) == nullptr && status(sibling).kind != Kind::missing;
+    const Attempt attempt = beside ? load_path(sibling) : load_quietly(name, 0);
+    const std::string needed_by = detail("needed by", chain);
+    if (attempt.module) {
+      const std::string lacking = first_lacking(attempt.module.get(), import);
+      return lacking.empty()
+                 ? lacking
+                 : module_path(attempt.module.get()) + " does not export " + lacking + needed_by;
+    }
+    const std::string file = beside ? sibling : search_system(import.dll);
+    if (file.empty()) {
+      return import.dll + " was not found" + needed_by +
+             detail("searched", folder_ + ", Windows' own folders, PATH");
+    }
+    if (attempt.error == ERROR_MOD_NOT_FOUND || attempt.error == ERROR_PROC_NOT_FOUND) {
+      return examine(file, chain);
+    }
+    return file + ": " + win32::reason(attempt.error) + needed_by;
+  }
+
+  std::string path_;
+  std::string folder_;
+  std::set<std::string> seen_;
+};
+
+[[noreturn]] void refuse(const std::string& path, DWORD error) {
+  const bool absent = status(path).kind == Kind::missing;
+  const bool blames_import = error == ERROR_MOD_NOT_FOUND || error == ERROR_PROC_NOT_FOUND ||
+                             error == ERROR_INVALID_ORDINAL || error == ERROR_BAD_EXE_FORMAT;
+  const std::string cause = !absent && blames_import ? Inquest(path).cause() : std::string();
+  throw LoaderError(path + ": " + (cause.empty() ? win32::reason(error) : cause), absent);
+}
+
+}  // namespace
+
+Library Library::open(const std::string& path) {
+  Attempt attempt = load_path(path);
+  if (!attempt.module) {
+    refuse(path, attempt.error);
+  }
+  return Library(attempt.module.release());
+}
+
+Library Library::open_system(const std::string& import_name) {
+  Attempt attempt = load_quietly(win32::wide(import_name), 0);
+  if (attempt.module) {
+    return Library(attempt.module.release());
+  }
+  if (const std::string file = search_system(import_name); !file.empty()) {
+    refuse(file, attempt.error);
+  }
+  throw LoaderError(import_name + ": " + win32::reason(attempt.error),
+                    attempt.error == ERROR_MOD_NOT_FOUND);
+}
+
+std::optional<Library> Library::find_loaded(const std::string& import_name) {
+  HMODULE module = nullptr;
+  if (!GetModuleHandleExW(0, win32::wide(import_name).c_str(), &module)) {
+    return std::nullopt;
+  }
+  return Library(module);
+}
+
+Library::~Library() {
+  if (handle_ != nullptr) {
+    FreeLibrary(static_cast<HMODULE>(handle_));
+  }
+}
+
+void* Library::symbol(const std::string& name) const {
+  return reinterpret_cast<void*>(GetProcAddress(static_cast<HMODULE>(handle_), name.c_str()));
+}
+
+std::string Library::path() const { return module_path(static_cast<HMODULE>(handle_)); }
+
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static)
+std::vector<std::string> Library::versions() const { return {}; }
+
+// A loaded DLL's file cannot be removed, so there is always a file to compare instead.
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static)
+bool Library::is_image_of(const std::string& /*file*/) const { return false; }
+
+}  // namespace nb::os

@@ -1,0 +1,117 @@
+#include "os/windows/removal.hpp"
+
+#include <winternl.h>
+
+#include <cstdint>
+#include <string_view>
+
+namespace nb::os {
+namespace win32 {
+namespace {
+
+/// Opens the child itself, even if it is a link. Win32 has no call that opens relative to a handle.
+Handle open_child(const Handle& directory, std::wstring name, DWORD access) {
+  const auto bytes = static_cast<USHORT>(name.size() * sizeof(wchar_t));
+  UNICODE_STRING counted_name{bytes, bytes, name.data()};
+  OBJECT_ATTRIBUTES object{};
+  object.Length = sizeof object;
+  object.RootDirectory = raw(directory);
+  object.ObjectName = &counted_name;
+  IO_STATUS_BLOCK outcome{};
+  HANDLE child = nullptr;
+  const NTSTATUS status = NtOpenFile(&child, access, &object, &outcome, share_all,
+                                     FILE_OPEN_REPARSE_POINT | FILE_SYNCHRONOUS_IO_NONALERT);
+  return status >= 0 ? own(child) : Handle();
+}
+
+template <typename Information>
+bool set_information(const Handle& file, FILE_INFO_BY_HANDLE_CLASS which, Information information) {
+  return SetFileInformationByHandle(raw(file), which, &information, sizeof information) != FALSE;
+}
+
+/// Has the name go when `file` is closed. This fails for a loaded DLL.
+bool unlink(const Handle& file) {
+  // This way the name goes even while a scanner has the file open, so the parent can go too.
+  constexpr DWORD at_once = FILE_DISPOSITION_FLAG_DELETE | FILE_DISPOSITION_FLAG_POSIX_SEMANTICS |
+                            FILE_DISPOSITION_FLAG_IGNORE_READONLY_ATTRIBUTE;
+  if (set_information(file, FileDispositionInfoEx, FILE_DISPOSITION_INFO_EX{at_once})) {
+    return true;
+  }
+  if (GetLastError() == ERROR_ACCESS_DENIED || GetLastError() == ERROR_DIR_NOT_EMPTY) {
+    return false;
+  }
+  // Only NTFS has that, from Windows 10 1809.
+  FILE_BASIC_INFO writable{};
+  writable.FileAttributes = FILE_ATTRIBUTE_NORMAL;
+  set_information(file, FileBasicInfo, writable);
+  return set_information(file, FileDispositionInfo, FILE_DISPOSITION_INFO{TRUE});
+}
+
+/// Bounds the use of the host's stack. What lies deeper stays.
+constexpr int deepest_level = 256;
+
+// NOLINTNEXTLINE(misc-no-recursion)
+bool remove_below(const Handle& directory, const std::vector<Child>& children, int level) {
+  for (const Child& child : children) {
+    const bool descend = is_plain_directory(child.attributes) && level < deepest_level;
+    const Handle file = open_child(
+        directory, child.name, descend ? removal_access : removal_access & ~DWORD{FILE_READ_DATA});
+    if (!file.valid()) {
+      continue;
+    }
+    if (descend && is_plain_directory(file)) {
+      remove_below(file, children_of(file), level + 1);
+    } else {
+      unlink(file);
+    }
+  }
+  return unlink(directory);
+}
+
+}  // namespace
+
+bool is_plain_directory(const Handle& file) {
+  BY_HANDLE_FILE_INFORMATION information{};
+  return GetFileInformationByHandle(raw(file), &information) &&
+         is_plain_directory(information.dwFileAttributes);
+}
+
+std::vector<Child> children_of(const Handle& directory) {
+  std::vector<Child> children;
+  std::vector<std::uint64_t> buffer(2048);  // of that type for the records' alignment
+  const auto capacity = static_cast<DWORD>(buffer.size() * sizeof(std::uint64_t));
+  while (GetFileInformationByHandleEx(raw(directory), FileIdBothDirectoryInfo, buffer.data(),
+                                      capacity)) {
+    const auto* position = reinterpret_cast<const std::byte*>(buffer.data());
+    for (DWORD step = 1; step != 0; position += step) {
+      const auto* record = reinterpret_cast<const FILE_ID_BOTH_DIR_INFO*>(position);
+      const std::wstring_view name(record->FileName, record->FileNameLength / sizeof(wchar_t));
+      if (name != L"." && name != L"..") {
+        children.push_back({std::wstring(name), record->FileAttributes});
+      }
+      step = record->NextEntryOffset;
+    }
+  }
+  return children;
+}
+
+bool remove_with(const Handle& directory, const std::vector<Child>& children) {
+  return remove_below(directory, children, 0);
+}
+
+}  // namespace win32
+
+bool remove_tree(const std::string& path) {
+  const std::wstring native = win32::native_path(path);
+  const bool descend = win32::is_plain_directory(GetFileAttributesW(native.c_str()));
+  const Handle top =
+      win32::open_existing(native, win32::removal_access, win32::share_all, win32::Links::stop);
+  if (!top.valid()) {
+    return GetLastError() == ERROR_FILE_NOT_FOUND || GetLastError() == ERROR_PATH_NOT_FOUND;
+  }
+  return win32::remove_with(top, descend && win32::is_plain_directory(top)
+                                     ? win32::children_of(top)
+                                     : std::vector<win32::Child>());
+}
+
+}  // namespace nb::os

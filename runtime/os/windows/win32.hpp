@@ -1,0 +1,86 @@
+// What every part of the Windows layer needs: wide text, long paths, reasons and retries.
+#pragma once
+
+#ifndef NOMINMAX
+#define NOMINMAX
+#endif
+#ifndef WIN32_LEAN_AND_MEAN
+#define WIN32_LEAN_AND_MEAN
+#endif
+#include <windows.h>
+
+#include <string>
+#include <string_view>
+
+#include "os/file.hpp"
+#include "os/handle.hpp"
+
+namespace nb::os::win32 {
+
+inline constexpr DWORD share_all = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE;
+
+std::wstring wide(std::string_view text);
+std::string narrow(std::wstring_view text);
+
+/// The absolute path, spelled so that Windows takes it at any length.
+std::wstring native_path(std::string_view path);
+
+/// A path from Windows, without the prefix that native_path() adds.
+std::string plain_path(std::wstring_view path);
+
+/// Windows' own words for an error, and its number.
+std::string reason(DWORD error);
+
+/// Throws a FileError that reads "cannot <action> <path>: <reason>".
+[[noreturn]] void fail(std::string_view action, std::string_view path, DWORD error);
+
+inline HANDLE raw(const Handle& handle) {
+  return reinterpret_cast<HANDLE>(handle.get());  // NOLINT(performance-no-int-to-ptr)
+}
+
+inline Handle own(HANDLE handle) { return Handle(reinterpret_cast<std::intptr_t>(handle)); }
+
+enum class Links { follow, stop };
+
+/// Opens a file or directory that exists. On failure the handle is invalid: see GetLastError().
+Handle open_existing(const std::wstring& path, DWORD access, DWORD sharing, Links links);
+
+/// ERROR_SUCCESS if the call that just returned `result` worked, else its error.
+inline DWORD error_unless(bool result) { return result ? ERROR_SUCCESS : GetLastError(); }
+
+/// Runs `call(buffer, capacity)`, one of the many that return a text's length if it fits and
+/// something no less than `capacity` if it does not. Empty on failure.
+template <typename Call>
+std::wstring text_from(Call call) {
+  std::wstring text(MAX_PATH, L'\0');
+  for (;;) {
+    const std::size_t length = call(text.data(), static_cast<DWORD>(text.size()));
+    if (length < text.size()) {
+      text.resize(length);
+      return text;
+    }
+    text.resize(2 * length);
+  }
+}
+
+inline bool is_sharing_error(DWORD error) {
+  return error == ERROR_SHARING_VIOLATION || error == ERROR_LOCK_VIOLATION;
+}
+
+/// Repeats `attempt`, which returns an error code, for up to two seconds while `may_pass` says so
+/// of that code. Virus scanners and indexers open each new file for a moment.
+template <typename Attempt>
+DWORD with_retries(Attempt attempt, bool (*may_pass)(DWORD) = is_sharing_error) {
+  constexpr DWORD longest_pause_ms = 1024;
+  DWORD error = attempt();
+  for (DWORD pause = 1; pause <= longest_pause_ms && may_pass(error); pause *= 2) {
+    Sleep(pause);
+    error = attempt();
+  }
+  return error;
+}
+
+/// Renames, with retries, and returns the error code.
+DWORD move(const std::wstring& from, const std::wstring& to, DWORD flags);
+
+}  // namespace nb::os::win32
