@@ -1,0 +1,46 @@
+#include "os/host.hpp"
+
+#include <sys/mount.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "os/file.hpp"
+
+namespace nb::os {
+
+// Under Rosetta the x64 build runs, and x64 libraries are the ones that the process can load.
+std::string_view platform() {
+#if defined(__aarch64__)
+  return "osx-arm64";
+#else
+  return "osx-x64";
+#endif
+}
+
+std::optional<std::string> environment(const std::string& name) {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): macOS locks the environment
+  const char* value = ::issetugid() != 0 ? nullptr : std::getenv(name.c_str());
+  return value == nullptr || *value == '\0' ? std::nullopt : std::optional<std::string>(value);
+}
+
+// macOS has neither affinity masks nor CPU quotas.
+unsigned usable_cores() { return std::max(1U, std::thread::hardware_concurrency()); }
+
+void random_bytes(std::span<std::byte> bytes) { ::arc4random_buf(bytes.data(), bytes.size()); }
+
+std::vector<std::string> fallback_roots() {
+  std::vector<std::string> roots{"/var/tmp"};
+  if (const auto home = environment("HOME")) {
+    roots.push_back(join(*home, "Library/Caches"));
+  }
+  return roots;
+}
+
+bool allows_execution(const std::string& folder) {
+  struct statfs facts {};
+  return ::statfs(folder.c_str(), &facts) != 0 || (facts.f_flags & MNT_NOEXEC) == 0;
+}
+
+}  // namespace nb::os

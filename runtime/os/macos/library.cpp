@@ -1,0 +1,73 @@
+// What can be read from a loaded Mach-O image.
+#include "os/library.hpp"
+
+#include <dlfcn.h>
+#include <mach-o/dyld.h>
+#include <mach-o/loader.h>
+
+#include <algorithm>
+#include <span>
+
+#include "os/file.hpp"
+
+namespace nb::os {
+namespace {
+
+struct Image {
+  std::string path;
+  const mach_header_64* header;
+};
+
+/// dyld has no call from a handle to its image, but gives each image one handle.
+Image image_of(void* handle) {
+  // What we ask about was most often loaded last.
+  for (std::uint32_t index = ::_dyld_image_count(); index-- > 0;) {
+    const char* name = ::_dyld_get_image_name(index);
+    if (name == nullptr) {
+      continue;  // another thread has unloaded something
+    }
+    const std::string path = name;
+    const std::optional<Library> library = Library::find_loaded(path);
+    if (library && library->native_handle() == handle) {
+      const char* name_now = ::_dyld_get_image_name(index);
+      const mach_header* header = name_now == name ? ::_dyld_get_image_header(index) : nullptr;
+      return {path, reinterpret_cast<const mach_header_64*>(header)};
+    }
+  }
+  throw Error(NB_INTERNAL, "the loader does not know a library that it loaded");
+}
+
+bool has_uuid(const mach_header_64& header) {
+  const auto* position = reinterpret_cast<const std::byte*>(&header + 1);
+  for (std::uint32_t index = 0; index < header.ncmds; ++index) {
+    const auto* command = reinterpret_cast<const load_command*>(position);
+    if (command->cmd == LC_UUID) {
+      return true;
+    }
+    position += command->cmdsize;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::string Library::path() const { return image_of(handle_).path; }
+
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static)
+std::vector<std::string> Library::versions() const { return {}; }
+
+bool Library::is_image_of(const std::string& file) const {
+  // The load commands are mapped as the file has them, and their UUID is a hash of the linker's
+  // whole output. A bundled file is never a universal one, so they come first in it.
+  const mach_header_64* header = image_of(handle_).header;
+  if (header == nullptr || !has_uuid(*header)) {
+    return false;
+  }
+  const std::span mapped(reinterpret_cast<const std::byte*>(header),
+                         sizeof *header + header->sizeofcmds);
+  std::vector<std::byte> stored(mapped.size());
+  return File::open(file).read_at(0, stored) == stored.size() &&
+         std::equal(mapped.begin(), mapped.end(), stored.begin());
+}
+
+}  // namespace nb::os
