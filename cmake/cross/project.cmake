@@ -1,0 +1,24 @@
+# What a cross build adds to the project, once CMake has identified the compiler.
+include("${CMAKE_CURRENT_LIST_DIR}/dependencies.cmake")
+
+# zig does not take every option through -Xlinker, which CMake picks for Clang.
+set(CMAKE_CXX_LINKER_WRAPPER_FLAG "-Wl,")
+set(CMAKE_CXX_LINKER_WRAPPER_FLAG_SEP ",")
+
+# The time goes to zstd and SHA-256, which are built for speed. The rest is unpacked at each start.
+add_compile_options(-Os)
+set(CMAKE_UNITY_BUILD ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
+add_library(nativebundle_cxx_overrides OBJECT "${CMAKE_CURRENT_LIST_DIR}/no_demangler.cpp")
+target_compile_options(nativebundle_cxx_overrides PRIVATE -fPIC -fvisibility=hidden)
+if(APPLE)
+  target_sources(nativebundle_cxx_overrides PRIVATE "${CMAKE_CURRENT_LIST_DIR}/hidden_new.cpp")
+  target_compile_options(nativebundle_cxx_overrides PRIVATE
+    -fvisibility-global-new-delete=force-hidden)
+  add_link_options(LINKER:-dead_strip)
+  # Otherwise the core's install name is its path on this machine.
+  set(CMAKE_INSTALL_NAME_DIR @rpath)
+  set(CMAKE_BUILD_WITH_INSTALL_NAME_DIR ON)
+endif()
+cmake_language(DEFER CALL target_link_libraries nativebundle_core PRIVATE nativebundle_cxx_overrides)

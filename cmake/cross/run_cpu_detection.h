@@ -1,0 +1,6 @@
+/*
+ * Included ahead of OpenSSL's crypto/cpuid.c. On x86-64 ELF, OpenSSL starts its CPU detection from
+ * the .init section, which nothing runs in a library that zig links. SHA-256 would then quietly go
+ * without the CPU's instructions, at a fifth of the speed.
+ */
+void OPENSSL_cpuid_setup(void) __attribute__((constructor));

@@ -1,0 +1,99 @@
+# shellcheck shell=bash
+# shellcheck disable=SC2154 # common.sh sets root, build and tools
+# One cross compiler for each platform, as $tools/cross/<platform>/bin/{cc,c++,ar,ranlib}.
+
+cross="$tools/cross"
+cross_platforms=(linux-x64 linux-arm64 linux-musl-x64 win-x64 osx-arm64 osx-x64)
+zig_version=0.15.2
+declare -A zig_targets=(
+  ['linux-x64']=x86_64-linux-gnu.2.17
+  ['linux-arm64']=aarch64-linux-gnu.2.17
+  ['linux-musl-x64']=x86_64-linux-musl
+  ['win-x64']=x86_64-windows-gnu
+  ['osx-arm64']=aarch64-macos.13.0
+  ['osx-x64']=x86_64-macos.13.0
+)
+
+# once FOLDER RECIPE COMMAND...: has COMMAND fill an empty FOLDER, unless it did so by this RECIPE.
+once() {
+  local folder=$1 recipe=$2
+  shift 2
+  [[ -f $folder/.recipe && $(<"$folder/.recipe") == "$recipe" ]] && return 0
+  rm -rf "$folder"
+  mkdir -p "$folder"
+  (
+    cd "$folder" || exit
+    "$@"
+  )
+  printf '%s' "$recipe" >"$folder/.recipe"
+}
+
+# for_each_platform FUNCTION: calls it for as many platforms at a time as there are cores.
+for_each_platform() {
+  local platform process running=() failed=0
+  for platform in "${cross_platforms[@]}"; do
+    if ((${#running[@]} == $(nproc))); then
+      wait "${running[0]}" || failed=1
+      running=("${running[@]:1}")
+    fi
+    "$1" "$platform" &
+    running+=($!)
+  done
+  for process in "${running[@]}"; do
+    wait "$process" || failed=1
+  done
+  ((failed == 0)) || die "$1 failed"
+}
+
+# write_zig_tool FILE ARGUMENT...: makes a program that runs zig with these arguments first.
+write_zig_tool() {
+  local file=$1
+  shift
+  {
+    printf '#!/bin/bash\n'
+    printf 'export ZIG_GLOBAL_CACHE_DIR=%q ZIG_LOCAL_CACHE_DIR=%q\n' "$cross/cache" "$cross/cache"
+    printf 'exec%s "$@"\n' "$(printf ' %q' "$tools/zig/bin/zig" "$@")"
+  } >"$file"
+  chmod +x "$file"
+}
+
+make_compiler() {
+  local platform=$1
+  say "Building the C and C++ libraries for $platform"
+  # zig builds its C and C++ libraries anew for each mode that it links in, at minutes a time. With
+  # these flags on every command there is one mode, unless a caller links with another -O.
+  local flags=(-target "${zig_targets[$platform]}" -O2 -s -Wno-unused-command-line-argument)
+  write_zig_tool cc cc "${flags[@]}"
+  write_zig_tool c++ c++ "${flags[@]}"
+  write_zig_tool ar ar
+  write_zig_tool ranlib ranlib
+  printf 'void first_link() { throw 0; }\n' >first.cpp
+  ./c++ -shared -o first.out first.cpp
+  rm first.*
+}
+
+# need_compiler PLATFORM: once zig is installed.
+need_compiler() {
+  once "$cross/$1/bin" "$zig_version ${zig_targets[$1]} $(declare -f make_compiler write_zig_tool)" \
+    make_compiler "$1"
+}
+
+jdk_home() { dirname "$(dirname "$(realpath "$(command -v javac)")")"; }
+
+# build_core PLATFORM: builds in $build/cross/PLATFORM.
+build_core() {
+  local folder="$build/cross/$1"
+  cmake -S "$root" -B "$folder" -G Ninja --log-level=WARNING \
+    -DCMAKE_TOOLCHAIN_FILE="$root/cmake/cross/toolchain.cmake" -DNATIVEBUNDLE_CORE_ONLY=ON \
+    -DNATIVEBUNDLE_CROSS="$cross" -DNATIVEBUNDLE_PLATFORM="$1" \
+    -DNATIVEBUNDLE_JDK="$(jdk_home)" >/dev/null
+  cmake --build "$folder"
+}
+
+# core_file PLATFORM
+core_file() {
+  local name=libnativebundle_core.so
+  [[ $1 != win-* ]] || name=nativebundle_core.dll
+  [[ $1 != osx-* ]] || name=libnativebundle_core.dylib
+  printf '%s\n' "$build/cross/$1/runtime/$name"
+}
