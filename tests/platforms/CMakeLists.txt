@@ -1,0 +1,38 @@
+# Each function test_<behaviour> in these scripts is one test. They try what scripts/dist made.
+set(suites cores linux real_packages windows windows_hosts)
+
+set(out "${CMAKE_CURRENT_BINARY_DIR}")
+set(environment "NATIVEBUNDLE_BUILD=${PROJECT_BINARY_DIR}" ${NATIVEBUNDLE_DOTNET_ENVIRONMENT})
+
+# `wine PROGRAM ARGUMENT...` runs a Windows program, for any test that requires the fixture "wine".
+configure_file(wine.in wine @ONLY)
+
+function(platform_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "COMMAND;PROPERTIES")
+  add_test(NAME "platforms: ${name}" COMMAND ${arg_COMMAND})
+  set_tests_properties("platforms: ${name}" PROPERTIES
+    LABELS platforms TIMEOUT 600 ENVIRONMENT "${environment}" ${arg_PROPERTIES})
+endfunction()
+
+set(run "${CMAKE_CURRENT_SOURCE_DIR}/run.sh")
+platform_test("build the fixtures" COMMAND "${run}" fixtures build_fixtures
+  PROPERTIES FIXTURES_SETUP cross_built)
+platform_test("start Wine" COMMAND "${out}/wine" --start PROPERTIES FIXTURES_SETUP wine)
+platform_test("stop Wine" COMMAND "${out}/wine" --stop PROPERTIES FIXTURES_CLEANUP wine)
+
+foreach(suite IN LISTS suites)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${suite}.sh)
+  file(STRINGS ${suite}.sh functions REGEX "^test_[a-z0-9_]+\\(\\) {$")
+  foreach(function IN LISTS functions)
+    string(REPLACE "() {" "" function "${function}")
+    string(REGEX REPLACE "^test_" "" name "${function}")
+    string(REPLACE "_" " " name "${name}")
+    platform_test("${name}" COMMAND "${run}" ${suite} ${function})
+    if(NOT suite STREQUAL "real_packages")
+      set_property(TEST "platforms: ${name}" APPEND PROPERTY FIXTURES_REQUIRED cross_built)
+    endif()
+    if(suite MATCHES "^windows")
+      set_property(TEST "platforms: ${name}" APPEND PROPERTY FIXTURES_REQUIRED wine)
+    endif()
+  endforeach()
+endforeach()

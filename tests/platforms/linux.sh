@@ -1,0 +1,102 @@
+# shellcheck shell=bash
+# shellcheck disable=SC2154 # run.sh sets these
+# The three Linux cores at work: x64 and musl natively, arm64 under qemu.
+
+arm64=(qemu-aarch64 -L "$tools/arm64")
+programs="$fixtures/programs"
+java_arguments=(-XX:-UsePerfData -XX:+UseSerialGC -Xint "-Djava.io.tmpdir=$scratch/temp"
+  -cp "$jar:$fixtures/java:chain.jar" ChainApp)
+
+test_one_command_packs_a_mixed_folder_for_six_platforms() {
+  mkdir mixed
+  local platform
+  for platform in "${cross_platforms[@]}"; do
+    cp -r "$fixtures/$platform" mixed/
+  done
+  pack out mixed
+  same platforms "$(names_in out/META-INF/nativebundle/chain)" \
+    "linux-arm64 linux-musl-x64 linux-x64 osx-arm64 osx-x64 win-x64"
+  for platform in "${cross_platforms[@]}"; do
+    same "load order of $platform" \
+      "$(jq -r '[.variants[0].files[].name | ltrimstr("lib") | sub("\\..*"; "")] | join(" ")' \
+        "out/META-INF/nativebundle/chain/$platform/manifest.json")" "base middle top top_jni"
+  done
+}
+
+test_an_arm64_jre_and_an_x64_one_load_from_the_same_jars() {
+  pack chain.jar "$fixtures"/linux-{x64,arm64}/libtop_jni.so
+  succeeds java "${java_arguments[@]}"
+  says "host Linux amd64" "value 123"
+  succeeds "${arm64[@]}" "$tools"/arm64/usr/lib/jvm/java-17-openjdk-arm64/bin/java "${java_arguments[@]}"
+  says "host Linux aarch64" "value 123"
+  same leftovers "$(names_in temp)" ""
+}
+
+test_dotnet_loads_on_linux_from_the_six_platform_package() {
+  pack chain.nbundle "$fixtures"/linux-{x64,musl-x64}/libtop.so
+  succeeds env DOTNET_ROLL_FORWARD=Major DOTNET_EnableDiagnostics=0 \
+    dotnet "$fixtures/dotnet/ChainApp.dll" chain.nbundle
+  says "value 123"
+  same leftovers "$(names_in temp)" ""
+}
+
+test_an_arm64_cpu_gets_the_variant_that_it_can_run() {
+  cp "$fixtures"/linux-arm64/*.so .
+  cat >nbpack.toml <<END
+[[variant]]
+name = "wide"
+inputs = ["libtop.so"]
+requires = { cpu = ["sve", "dotprod"] }
+
+[[variant]]
+name = "plain"
+inputs = ["libtop.so"]
+requires = { cpu = ["neon"] }
+END
+  pack out -c nbpack.toml
+  succeeds "${arm64[@]}" -cpu max "$programs/linux-arm64/probe" out
+  says "variant wide" "value 123"
+  succeeds "${arm64[@]}" -cpu cortex-a53 "$programs/linux-arm64/probe" out
+  says "variant plain" "value 123"
+}
+
+test_on_musl_a_chain_built_without_run_paths_loads() {
+  succeeds llvm-readelf --dynamic "$fixtures"/linux-musl-x64/*.so
+  [[ $output != *PATH* ]] || die "the fixtures have a run path"
+  pack out "$fixtures/linux-musl-x64/libtop.so"
+  succeeds "$programs/linux-musl-x64/probe" out
+  says "platform linux-musl-x64" "value 123"
+  same leftovers "$(names_in temp)" ""
+}
+
+test_musl_alone_refuses_that_chain_even_in_order() {
+  local chain="$fixtures/linux-musl-x64"
+  fails "$programs/linux-musl-x64/open_in_order" "$chain"/lib{base,middle,top}.so
+  says "libbase.so" "No such file"
+  # glibc takes the one that is loaded, by its SONAME.
+  succeeds "$programs/linux-x64/open_in_order" "$fixtures"/linux-x64/lib{base,middle,top}.so
+}
+
+test_a_64_bit_process_is_told_that_the_libraries_are_32_bit() {
+  pack chain.jar "$fixtures/linux-x86/libbase.so"
+  fails java "${java_arguments[@]}"
+  says "this is a 64-bit process, and the linux-x86 libraries are 32-bit"
+}
+
+test_a_process_is_told_that_the_libraries_are_for_the_other_libc() {
+  pack chain.jar "$fixtures/linux-musl-x64/libtop_jni.so"
+  fails java "${java_arguments[@]}"
+  says "this process runs on glibc, and the linux-musl-x64 libraries are built for musl"
+  pack out "$fixtures/linux-x64/libtop.so"
+  fails "$programs/linux-musl-x64/probe" out
+  says "error no_platform" "this process runs on musl, and the linux-x64 libraries are built for glibc"
+}
+
+test_sha256_detects_the_cpu_on_linux() {
+  succeeds "$programs/linux-x64/cpu_detection"
+  says detected
+  succeeds "$programs/linux-musl-x64/cpu_detection"
+  says detected
+  succeeds "${arm64[@]}" "$programs/linux-arm64/cpu_detection"
+  says detected
+}

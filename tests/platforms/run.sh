@@ -1,0 +1,75 @@
+#!/bin/bash
+# run.sh SUITE FUNCTION: runs one function of SUITE.sh in a scratch folder, with these helpers.
+# shellcheck disable=SC2034 # the suites use these variables
+set -euo pipefail
+shopt -s nullglob inherit_errexit
+
+here=$(cd "$(dirname "$0")" && pwd)
+# shellcheck source=scripts/lib/common.sh
+source "$here/../../scripts/lib/common.sh"
+build=${NATIVEBUNDLE_BUILD:-$build}
+# shellcheck source=scripts/lib/cross.sh
+source "$root/scripts/lib/cross.sh"
+
+fixtures="$build/tests/platforms/fixtures"
+nbpack="$build/dist/bin/nbpack"
+jar="$build/dist/share/java/nativebundle.jar"
+feed="$build/dist/share/nativebundle/nuget"
+wine="$build/tests/platforms/wine"
+[[ -f $jar ]] || die "there is no $jar. Run these tests with scripts/test --platforms."
+unset NATIVEBUNDLE_TMPDIR NATIVEBUNDLE_CACHE NATIVEBUNDLE_VARIANT NATIVEBUNDLE_LOG
+
+scratch=$(realpath "$(mktemp -d)")
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+mkdir temp
+
+# succeeds COMMAND... and fails COMMAND...: run it, and keep all that it printed in $output.
+capture() {
+  status=0
+  output=$("$@" 2>&1 </dev/null) || status=$?
+  output=${output//$'\r'/}
+  printf '$ %s\n%s\n' "$*" "$output"
+}
+
+succeeds() {
+  capture "$@"
+  ((status == 0)) || die "that failed, with status $status"
+}
+
+fails() {
+  capture "$@"
+  ((status == 1)) || die "that should have failed with status 1, not $status"
+}
+
+# says TEXT...: each is in $output.
+says() {
+  local text
+  for text in "$@"; do
+    [[ $output == *"$text"* ]] || die "it did not say: $text"
+  done
+}
+
+# field NAME: the rest of $output's line that starts with NAME.
+field() { sed -n "s/^$1 //p" <<<"$output"; }
+
+# same WHAT ACTUAL EXPECTED
+same() {
+  [[ $2 == "$3" ]] || die "$1: got"$'\n'"$2"$'\n'"but expected"$'\n'"$3"
+}
+
+# names_in FOLDER: sorted, on one line.
+names_in() { find "$1" -mindepth 1 -maxdepth 1 -printf '%f\n' | LC_ALL=C sort | xargs; }
+
+# pack OUT ARGUMENT...: makes the bundle "chain".
+pack() { succeeds "$nbpack" build --name chain --level 1 -o "$@"; }
+
+# Wine's drive Z: is the root.
+windows_path() { printf 'Z:%s\n' "${1//\//\\}"; }
+unix_path() { sed 's/^Z://; s|\\|/|g' <<<"$1"; }
+WINETMP=$(windows_path "$scratch/temp")
+export WINETMP TMPDIR="$scratch/temp"
+
+# shellcheck source=/dev/null
+source "$here/$1.sh"
+"$2"

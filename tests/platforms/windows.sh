@@ -1,0 +1,157 @@
+# shellcheck shell=bash
+# shellcheck disable=SC2154 # run.sh sets these
+# The Windows core through its C ABI, under Wine.
+
+chain="$fixtures/win-x64"
+probe=("$wine" "$fixtures/programs/win-x64/probe.exe" out)
+dead="temp/nativebundle-$(printf '%032d' 1)"
+
+# Loads the chain, and sets $directory to where it was unpacked.
+load() {
+  succeeds "${probe[@]}"
+  says "value 123"
+  directory=$(unix_path "$(field directory)")
+}
+
+# The same, but the process stays until finish_waiting.
+load_and_wait() {
+  coproc waiting { "${probe[@]}" wait; }
+  waiting_process=$!
+  local line
+  while IFS= read -r line && [[ $line != directory* ]]; do :; done <&"${waiting[0]}"
+  line=${line%$'\r'}
+  directory=$(unix_path "${line#directory }")
+  [[ -d $directory ]] || die "the waiting process did not load"
+}
+
+finish_waiting() {
+  echo >&"${waiting[1]}"
+  wait "$waiting_process"
+}
+
+use_cache() {
+  NATIVEBUNDLE_CACHE=$(windows_path "$scratch/cache")
+  export NATIVEBUNDLE_CACHE
+}
+
+test_the_windows_layer_passes_its_own_tests() {
+  succeeds env FIXTURES="$(windows_path "$fixtures")" "$wine" "$fixtures/programs/win-x64/layer_tests.exe"
+  says "Status: SUCCESS"
+}
+
+test_sha256_detects_the_cpu_on_windows() {
+  succeeds "$wine" "$fixtures/programs/win-x64/cpu_detection.exe"
+  says detected
+}
+
+test_a_root_may_be_longer_than_max_path_and_not_ascii() {
+  local part long
+  part="modèle 模型 🙂 $(printf 'x%.0s' {1..90})"
+  long="$scratch/$part/$part/$part/$part"
+  mkdir -p "$long"
+  pack out "$chain/top.dll"
+  NATIVEBUNDLE_TMPDIR=$(windows_path "$long")
+  export NATIVEBUNDLE_TMPDIR
+  load
+  load
+  same "the root" "$(dirname "$directory")" "$long"
+  same "what is left" "$(names_in "$long")" "$(basename "$directory")"
+}
+
+# Wine keeps an access list as a Unix mode.
+test_the_directory_and_its_files_are_for_the_owner_only() {
+  pack out "$chain/top.dll"
+  umask 0
+  load_and_wait
+  same files "$(names_in "$directory")" "base.dll middle.dll top.dll"
+  same "open to others" "$(find "$directory" -perm /077)" ""
+  finish_waiting
+}
+
+test_a_sweep_spares_a_live_directory_and_takes_it_once_dead() {
+  echo text >notes.txt
+  pack out "$chain/top.dll" --data notes.txt
+  load_and_wait
+  local live=$directory
+  load
+  same "the live directory" "$(names_in "$live")" "base.dll middle.dll notes.txt top.dll"
+  finish_waiting
+  same "what its exit could not delete" "$(names_in "$live")" "base.dll middle.dll top.dll"
+  load
+  same "what is left" "$(names_in temp)" "$(basename "$directory")"
+}
+
+# Wine has no junctions, but shows a Unix link to a folder as a reparse point.
+test_a_sweep_follows_no_link() {
+  mkdir -p "$dead" precious/below
+  echo kept | tee precious/file precious/below/file >"$dead/file"
+  ln -s "$scratch/precious" "$dead/link"
+  ln -s "$scratch/precious" "${dead%1}2"
+  pack out "$chain/top.dll"
+  load
+  [[ ! -e $dead/file ]] || die "the dead directory was not swept"
+  same "the files behind the links" "$(cat precious/file precious/below/file | xargs)" "kept kept"
+}
+
+test_a_missing_dll_is_named_with_its_chain() {
+  pack out "$chain/top.dll" --system base.dll
+  fails "${probe[@]}"
+  says "base.dll is not on this system" "top.dll -> middle.dll -> base.dll"
+}
+
+test_a_system_dll_is_found_on_path_and_what_it_lacks_is_named() {
+  pack out "$chain/top.dll" --system middle.dll
+  mkdir toolkit
+  cp "$chain/middle.dll" toolkit/
+  WINEPATH=$(windows_path "$scratch/toolkit")
+  export WINEPATH
+  fails "${probe[@]}"
+  says "middle.dll is on this system, but does not load" "base.dll was not found"
+  cp "$chain/base.dll" toolkit/
+  load
+}
+
+test_a_delay_import_binds_to_the_bundled_dll() {
+  succeeds llvm-readobj --coff-imports "$fixtures/delayed/top.dll"
+  says $'DelayImport {\n  Name: middle.dll'
+  pack out "$fixtures/delayed/top.dll"
+  load
+}
+
+test_the_windows_cache_is_reused_and_healed() {
+  pack out "$chain/top.dll"
+  use_cache
+  load
+  says "cached 1"
+  local first=$directory
+  echo damage >>"$directory/base.dll"
+  rm "$directory/middle.dll"
+  load
+  says "restoring 2"
+  same "the entry" "$directory" "$first"
+  cmp "$directory/base.dll" "$chain/base.dll"
+  same "the cache" "$(names_in cache)" "$(basename "$first")"
+}
+
+test_eight_windows_processes_fill_one_cache_at_once() {
+  pack out "$chain/top.dll"
+  use_cache
+  local process processes=()
+  for _ in {1..8}; do
+    (load && says "cached 1") &
+    processes+=($!)
+  done
+  for process in "${processes[@]}"; do
+    wait "$process"
+  done
+  load
+  same "the cache" "$(names_in cache)" "$(basename "$directory")"
+}
+
+test_a_windows_cache_that_others_can_write_is_refused() {
+  pack out "$chain/top.dll"
+  mkdir -m 777 cache
+  use_cache
+  fails "${probe[@]}"
+  says "error unsafe_cache" "other users can write to"
+}
