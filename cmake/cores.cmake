@@ -1,7 +1,7 @@
 # The target nativebundle_cores lays out the cores that the JAR and the NuGet package carry.
 set(NATIVEBUNDLE_CORES "" CACHE STRING
   "Prebuilt cores for the shims, as a list of <platform>=<file>. Empty: this build's own core.")
-set(NATIVEBUNDLE_CORES_DIR "${PROJECT_BINARY_DIR}/cores")
+set(NATIVEBUNDLE_CORES_DIR "${PROJECT_BINARY_DIR}/share/nativebundle/cores")
 
 if(NATIVEBUNDLE_CORES)
   set(cores "${NATIVEBUNDLE_CORES}")
@@ -33,3 +33,6 @@ add_custom_command(
   COMMENT "Staging the cores"
   VERBATIM)
 add_custom_target(nativebundle_cores DEPENDS "${NATIVEBUNDLE_CORES_DIR}/index.txt")
+
+# `nbpack extract --cache` takes the cores from here.
+install(DIRECTORY "${NATIVEBUNDLE_CORES_DIR}" DESTINATION share/nativebundle)

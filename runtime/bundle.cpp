@@ -152,12 +152,15 @@ void Bundle::close() {
 }
 
 void Bundle::load_locked(const std::vector<std::size_t>& files, const JniLoader& jni_loader) {
-  const auto is_requested = [&](std::size_t file) { return requested_.contains(file); };
+  // A library that loads itself again as it starts is requested, and may yet fail to load.
+  const auto is_done = [&](std::size_t file) {
+    return requested_.contains(file) && loader_->is_loaded(file);
+  };
   about(location_, [&] {
     if (closed_) {
       throw Error(NB_CLOSED, "it has been closed");
     }
-    if (!std::all_of(files.begin(), files.end(), is_requested)) {
+    if (!std::all_of(files.begin(), files.end(), is_done)) {
       timed(nanoseconds_[NB_STAGE_LOAD], [&] {
         const Closure closure(variant(), files);
         if (const auto problem = system_->provide(closure)) {

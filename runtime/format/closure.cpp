@@ -9,7 +9,7 @@ namespace nb {
 Closure::Closure(const Variant& variant, const std::vector<std::size_t>& roots)
     : variant_(variant), importer_(variant.files.size(), variant.files.size()) {
   const auto reach = [&](std::size_t file, std::size_t importer) {
-    if (importer_[file] == variant.files.size()) {
+    if (!contains(file)) {
       importer_[file] = importer;
       files_.push_back(file);
     }

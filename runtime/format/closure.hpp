@@ -16,6 +16,10 @@ class Closure {
   /// Indices into the variant's files, in load order.
   [[nodiscard]] const std::vector<std::size_t>& files() const { return files_; }
 
+  [[nodiscard]] bool contains(std::size_t file) const {
+    return importer_[file] != importer_.size();
+  }
+
   /// The shortest way from a root to `file`: "libapp.so -> libcore.so.2".
   [[nodiscard]] std::string chain_to(std::size_t file) const;
 

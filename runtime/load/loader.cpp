@@ -41,7 +41,7 @@ void Loader::load(const Closure& closure, const JniLoader& jni_loader) {
 
 void Loader::keep_only(const Closure& closure) {
   for (std::size_t file = slots_.size(); file-- > 0;) {
-    if (!std::binary_search(closure.files().begin(), closure.files().end(), file)) {
+    if (!closure.contains(file)) {
       slots_[file].library.reset();
     }
   }

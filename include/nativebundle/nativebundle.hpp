@@ -1,0 +1,272 @@
+// NativeBundle's C++ API: a thin, header-only layer over the C ABI, for C++17 and later.
+// Calls are thread-safe. Failures throw nativebundle::Error, and can be tried again.
+#pragma once
+
+#include <nativebundle/nativebundle.h>
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace nativebundle {
+
+/// what() says what failed, why, and what to do about it.
+class Error : public std::runtime_error {
+ public:
+  Error(nb_code code, const std::string& message) : std::runtime_error(message), code_(code) {}
+
+  [[nodiscard]] nb_code code() const noexcept { return code_; }
+
+ private:
+  nb_code code_;
+};
+
+/// How to open a bundle. nb_options describes each field. `tmpdir`, `cache` and `variant` take
+/// their environment variable when they are not set, and are off when they are set and empty.
+struct Options {
+  std::optional<std::string> name;
+  std::optional<std::string> version;
+  std::optional<std::filesystem::path> tmpdir;
+  std::optional<std::filesystem::path> cache;
+  std::optional<std::string> variant;
+  std::vector<std::filesystem::path> system_search;
+  /// Ed25519 public keys, as PEM text. If there are any, one of them must have signed the bundle.
+  std::vector<std::string> trusted_keys;
+  bool refuse_system_copies = false;
+  nb_log_level log = NB_LOG_DEFAULT;
+  /// Takes the log in place of stderr. What it throws is dropped.
+  std::function<void(nb_log_level level, std::string_view message)> log_sink;
+};
+
+/// A file of the chosen variant.
+struct File {
+  std::string name;
+  std::filesystem::path path;
+  std::string sha256;
+  std::uint64_t size = 0;
+  nb_role role = NB_ROLE_DATA;
+  bool jni = false;
+  bool loaded = false;
+};
+
+struct PassedOver {
+  std::string variant;
+  std::string reason;
+};
+
+/// What opening and loading a bundle did so far.
+struct Report {
+  std::string variant;
+  std::vector<PassedOver> passed_over;
+  std::vector<File> files;  ///< In load order.
+  bool cached = false;
+  std::chrono::nanoseconds manifest_time{};
+  std::chrono::nanoseconds choose_time{};
+  std::chrono::nanoseconds unpack_time{};
+  std::chrono::nanoseconds load_time{};
+};
+
+namespace detail {
+
+inline void check(nb_error* error) {
+  if (error != nullptr) {
+    const std::unique_ptr<nb_error, void (*)(nb_error*)> owned(error, nb_error_free);
+    throw Error(nb_error_code(error), nb_error_message(error));
+  }
+}
+
+inline std::string to_utf8(const std::filesystem::path& path) {
+  const auto text = path.u8string();
+  return {text.begin(), text.end()};
+}
+
+inline std::filesystem::path from_utf8(std::string_view text) {
+#ifdef __cpp_lib_char8_t
+  return std::u8string(text.begin(), text.end());
+#else
+  return std::filesystem::u8path(text);
+#endif
+}
+
+/// Options as the C ABI takes them, with the text that they point to.
+class NativeOptions {
+ public:
+  explicit NativeOptions(const Options& options) {
+    native_.size = sizeof native_;
+    native_.name = options.name ? keep(*options.name) : nullptr;
+    native_.version = options.version ? keep(*options.version) : nullptr;
+    native_.tmpdir = options.tmpdir ? keep(to_utf8(*options.tmpdir)) : nullptr;
+    native_.cache = options.cache ? keep(to_utf8(*options.cache)) : nullptr;
+    native_.variant = options.variant ? keep(*options.variant) : nullptr;
+    for (const std::filesystem::path& folder : options.system_search) {
+      folders_.push_back(keep(to_utf8(folder)));
+    }
+    for (const std::string& key : options.trusted_keys) {
+      keys_.push_back(keep(key));
+    }
+    native_.system_search = terminated(folders_);
+    native_.trusted_keys = terminated(keys_);
+    native_.refuse_system_copies = options.refuse_system_copies ? 1 : 0;
+    native_.log = options.log;
+    if (options.log_sink) {
+      sink_ = options.log_sink;
+      native_.log_sink = call_sink;
+      native_.log_user = this;
+    }
+  }
+  NativeOptions(const NativeOptions&) = delete;
+  NativeOptions& operator=(const NativeOptions&) = delete;
+
+  [[nodiscard]] const nb_options* get() const { return &native_; }
+
+ private:
+  const char* keep(std::string text) {
+    return texts_.emplace_back(std::make_unique<std::string>(std::move(text)))->c_str();
+  }
+
+  static const char* const* terminated(std::vector<const char*>& list) {
+    list.push_back(nullptr);
+    return list.size() > 1 ? list.data() : nullptr;
+  }
+
+  static void call_sink(void* self, nb_log_level level, const char* message) noexcept {
+    try {
+      static_cast<NativeOptions*>(self)->sink_(level, message);
+    } catch (...) {  // An exception must not cross the C ABI.
+    }
+  }
+
+  nb_options native_{};
+  std::vector<std::unique_ptr<std::string>> texts_;
+  std::vector<const char*> folders_;
+  std::vector<const char*> keys_;
+  decltype(Options::log_sink) sink_;
+};
+
+}  // namespace detail
+
+/// A loaded library. Copies are one handle, which keeps its bundle alive. Destroying the last copy
+/// unloads nothing, unless the bundle was closed, so symbols stay valid.
+class Library {
+ public:
+  /// A function or variable, by its C name: `symbol<int(int, int)>("add")`.
+  template <typename Type>
+  [[nodiscard]] Type* symbol(const std::string& name) const {
+    void* address = nullptr;
+    detail::check(nb_library_symbol(handle_.get(), name.c_str(), &address));
+    return reinterpret_cast<Type*>(address);
+  }
+
+  /// The file that is really loaded. It lies outside the directory if another copy is shared.
+  [[nodiscard]] std::filesystem::path path() const {
+    return detail::from_utf8(nb_library_path(handle_.get()));
+  }
+
+  /// Takes back this load. The library and its dependencies go when no other load needs them.
+  void unload() const { nb_library_unload(handle_.get()); }
+
+ private:
+  friend class Bundle;
+  explicit Library(std::shared_ptr<nb_library> handle) : handle_(std::move(handle)) {}
+
+  std::shared_ptr<nb_library> handle_;
+};
+
+/// A bundle that is unpacked and checked. Copies are one handle. Its directory stays until close(),
+/// or else until exit; if nothing was loaded, it goes with the last copy.
+class Bundle {
+ public:
+  /// Opens a ZIP file (.nbundle, .jar), or a folder that holds META-INF.
+  static Bundle open(const std::filesystem::path& path, const Options& options = {}) {
+    return opened(options, [&](const nb_options* native, nb_bundle** bundle) {
+      return nb_open(detail::to_utf8(path).c_str(), native, bundle);
+    });
+  }
+
+  /// Opens a ZIP in memory, which is not needed after the call.
+  static Bundle open_memory(const void* data, std::size_t size, const Options& options = {}) {
+    return opened(options, [&](const nb_options* native, nb_bundle** bundle) {
+      return nb_open_memory(data, size, native, bundle);
+    });
+  }
+
+  /// Loads the entries, with all that they need.
+  void load() const { detail::check(nb_bundle_load_entries(handle_.get())); }
+
+  /// Loads one library, with all that it needs. "calc", "libcalc.so" and "calc.dll" all name it.
+  Library load(const std::string& name) const {  // NOLINT(modernize-use-nodiscard): it stays loaded
+    nb_library* library = nullptr;
+    detail::check(nb_bundle_load(handle_.get(), name.c_str(), &library));
+    return Library({library, nb_library_release});
+  }
+
+  /// Unloads the libraries and removes the directory, once no Library is left in use. None of the
+  /// bundle's code may be running, or be called again.
+  void close() const { nb_bundle_close(handle_.get()); }
+
+  [[nodiscard]] std::string_view name() const { return info().name; }
+  [[nodiscard]] std::string_view version() const { return info().version; }
+  [[nodiscard]] std::string_view platform() const { return info().platform; }
+  [[nodiscard]] std::string_view variant() const { return info().variant; }
+  [[nodiscard]] std::filesystem::path directory() const {
+    return detail::from_utf8(info().directory);
+  }
+
+  /// Where a data file or a library lies. Loads nothing.
+  [[nodiscard]] std::filesystem::path path(const std::string& name) const {
+    const nb_file* file = nullptr;
+    detail::check(nb_bundle_find(handle_.get(), name.c_str(), &file));
+    return detail::from_utf8(file->path);
+  }
+
+  /// Libraries, plug-ins and data, in load order.
+  [[nodiscard]] std::vector<File> files() const {
+    std::vector<File> files;
+    while (const nb_file* file = nb_bundle_file(handle_.get(), files.size())) {
+      files.push_back({file->name, detail::from_utf8(file->path), file->sha256, file->size,
+                       file->role, file->jni != 0,
+                       nb_bundle_is_loaded(handle_.get(), files.size()) != 0});
+    }
+    return files;
+  }
+
+  [[nodiscard]] Report report() const {
+    std::vector<PassedOver> passed_over;
+    while (const nb_passed_over* next = nb_bundle_passed_over(handle_.get(), passed_over.size())) {
+      passed_over.push_back({next->variant, next->reason});
+    }
+    const auto time = [&](nb_stage stage) {
+      return std::chrono::nanoseconds(nb_bundle_nanoseconds(handle_.get(), stage));
+    };
+    return {info().variant,        std::move(passed_over),  files(),
+            info().cached != 0,    time(NB_STAGE_MANIFEST), time(NB_STAGE_CHOOSE),
+            time(NB_STAGE_UNPACK), time(NB_STAGE_LOAD)};
+  }
+
+ private:
+  explicit Bundle(std::shared_ptr<nb_bundle> handle) : handle_(std::move(handle)) {}
+
+  template <typename Open>
+  static Bundle opened(const Options& options, Open open) {
+    // The deleter holds the log sink for as long as the handle can call it.
+    const auto native = std::make_shared<detail::NativeOptions>(options);
+    nb_bundle* bundle = nullptr;
+    detail::check(open(native->get(), &bundle));
+    return Bundle({bundle, [native](nb_bundle* handle) { nb_bundle_release(handle); }});
+  }
+
+  [[nodiscard]] const nb_info& info() const { return *nb_bundle_info(handle_.get()); }
+
+  std::shared_ptr<nb_bundle> handle_;
+};
+
+}  // namespace nativebundle

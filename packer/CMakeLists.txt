@@ -1,0 +1,31 @@
+find_package(CLI11 CONFIG REQUIRED)
+find_package(tomlplusplus CONFIG REQUIRED)
+include("${PROJECT_SOURCE_DIR}/cmake/llvm.cmake")
+
+# All of nbpack but its command line, so that tests can reach the passes.
+add_library(nativebundle_packer STATIC
+  commands/build.cpp commands/check.cpp commands/extract.cpp commands/inspect.cpp
+  commands/merge.cpp commands/sign.cpp commands/verify.cpp
+  plan/check_hazards.cpp plan/check_loadable.cpp plan/extras.cpp plan/inputs.cpp
+  plan/library_set.cpp plan/order.cpp plan/policy.cpp plan/resolve.cpp plan/search.cpp
+  read/archive.cpp read/binary.cpp read/elf.cpp read/files.cpp read/macho.cpp read/paths.cpp
+  read/pe.cpp
+  recipe/config.cpp recipe/recipe.cpp
+  repair/apply.cpp repair/imports.cpp repair/isolate.cpp repair/symbols.cpp
+  report/describe.cpp report/diagnostics.cpp report/progress.cpp
+  write/cached_cores.cpp write/compress.cpp write/depfile.cpp write/manifest_json.cpp
+  write/output.cpp write/staging.cpp write/zip.cpp)
+nativebundle_warnings(nativebundle_packer)
+target_include_directories(nativebundle_packer PUBLIC .)
+target_link_libraries(nativebundle_packer
+  PUBLIC NativeBundle::runtime nativebundle_internals
+  PRIVATE nativebundle_json nativebundle_llvm tomlplusplus::tomlplusplus LibArchive::LibArchive
+          OpenSSL::Crypto zstd::libzstd_shared)
+
+add_executable(nbpack main.cpp)
+add_executable(NativeBundle::nbpack ALIAS nbpack)
+nativebundle_warnings(nbpack)
+target_compile_definitions(nbpack PRIVATE "NATIVEBUNDLE_VERSION=\"${PROJECT_VERSION}\"")
+target_link_libraries(nbpack PRIVATE nativebundle_packer CLI11::CLI11)
+target_link_options(nbpack PRIVATE LINKER:--gc-sections LINKER:--as-needed)
+set_target_properties(nbpack PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")

@@ -1,0 +1,75 @@
+#include <nativebundle/nativebundle.hpp>
+
+#include <iostream>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "commands/commands.hpp"
+#include "os/host.hpp"
+
+namespace nb::pack {
+namespace {
+
+nativebundle::Options options_for(const CheckArguments& arguments) {
+  nativebundle::Options options;
+  if (!arguments.name.empty()) {
+    options.name = arguments.name;
+  }
+  if (!arguments.variant.empty()) {
+    options.variant = arguments.variant;
+  }
+  // A JNI library may import the JVM's own libraries, which only a JVM has loaded.
+  if (const auto java = os::environment("JAVA_HOME")) {
+    options.system_search = {Path(*java) / "lib/server", Path(*java) / "lib"};
+  }
+  return options;
+}
+
+std::string milliseconds(std::chrono::nanoseconds time) {
+  const auto tenths = time / std::chrono::microseconds(100);
+  return std::to_string(tenths / 10) + '.' + std::to_string(tenths % 10) + " ms";
+}
+
+void print_choices(const nativebundle::Bundle& bundle) {
+  const nativebundle::Report report = bundle.report();
+  std::cout << printable(bundle.name()) << " (" << bundle.platform() << ')';
+  for (const nativebundle::PassedOver& passed : report.passed_over) {
+    std::cout << detail("passed over", printable(passed.variant) + ": " + indented(passed.reason));
+  }
+  std::cout << detail("variant", printable(report.variant))
+            << detail("directory", shown(bundle.directory()) + (report.cached ? " (cached)" : ""))
+            << std::endl;  // before any of the bundle's code runs, which may crash
+}
+
+/// A plug-in may rightly need what only its host or another machine has, so it only warns.
+void load_plugins(const nativebundle::Bundle& bundle) {
+  Diagnostics diagnostics;
+  for (const nativebundle::File& file : bundle.files()) {
+    try {
+      if (file.role == NB_ROLE_PLUGIN) {
+        bundle.load(file.name);
+      }
+    } catch (const nativebundle::Error& error) {
+      diagnostics.warning("plug-in " + printable(file.name) + ": " + error.what());
+    }
+  }
+}
+
+}  // namespace
+
+void check(const CheckArguments& arguments) {
+  const auto bundle = nativebundle::Bundle::open(arguments.bundle, options_for(arguments));
+  print_choices(bundle);
+  bundle.load();
+  load_plugins(bundle);
+
+  const nativebundle::Report report = bundle.report();
+  for (const nativebundle::File& file : report.files) {
+    std::cout << detail(file.loaded ? "loaded" : "unpacked", printable(file.name)).substr(1)
+              << '\n';
+  }
+  std::cout << "It loads on this machine: " << milliseconds(report.unpack_time)
+            << " to unpack and hash, " << milliseconds(report.load_time) << " to load.\n";
+}
+
+}  // namespace nb::pack

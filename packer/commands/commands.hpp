@@ -1,0 +1,57 @@
+// The subcommands. Each prints its results to stdout, and throws if it fails.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "recipe/recipe.hpp"
+
+namespace nb::pack {
+
+struct BuildArguments {
+  Recipe flags;
+  Path config;
+  Path depfile;
+  bool quiet = false;
+};
+void build(const BuildArguments& arguments);
+
+struct InspectArguments {
+  Path bundle;
+  bool json = false;
+  bool dot = false;
+};
+void inspect(const InspectArguments& arguments);
+
+struct ExtractArguments {
+  Path bundle;
+  Path output;
+  Path cache;
+  std::string name;
+  std::string platform;
+  std::string variant;
+};
+void extract(const ExtractArguments& arguments);
+
+struct MergeArguments {
+  std::vector<Path> bundles;
+  Path output;
+  std::vector<std::string> platforms;
+};
+void merge(const MergeArguments& arguments);
+
+struct KeyArguments {
+  Path bundle;
+  Path key;
+};
+void sign(const KeyArguments& arguments);
+void verify(const KeyArguments& arguments);
+
+struct CheckArguments {
+  Path bundle;
+  std::string name;
+  std::string variant;
+};
+void check(const CheckArguments& arguments);
+
+}  // namespace nb::pack

@@ -1,0 +1,108 @@
+#include <algorithm>
+#include <iostream>
+
+#include "base/text.hpp"
+#include "commands/commands.hpp"
+#include "directory/cache.hpp"
+#include "directory/sweep.hpp"
+#include "os/host.hpp"
+#include "read/archive.hpp"
+#include "source/find_manifest.hpp"
+#include "unpack/recheck.hpp"
+#include "unpack/unpack.hpp"
+#include "write/cached_cores.hpp"
+#include "write/staging.hpp"
+
+namespace nb::pack {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Without --platform: the bundle's only platform, or else this machine's.
+Location location_to_extract(const Archive& archive, const ExtractArguments& arguments) {
+  Location location{arguments.name.empty() ? only_bundle_in(archive.source()) : arguments.name,
+                    arguments.platform};
+  std::vector<Location> offered = archive.locations();
+  std::erase_if(offered, [&](const Location& other) { return other.bundle != location.bundle; });
+  if (location.platform.empty()) {
+    location.platform = offered.size() == 1 ? offered.front().platform : os::platform();
+  }
+  return location;
+}
+
+/// Without --variant: all of them for a cache, which another machine will choose from; else the
+/// first.
+std::vector<const Variant*> variants_to_extract(const Manifest& manifest,
+                                                const ExtractArguments& arguments) {
+  std::vector<const Variant*> variants;
+  std::vector<std::string> names;
+  for (const Variant& variant : manifest.variants) {
+    names.push_back(printable(variant.name));
+    if (arguments.variant.empty() ? variants.empty() || !arguments.cache.empty()
+                                  : variant.name == arguments.variant) {
+      variants.push_back(&variant);
+    }
+  }
+  if (variants.empty()) {
+    throw Error(NB_NO_VARIANT, "it has no variant " + in_quotes(arguments.variant) +
+                                   detail("it has", joined(names)));
+  }
+  return variants;
+}
+
+void extract_to_folder(Source& source, const Location& location, const Variant& variant,
+                       const Path& output) {
+  for (const File& file : variant.files) {
+    for (const std::string& name : file.all_names()) {
+      const Path path = output / name;
+      if (is_present(path) && !find_mismatches({{path, &file.content}}).empty()) {
+        throw Error(NB_IO, shown(path) + " already exists, and is different" +
+                               detail("fix", "remove it, or extract into an empty folder"));
+      }
+    }
+  }
+  const Staging staging(output);
+  unpack(source, location, all_files(variant), staging.path(), os::Readers::everyone);
+  for (const File& file : variant.files) {
+    for (const std::string& name : file.all_names()) {
+      if (!is_present(output / name)) {
+        fs::create_directories((output / name).parent_path());
+        fs::rename(staging.path() / name, output / name);
+      }
+    }
+  }
+}
+
+void print_result(const Location& location, const Variant& variant, const Path& folder) {
+  std::cout << location.bundle << " (" << location.platform << "), variant "
+            << printable(variant.name) << ": " << counted(variant.files.size(), "file") << " in "
+            << shown(folder) << '\n';
+}
+
+}  // namespace
+
+void extract(const ExtractArguments& arguments) {
+  const Archive archive(arguments.bundle);
+  const Location location = location_to_extract(archive, arguments);
+  const Manifest manifest = archive.manifest(location);
+  try {
+    const std::vector<const Variant*> variants = variants_to_extract(manifest, arguments);
+    if (arguments.cache.empty()) {
+      extract_to_folder(archive.source(), location, *variants.front(), arguments.output);
+      print_result(location, *variants.front(), arguments.output);
+      return;
+    }
+    // Everyone may read it: an image is usually built by root and run by another user.
+    const std::string cache = prepare_cache(arguments.cache, os::Readers::everyone);
+    sweep(cache, {});
+    for (const Variant* variant : variants) {
+      print_result(location, *variant,
+                   open_in_cache(cache, archive.source(), location, *variant, {})->path());
+    }
+    add_cores_to_cache(cache, location.platform, archive.source());
+  } catch (const Error& error) {
+    throw archive.about(location, error);
+  }
+}
+
+}  // namespace nb::pack

@@ -1,0 +1,39 @@
+#include <iostream>
+
+#include "base/text.hpp"
+#include "commands/commands.hpp"
+#include "read/archive.hpp"
+#include "report/describe.hpp"
+#include "source/find_manifest.hpp"
+#include "source/signature.hpp"
+#include "write/manifest_json.hpp"
+
+namespace nb::pack {
+
+void inspect(const InspectArguments& arguments) {
+  const Archive archive(arguments.bundle);
+  std::vector<Found> bundles;
+  for (const Location& location : archive.locations()) {
+    bundles.push_back({archive.manifest(location),
+                       read_signatures(archive.source(), location).size() / signature_bytes});
+  }
+  if (arguments.json) {
+    std::cout << inspection_json(bundles) << '\n';
+  } else if (arguments.dot) {
+    std::vector<Manifest> manifests;
+    manifests.reserve(bundles.size());
+    for (Found& bundle : bundles) {
+      manifests.push_back(std::move(bundle.manifest));
+    }
+    std::cout << dot_graph(manifests);
+  } else {
+    for (const Found& bundle : bundles) {
+      std::cout << (&bundle == bundles.data() ? "" : "\n") << summary_with_trees(bundle.manifest);
+      if (bundle.signatures > 0) {
+        std::cout << "\n  " << counted(bundle.signatures, "signature") << '\n';
+      }
+    }
+  }
+}
+
+}  // namespace nb::pack

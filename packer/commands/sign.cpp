@@ -1,0 +1,72 @@
+#include <openssl/evp.h>
+#include <openssl/pem.h>
+
+#include <iostream>
+
+#include "base/text.hpp"
+#include "commands/commands.hpp"
+#include "read/archive.hpp"
+#include "read/whole_file.hpp"
+#include "source/find_manifest.hpp"
+#include "source/signature.hpp"
+#include "write/output.hpp"
+
+namespace nb::pack {
+namespace {
+
+using PrivateKey = std::unique_ptr<EVP_PKEY, void (*)(EVP_PKEY*)>;
+
+/// OpenSSL asks on the terminal for the pass phrase of an encrypted key.
+PrivateKey read_private_key(const Path& file) {
+  const std::string pem = read_whole_file(file);
+  const std::unique_ptr<BIO, int (*)(BIO*)> text(BIO_new_mem_buf(pem.c_str(), -1), BIO_free);
+  PrivateKey key(PEM_read_bio_PrivateKey(text.get(), nullptr, nullptr, nullptr), EVP_PKEY_free);
+  if (!key || EVP_PKEY_id(key.get()) != EVP_PKEY_ED25519) {
+    throw Error(NB_INVALID_ARGUMENT,
+                shown(file) + ": is not an Ed25519 private key in PEM, or is locked" +
+                    detail("fix", "make one: openssl genpkey -algorithm ed25519 -out private.pem"));
+  }
+  return key;
+}
+
+std::string signature_of(const std::string& message, const PrivateKey& key) {
+  const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> context(EVP_MD_CTX_new(),
+                                                                   EVP_MD_CTX_free);
+  std::string signature(signature_bytes, '\0');
+  std::size_t size = signature.size();
+  if (EVP_DigestSignInit(context.get(), nullptr, nullptr, nullptr, key.get()) != 1 ||
+      EVP_DigestSign(context.get(), reinterpret_cast<unsigned char*>(signature.data()), &size,
+                     reinterpret_cast<const unsigned char*>(message.data()), message.size()) != 1) {
+    throw Error(NB_INTERNAL, "OpenSSL could not sign");
+  }
+  return signature;
+}
+
+}  // namespace
+
+void sign(const KeyArguments& arguments) {
+  const PrivateKey key = read_private_key(arguments.key);
+  const Archive archive(arguments.bundle);
+  std::vector<Entry> entries;
+  std::string report;
+  for (const Location& location : archive.locations()) {
+    static_cast<void>(archive.manifest(location));  // never vouch for what would be refused
+    const std::string signature = signature_of(read_manifest_text(archive.source(), location), key);
+    std::string signatures = read_signatures(archive.source(), location);
+    // Ed25519 is deterministic, so signing again with one key changes nothing.
+    if (!contains(signatures, signature)) {
+      signatures += signature;
+    }
+    if (signatures.size() > most_signatures * signature_bytes) {
+      throw archive.about(location, {NB_INVALID_ARGUMENT, "it has the limit of 64 signatures"});
+    }
+    entries.push_back(text_entry(location.signatures(), signatures));
+    report += location.bundle + " (" + location.platform +
+              "): " + counted(signatures.size() / signature_bytes, "signature") + '\n';
+  }
+  const Path output = std::filesystem::canonical(arguments.bundle);
+  update_output(output, entries, Staging(output));
+  std::cout << report;
+}
+
+}  // namespace nb::pack

@@ -1,0 +1,66 @@
+#include <iostream>
+#include <map>
+
+#include "base/text.hpp"
+#include "commands/commands.hpp"
+#include "read/archive.hpp"
+#include "read/whole_file.hpp"
+#include "source/find_manifest.hpp"
+
+namespace nb::pack {
+namespace {
+
+/// Returns how many files it checked, and reports each damaged one.
+std::size_t verify_files(const Archive& archive, const Location& location, const Manifest& manifest,
+                         std::vector<std::string>& problems) {
+  std::map<std::string, const Content*> checked;
+  std::size_t count = 0;
+  for (const Variant& variant : manifest.variants) {
+    for (const File& file : variant.files) {
+      ++count;
+      const auto [known, is_new] = checked.emplace(file.content.object, &file.content);
+      try {
+        if (is_new || *known->second != file.content) {
+          archive.copy_object(location, file, [](auto /*bytes*/) {});
+        }
+      } catch (const Error& error) {
+        problems.emplace_back(error.what());
+      }
+    }
+  }
+  return count;
+}
+
+}  // namespace
+
+void verify(const KeyArguments& arguments) {
+  const Archive archive(arguments.bundle);
+  std::vector<std::string> keys;
+  if (!arguments.key.empty()) {
+    keys.push_back(read_whole_file(arguments.key));
+  }
+  Diagnostics diagnostics;
+  for (const Location& location : archive.locations()) {
+    std::vector<std::string> problems;
+    try {
+      const std::size_t count =
+          verify_files(archive, location, archive.manifest(location, keys), problems);
+      if (problems.empty()) {
+        const bool is_signed = !read_signatures(archive.source(), location).empty();
+        const char* unchecked = is_signed ? "signature not checked (give --key)" : "not signed";
+        std::cout << location.bundle << " (" << location.platform << "): " << counted(count, "file")
+                  << " intact, " << (keys.empty() ? unchecked : "signed by that key") << '\n';
+      }
+    } catch (const Error& error) {
+      problems.emplace_back(error.what());
+    }
+    for (const std::string& problem : problems) {
+      diagnostics.error(problem);
+    }
+  }
+  if (diagnostics.has_errors()) {
+    throw Reported();
+  }
+}
+
+}  // namespace nb::pack

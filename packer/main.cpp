@@ -1,0 +1,245 @@
+// nbpack's command line. docs/command-line.md is its manual.
+#include <CLI/CLI.hpp>
+
+#include <clocale>
+#include <iostream>
+
+#include "commands/commands.hpp"
+
+namespace nb::pack {
+namespace {
+
+constexpr int job_failed = 1;
+constexpr int wrong_usage = 2;
+
+/// Each use of a repeatable flag takes one value, so that it does not swallow the inputs after it.
+template <typename Value>
+CLI::Option* add_list(CLI::App& command, const std::string& name, const std::string& type,
+                      std::vector<Value>& values, const std::string& help) {
+  return command
+      .add_option_function<std::vector<std::string>>(
+          name,
+          [&values](const auto& given) {
+            for (const std::string& text : given) {
+              values.emplace_back(text);
+            }
+          },
+          help)
+      ->type_name(type)
+      ->allow_extra_args(!name.starts_with('-'));
+}
+
+/// CLI11 would read a path through operator>>, which stops at a space.
+template <typename Value>
+CLI::Option* add_value(CLI::App& command, const std::string& name, const std::string& type,
+                       Value& value, const std::string& help) {
+  const auto not_empty = [](const std::string& given) { return given.empty() ? "is empty" : ""; };
+  return command
+      .add_option_function<std::string>(
+          name, [&value](const auto& given) { value = given; }, help)
+      ->type_name(type)
+      ->check(not_empty);
+}
+
+std::string check_platform(const std::string& platform) {
+  return platform_problem(platform).value_or("");
+}
+
+template <typename Arguments>
+CLI::App& add_command(CLI::App& app, const char* name, const char* help, const char* examples,
+                      void (*run)(const Arguments&), const Arguments& arguments) {
+  return *app.add_subcommand(name, help)
+              ->footer(std::string("Examples:\n") + examples)
+              ->callback([run, &arguments] { run(arguments); });
+}
+
+void add_bundle(CLI::App& command, Path& bundle) {
+  add_value(command, "BUNDLE", "", bundle, "A .nbundle, .jar or .nupkg file, or a folder")
+      ->required();
+}
+
+void add_contents(CLI::App& command, Contents& contents) {
+  add_list(command, "INPUT", "", contents.inputs, "Libraries, or folders of them");
+  add_list(command, "-L,--library-path", "DIR", contents.library_path,
+           "Also look for dependencies here")
+      ->check(CLI::Validator(CLI::ExistingDirectory).description(""));
+  add_value(command, "--sysroot", "DIR", contents.sysroot,
+            "Look in this root's system folders, not this machine's")
+      ->check(CLI::Validator(CLI::ExistingDirectory).description(""));
+  add_list(command, "--system", "GLOB", contents.system,
+           "Require these libraries from the user's system; do not pack them");
+  add_list(command, "--system-search", "DIR", contents.system_search,
+           "Where to look for them on the user's machine; may use ${VARIABLE}");
+  add_list(command, "--plugin", "GLOB", contents.plugins,
+           "Unpack these libraries, but load them only on request");
+  add_list(command, "--data", "PATH", contents.data, "A file or folder to unpack beside them");
+  add_list(command, "--alias", "NAME=FILE", contents.aliases,
+           "Another name by which to ask for a library");
+}
+
+void add_build(CLI::App& app, BuildArguments& arguments) {
+  CLI::App& command = add_command(
+      app, "build", "Pack libraries, with all that they need",
+      "  nbpack build libz3java.so -o z3.jar\n"
+      "  nbpack build runtimes/ -o Foo.Native.nupkg --version 1.2.0\n"
+      "  nbpack build libnet.so -L /opt/cuda/lib64 --system 'libmpi.so.*' -o net.nbundle\n"
+      "  nbpack build lib/ --plugin 'libcodec_*' --data models -o target/classes --name media\n"
+      "  nbpack build -c nbpack.toml -o speech.jar",
+      build, arguments);
+  Recipe& flags = arguments.flags;
+  add_value(command, "-o,--output", "OUT", flags.output,
+            "A .nbundle, .jar or .nupkg file; anything else is a folder");
+  add_value(command, "--name", "NAME", flags.name, "The bundle's name (default: OUT's stem)");
+  add_value(command, "--version", "V", flags.version, "The bundle's version");
+  add_value(command, "-c,--config", "FILE", arguments.config,
+            "Read an nbpack.toml; flags win over it");
+  add_contents(command, flags.common);
+  add_list(command, "--platform", "ID", flags.platforms, "Pack only these platforms")
+      ->check(check_platform);
+  command.add_flag("--isolate", flags.isolate, "Let two versions run in one process (ELF)");
+  command.add_flag("--no-repair", flags.no_repair, "Fail where a library would need a repair");
+  command.add_flag("--strict", flags.strict, "Make warnings errors");
+  command
+      .add_option_function<int>(
+          "--level", [&flags](int level) { flags.level = level; },
+          "zstd level, from 1 to 19 (default: 9)")
+      ->type_name("N")
+      ->check(CLI::Range(lowest_level, highest_level).description(""));
+  add_value(command, "--depfile", "FILE", arguments.depfile,
+            "List the files that were read, for Make or Ninja");
+  command.add_flag("-q,--quiet", arguments.quiet, "Print only warnings and errors");
+}
+
+void add_inspect(CLI::App& app, InspectArguments& arguments) {
+  CLI::App& command = add_command(app, "inspect", "Show what a bundle holds and needs",
+                                  "  nbpack inspect z3.jar\n"
+                                  "  nbpack inspect z3.jar --dot | dot -Tsvg -o z3.svg",
+                                  inspect, arguments);
+  add_bundle(command, arguments.bundle);
+  CLI::Option* json = command.add_flag("--json", arguments.json, "Print JSON");
+  command.add_flag("--dot", arguments.dot, "Print a Graphviz graph")->excludes(json);
+}
+
+void add_extract(CLI::App& app, ExtractArguments& arguments) {
+  CLI::App& command = add_command(app, "extract", "Unpack a bundle into a folder or a cache",
+                                  "  nbpack extract speech.jar -o libs --variant cpu\n"
+                                  "  nbpack extract speech.jar --cache /opt/app/cache",
+                                  extract, arguments);
+  add_bundle(command, arguments.bundle);
+  CLI::App& where = *command.add_option_group("Destination")->require_option(1);
+  add_value(where, "-o,--output", "DIR", arguments.output, "Write the files here");
+  add_value(where, "--cache", "DIR", arguments.cache, "Fill a cache for NATIVEBUNDLE_CACHE");
+  add_value(command, "--name", "NAME", arguments.name, "Which bundle, if there are several");
+  add_value(command, "--platform", "ID", arguments.platform,
+            "Which platform (default: the only one, or this machine's)")
+      ->check(check_platform);
+  add_value(command, "--variant", "NAME", arguments.variant,
+            "Which variant (default: the first; all for a cache)");
+}
+
+void add_merge(CLI::App& app, MergeArguments& arguments) {
+  CLI::App& command = add_command(app, "merge", "Join bundles, or pick platforms from them",
+                                  "  nbpack merge linux.jar windows.jar -o all.jar\n"
+                                  "  nbpack merge all.jar --platform win-x64 -o windows.jar",
+                                  merge, arguments);
+  add_list(command, "BUNDLE", "", arguments.bundles, "Their variants are preferred in this order")
+      ->required();
+  add_value(command, "-o,--output", "OUT", arguments.output, "As for build")->required();
+  add_list(command, "--platform", "ID", arguments.platforms, "Keep only these platforms")
+      ->check(check_platform);
+}
+
+void add_sign_and_verify(CLI::App& app, KeyArguments& arguments) {
+  CLI::App& signing = add_command(app, "sign", "Add an Ed25519 signature to a bundle, in place",
+                                  "  openssl genpkey -algorithm ed25519 -out private.pem\n"
+                                  "  nbpack sign plugins.nbundle --key private.pem",
+                                  sign, arguments);
+  add_bundle(signing, arguments.bundle);
+  add_value(signing, "--key", "PRIVATE.pem", arguments.key, "The private key")->required();
+
+  CLI::App& verifying = add_command(app, "verify", "Check every hash, and a signature",
+                                    "  openssl pkey -in private.pem -pubout -out public.pem\n"
+                                    "  nbpack verify plugins.nbundle --key public.pem",
+                                    verify, arguments);
+  add_bundle(verifying, arguments.bundle);
+  add_value(verifying, "--key", "PUBLIC.pem", arguments.key, "Require this key's signature");
+}
+
+void add_check(CLI::App& app, CheckArguments& arguments) {
+  CLI::App& command =
+      add_command(app, "check", "Really load a bundle on this machine, and explain each choice",
+                  "  nbpack check speech.jar\n"
+                  "  NATIVEBUNDLE_LOG=debug nbpack check speech.jar --variant cuda",
+                  check, arguments);
+  add_bundle(command, arguments.bundle);
+  add_value(command, "--name", "NAME", arguments.name, "Which bundle, if there are several");
+  add_value(command, "--variant", "NAME", arguments.variant, "Try only this variant");
+}
+
+struct AllArguments {
+  BuildArguments build;
+  InspectArguments inspect;
+  ExtractArguments extract;
+  MergeArguments merge;
+  KeyArguments keys;
+  CheckArguments check;
+};
+
+int run(int argc, char** argv) {
+  CLI::App app("Packs native libraries for a JAR, a NuGet package or a C++ program.", "nbpack");
+  app.set_version_flag("--version", "nbpack " NATIVEBUNDLE_VERSION);
+  app.get_formatter()->column_width(32);
+  AllArguments arguments;
+  add_build(app, arguments.build);
+  add_inspect(app, arguments.inspect);
+  add_extract(app, arguments.extract);
+  add_merge(app, arguments.merge);
+  add_sign_and_verify(app, arguments.keys);
+  add_check(app, arguments.check);
+  app.require_subcommand(0, 1);
+  app.footer(
+      "Examples:\n"
+      "  nbpack build libz3java.so -o z3.jar\n"
+      "  nbpack inspect z3.jar\n"
+      "  nbpack check z3.jar\n\n"
+      "Exit status: 0 done, 1 the job failed, 2 wrong usage.");
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(error.what());
+  }
+  if (app.get_subcommands().empty()) {
+    std::cerr << app.help();
+    return wrong_usage;
+  }
+  if (!std::cout.flush()) {
+    throw std::runtime_error("cannot write to standard output");
+  }
+  return 0;
+}
+
+}  // namespace
+}  // namespace nb::pack
+
+int main(int argc, char** argv) {
+  using namespace nb::pack;
+  // libarchive spells entry names in the locale's character set. NOLINTNEXTLINE(concurrency-*)
+  static_cast<void>(std::setlocale(LC_CTYPE, "C.UTF-8"));
+  try {
+    return run(argc, argv);
+  } catch (const UsageError& error) {
+    std::cerr << "nbpack: error: " << error.what() << "\nRun with --help for the usage.\n";
+    return wrong_usage;
+  } catch (const Reported&) {
+    return job_failed;
+  } catch (const std::filesystem::filesystem_error& error) {
+    std::cerr << "nbpack: error: " << shown(error.path1()) << ": " << error.code().message()
+              << '\n';
+    return job_failed;
+  } catch (const std::exception& error) {
+    std::cerr << "nbpack: error: " << error.what() << '\n';
+    return job_failed;
+  }
+}

@@ -1,0 +1,116 @@
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "format/closure.hpp"
+#include "plan/checks.hpp"
+#include "plan/policy.hpp"
+#include "plan/search.hpp"
+
+namespace nb::pack {
+namespace {
+
+/// What glibc sets aside for all the libraries that a process loads late, beyond its own needs.
+constexpr std::uint64_t spare_static_tls = 512;
+
+bool is_system_folder(const std::string& path) {
+  const auto prefixes = {"/lib/",           "/lib64/",           "/usr/lib/",       "/usr/lib64/",
+                         "/usr/local/lib/", "/usr/local/lib64/", "/usr/local/cuda", "/System/"};
+  return std::any_of(prefixes.begin(), prefixes.end(),
+                     [&](const char* prefix) { return (path + '/').starts_with(prefix); });
+}
+
+/// What is wrong with a run path, if anything.
+const char* run_path_hazard(const std::string& path, const Binary& binary) {
+  if (const std::size_t prefix = origin_prefix(path); prefix > 0) {
+    // Imports are loaded beforehand and never searched for, but a dlopen would be.
+    const Path below = Path(path.substr(prefix)).relative_path().lexically_normal();
+    return binary.elf && binary.elf->calls_dlopen && below.native().starts_with("..")
+               ? "leads out of the private directory, into the temp folder"
+               : nullptr;
+  }
+  if (path.starts_with('/')) {
+    return is_system_folder(path) ? nullptr : "is a folder of the build machine";
+  }
+  return path.starts_with("@executable_path") ? nullptr
+                                              : "is relative to the user's working directory";
+}
+
+void check_library(const Plan& plan, std::size_t file, Diagnostics& diagnostics) {
+  const Binary& binary = *plan.origins[file].binary;
+  for (const std::string& path : binary.run_paths) {
+    if (const char* hazard = run_path_hazard(path, binary)) {
+      diagnostics.warning(
+          plan.about(file) + "its run path " + in_quotes(path) + ' ' + hazard +
+          detail("risk", "whatever lies there on the user's machine can be loaded") +
+          detail("fix", std::string("link with only ") + (binary.elf ? "$ORIGIN" : "@loader_path") +
+                            ", or with no run path"));
+    }
+  }
+  if (binary.elf && binary.elf->executable_stack) {
+    diagnostics.warning(plan.about(file) + "asks for an executable stack" +
+                        detail("risk", "glibc 2.41 and later, and SELinux, refuse to load it") +
+                        detail("fix", "link it with -z noexecstack"));
+  }
+  if (binary.elf && binary.elf->static_tls_bytes > spare_static_tls) {
+    diagnostics.warning(plan.about(file) + "needs " + size_text(binary.elf->static_tls_bytes) +
+                        " of static TLS (initial-exec thread-local storage)" +
+                        detail("risk", "a running process may have too little left to load it") +
+                        detail("fix", "build it with -ftls-model=global-dynamic"));
+  }
+  for (const std::string& name : plan.variant.files[file].all_names()) {
+    const Provider provider = provider_of(name, plan.platform);
+    if (provider == Provider::cxx_runtime || provider == Provider::visual_cpp) {
+      diagnostics.warning(plan.about(file) + "is a C++ runtime, and is bundled" +
+                          detail("risk", "a JVM or .NET has usually loaded its own, which wins") +
+                          detail("fix", "leave it out, or link the C++ runtime statically"));
+    }
+  }
+}
+
+void check_visual_cpp(const Plan& plan, std::size_t file, Diagnostics& diagnostics) {
+  std::vector<std::string> names;
+  for (const SystemNeed& need : plan.variant.files[file].system) {
+    if (provider_of(need.name, plan.platform) == Provider::visual_cpp &&
+        !matches_any(plan.contents.system, need.name, plan.platform)) {
+      names.push_back(printable(need.name));
+    }
+  }
+  if (!names.empty()) {
+    diagnostics.warning(plan.about(file) + "needs the Visual C++ runtime: " + joined(names) +
+                        detail("risk", "it is not part of Windows, and a JDK brings an older one") +
+                        detail("fix", "link with /MT, or have users install it and say --system"));
+  }
+}
+
+void check_gpu_driver(const Plan& plan, Diagnostics& diagnostics) {
+  const Closure closure(plan.variant, plan.variant.entries);
+  for (const std::size_t file : closure.files()) {
+    for (const SystemNeed& need : plan.variant.files[file].system) {
+      if (!need.optional && provider_of(need.name, plan.platform) == Provider::gpu_driver) {
+        diagnostics.warning(
+            plan.about(file) + "needs the GPU driver " + printable(need.name) + ", but variant " +
+            in_quotes(plan.variant.name) + " has no GPU requirement" +
+            detail("needed by", closure.chain_to(file) + " -> " + printable(need.name)) +
+            detail("fix",
+                   "build it without the GPU back end, or give it requires = { cuda = ... }"));
+      }
+    }
+  }
+}
+
+}  // namespace
+
+void check_hazards(const Plan& plan, Diagnostics& diagnostics) {
+  for (std::size_t file = 0; file < plan.size(); ++file) {
+    if (plan.origins[file].binary != nullptr) {
+      check_library(plan, file, diagnostics);
+      check_visual_cpp(plan, file, diagnostics);
+    }
+  }
+  if (plan.variant.requirements.cuda.empty()) {
+    check_gpu_driver(plan, diagnostics);
+  }
+}
+
+}  // namespace nb::pack

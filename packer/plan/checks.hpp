@@ -1,0 +1,15 @@
+// Findings that change nothing in a plan.
+#pragma once
+
+#include "plan/plan.hpp"
+
+namespace nb::pack {
+
+/// Errors: names that collide or that the platform refuses, limits, requirements that can never be
+/// met, and Mach-O imports that would not resolve in the directory.
+void check_loadable(const Plan& plan, Diagnostics& diagnostics);
+
+/// Warnings: what loads here, and may not on the user's machine.
+void check_hazards(const Plan& plan, Diagnostics& diagnostics);
+
+}  // namespace nb::pack

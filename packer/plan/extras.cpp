@@ -1,0 +1,82 @@
+#include "plan/extras.hpp"
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "load/lookup.hpp"
+
+namespace nb::pack {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Each file that `given` stands for, by its name in the bundle.
+std::map<std::string, Path> data_files(const Path& given) {
+  if (!is_folder(given)) {
+    return {{given.filename(), given}};
+  }
+  const Path name = (fs::absolute(given) / "").lexically_normal().parent_path().filename();
+  std::map<std::string, Path> files;
+  for (const Path& file : files_below(given)) {
+    files.emplace(name / file.lexically_relative(given), file);
+  }
+  return files;
+}
+
+}  // namespace
+
+void add_data(Plan& plan, const Path& output, Files& files, Diagnostics& diagnostics) {
+  const Path real_output = fs::weakly_canonical(fs::absolute(output));
+  std::map<std::string, Extent> added;
+  for (const Path& given : plan.contents.data) {
+    for (const auto& [name, path] : data_files(given)) {
+      std::error_code error;
+      const std::uint64_t size = fs::file_size(path, error);
+      if (error) {
+        diagnostics.error(shown(path) + ": cannot be read as data: " + error.message() +
+                          detail("fix", "name a file or a folder, with no broken link in it"));
+        continue;
+      }
+      const Extent bytes{fs::canonical(path), 0, size};
+      if (bytes.path == real_output && path == given) {
+        diagnostics.error(shown(path) + ": is both data and the output" +
+                          detail("fix", "give the output another name"));
+      }
+      const auto [known, is_new] = added.emplace(name, bytes);
+      if (bytes.path == real_output || (!is_new && files.same_bytes(known->second, bytes))) {
+        continue;
+      }
+      File& file = plan.variant.files.emplace_back();
+      file.name = name;
+      file.kind = FileKind::data;
+      file.executable = (fs::status(path).permissions() & fs::perms::owner_exec) != fs::perms::none;
+      plan.origins.push_back({path, bytes, nullptr, {}});
+    }
+  }
+}
+
+void add_aliases(std::vector<Plan>& plans, Diagnostics& diagnostics) {
+  std::map<std::string, std::string> failures;
+  std::set<std::string> used;
+  for (Plan& plan : plans) {
+    for (const Alias& alias : plan.contents.aliases) {
+      const std::string flag = "--alias " + printable(alias.name + '=' + alias.file);
+      try {
+        const std::size_t file = find_library(plan.variant, plan.platform, alias.file);
+        used.insert(flag);
+        if (plan.variant.aliases.emplace(alias.name, file).first->second != file) {
+          diagnostics.error(flag + ": that alias already names another library for " +
+                            plan.platform);
+        }
+      } catch (const Error& error) {
+        failures.emplace(flag, error.what());
+      }
+    }
+  }
+  for (const auto& [flag, reason] : failures) {
+    if (!used.contains(flag)) {
+      diagnostics.error(std::string(flag).append(" fits no bundle: ").append(reason));
+    }
+  }
+}
+
+}  // namespace nb::pack

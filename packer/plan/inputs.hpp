@@ -1,0 +1,47 @@
+// The first pass: from the paths that were named to libraries, sorted by platform.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "read/files.hpp"
+#include "recipe/recipe.hpp"
+
+namespace nb::pack {
+
+struct Input {
+  Path path;
+  const Binary* binary = nullptr;
+  bool named = false;  ///< Named itself, as opposed to lying in a named folder.
+  bool plugin = false;
+};
+
+using InputsByPlatform = std::map<std::string, std::vector<Input>>;
+
+/// Finds libraries among inputs, for every variant of a build.
+class InputFinder {
+ public:
+  InputFinder(const Recipe& recipe, Files& files, Diagnostics& diagnostics)
+      : recipe_(recipe), files_(files), diagnostics_(diagnostics) {}
+
+  /// A variant with inputs of its own exists only on their platforms, whatever the common ones are.
+  InputsByPlatform find(const VariantRecipe& variant);
+
+  /// Reports the --plugin patterns and --platform names that no variant had a library for.
+  void report_unused();
+
+ private:
+  std::vector<Input> libraries_in(const std::vector<Path>& paths);
+  void add_file(const Path& path, bool named, std::vector<Input>& inputs);
+  void add_plugins(const PluginPattern& pattern, std::vector<Input>& inputs);
+  std::string platform_of(const Input& input, const std::vector<Input>& inputs);
+
+  const Recipe& recipe_;
+  Files& files_;
+  Diagnostics& diagnostics_;
+  std::map<std::string, bool> pattern_matched_;
+  std::set<std::string> platforms_seen_;
+};
+
+}  // namespace nb::pack

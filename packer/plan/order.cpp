@@ -1,0 +1,136 @@
+#include "plan/order.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <tuple>
+
+#include "format/closure.hpp"
+
+namespace nb::pack {
+namespace {
+
+/// Tarjan's strongly connected components, which come out with dependencies first.
+class Grouper {
+ public:
+  explicit Grouper(const Variant& variant)
+      : files_(variant.files), number_(files_.size()), grouped_(files_.size()) {}
+
+  std::vector<std::vector<std::size_t>> run() {
+    std::vector<std::size_t> all(files_.size());
+    std::iota(all.begin(), all.end(), 0);
+    for (const std::size_t file : by_name(all)) {
+      if (number_[file] == 0) {
+        visit(file);
+      }
+    }
+    return std::move(groups_);
+  }
+
+ private:
+  [[nodiscard]] std::vector<std::size_t> by_name(std::vector<std::size_t> files) const {
+    std::sort(files.begin(), files.end(), [&](std::size_t a, std::size_t b) {
+      return std::tie(files_[a].kind, files_[a].name) < std::tie(files_[b].kind, files_[b].name);
+    });
+    return files;
+  }
+
+  /// Returns the lowest number that `file` can reach among the files not yet grouped.
+  std::size_t visit(std::size_t file) {
+    std::size_t lowest = number_[file] = ++count_;
+    const auto depth = static_cast<std::ptrdiff_t>(stack_.size());
+    stack_.push_back(file);
+    std::vector<std::size_t> needs;
+    for (const Need& need : files_[file].needs) {
+      needs.push_back(need.file);
+    }
+    for (const std::size_t need : by_name(needs)) {
+      if (!grouped_[need]) {
+        lowest = std::min(lowest, number_[need] == 0 ? visit(need) : number_[need]);
+      }
+    }
+    if (lowest == number_[file]) {
+      groups_.push_back(by_name({stack_.begin() + depth, stack_.end()}));
+      stack_.erase(stack_.begin() + depth, stack_.end());
+      for (const std::size_t member : groups_.back()) {
+        grouped_[member] = true;
+      }
+    }
+    return lowest;
+  }
+
+  const std::vector<File>& files_;
+  std::vector<std::size_t> number_;
+  std::vector<bool> grouped_;
+  std::size_t count_ = 0;
+  std::vector<std::size_t> stack_;
+  std::vector<std::vector<std::size_t>> groups_;
+};
+
+template <typename Item, typename Key>
+void sort_as_set(std::vector<Item>& items, Key key) {
+  std::sort(items.begin(), items.end(),
+            [&](const Item& a, const Item& b) { return key(a) < key(b); });
+  items.erase(std::unique(items.begin(), items.end()), items.end());
+}
+
+}  // namespace
+
+std::vector<std::vector<std::size_t>> load_groups(const Variant& variant) {
+  return Grouper(variant).run();
+}
+
+void put_in_load_order(Plan& plan) {
+  Variant& variant = plan.variant;
+  std::vector<std::size_t> new_index(plan.size());
+  std::vector<File> files;
+  std::vector<Origin> origins;
+  for (const std::vector<std::size_t>& group : load_groups(variant)) {
+    for (const std::size_t file : group) {
+      new_index[file] = files.size();
+      files.push_back(std::move(variant.files[file]));
+      origins.push_back(std::move(plan.origins[file]));
+    }
+  }
+  variant.files = std::move(files);
+  plan.origins = std::move(origins);
+  for (File& file : variant.files) {
+    for (Need& need : file.needs) {
+      need.file = new_index[need.file];
+    }
+    sort_as_set(file.needs, [](const Need& need) { return need.import; });
+    sort_as_set(file.system, [](const SystemNeed& need) { return need.name; });
+  }
+  for (std::size_t& entry : variant.entries) {
+    entry = new_index[entry];
+  }
+  sort_as_set(variant.entries, [](std::size_t entry) { return entry; });
+  for (auto& alias : variant.aliases) {
+    alias.second = new_index[alias.second];
+  }
+}
+
+void choose_entries(Variant& variant) {
+  std::vector<bool> reached(variant.files.size());
+  const auto reach = [&](const std::vector<std::size_t>& roots) {
+    const Closure closure(variant, roots);
+    for (const std::size_t file : closure.files()) {
+      reached[file] = true;
+    }
+  };
+  std::vector<std::size_t> roots = variant.entries;
+  for (std::size_t file = 0; file < variant.files.size(); ++file) {
+    if (variant.files[file].kind != FileKind::library) {
+      roots.push_back(file);
+    }
+  }
+  reach(roots);
+  const std::vector<std::vector<std::size_t>> groups = load_groups(variant);
+  for (auto group = groups.rbegin(); group != groups.rend(); ++group) {
+    if (!reached[group->front()]) {
+      variant.entries.push_back(group->front());
+      reach({group->front()});
+    }
+  }
+}
+
+}  // namespace nb::pack

@@ -1,0 +1,53 @@
+// One variant for one platform, as the passes of `nbpack build` work it out.
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "format/manifest.hpp"
+#include "read/binary.hpp"
+#include "read/files.hpp"
+#include "recipe/recipe.hpp"
+
+namespace nb::pack {
+
+/// Changes to make to our own copy of an ELF library.
+struct Edits {
+  bool add_origin = false;  ///< Put $ORIGIN first among its run paths.
+  std::string soname;
+  std::set<std::string> add_needed;
+  std::map<std::string, std::string> replace_needed;
+  /// Its unique symbols that become ordinary definitions, or references to another library's.
+  std::set<std::string> own_symbols;
+  std::set<std::string> borrowed_symbols;
+
+  bool operator==(const Edits&) const = default;
+};
+
+/// Where a file of the variant comes from.
+struct Origin {
+  Path found_at;  ///< As it was named or found, which may be a link.
+  Extent bytes;
+  const Binary* binary = nullptr;  ///< Null for data.
+  Edits edits;
+};
+
+struct Plan {
+  std::string platform;
+  Contents contents;
+  /// What the manifest will say. Files get their content when they are compressed.
+  Variant variant;
+  /// One for each of the variant's files.
+  std::vector<Origin> origins;
+
+  [[nodiscard]] std::size_t size() const { return origins.size(); }
+  /// How a message about a file starts.
+  [[nodiscard]] std::string about(std::size_t file) const {
+    return shown(origins[file].found_at) + ": ";
+  }
+};
+
+}  // namespace nb::pack

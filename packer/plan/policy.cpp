@@ -1,0 +1,86 @@
+#include "plan/policy.hpp"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.hpp"
+#include "format/platform.hpp"
+
+namespace nb::pack {
+namespace {
+
+struct Rule {
+  std::string_view os;  ///< How the platform starts.
+  Provider provider;
+  std::string_view globs;  ///< Separated by spaces. On Windows, without ".dll".
+};
+
+// Vendor-neutral loaders such as libGL, libOpenCL and libvulkan are not drivers on Linux: a host
+// may lack them, and a packed copy still finds the host's driver.
+constexpr auto rules = std::to_array<Rule>({
+    {"linux-", Provider::libc,
+     "ld-linux*.so.* ld64.so.* ld.so.1 ld-musl-* linux-vdso.so.* libc.so libc.so.6 libc.musl-* "
+     "libm.so.6 libmvec.so.1 libdl.so.2 libpthread.so.0 librt.so.1 libutil.so.1 libresolv.so.2 "
+     "libnsl.so.1 libanl.so.1 libBrokenLocale.so.1 libthread_db.so.1"},
+    {"linux-", Provider::cxx_runtime, "libstdc++.so.6 libgcc_s.so.1"},
+    {"linux-", Provider::baseline, "libz.so.1"},
+    {"linux-", Provider::jvm,
+     "libjvm.so libjava.so libjawt.so libjli.so libjsig.so libawt.so libawt_*.so libverify.so"},
+    {"linux-", Provider::gpu_driver,
+     "libcuda.so libcuda.so.* libnvidia-* libnvcuvid.so* libnvoptix.so* lib*_nvidia.so* "
+     "libamdocl*.so* libze_intel_gpu.so*"},
+
+    {"osx-", Provider::os, "/usr/lib/* /System/*"},
+    {"osx-", Provider::jvm, "libjvm.dylib libjava.dylib libjawt.dylib libjli.dylib libawt.dylib"},
+
+    {"win-", Provider::os,
+     "api-* ext-* "  // API sets, which are not files
+     "activeds advapi32 authz avicap32 avifil32 avrt bcrypt bcryptprimitives bluetoothapis cabinet "
+     "cfgmgr32 combase comctl32 comdlg32 credui crypt32 cryptbase cryptnet cryptsp cryptui d2d1 "
+     "d3d9 d3d10 d3d10_1 d3d11 d3d12 d3dcompiler_47 dbgcore dbgeng dbghelp dcomp ddraw dhcpcsvc "
+     "dinput8 dnsapi dsound dwmapi dwrite dxcore dxgi dxva2 esent evr fltlib fontsub fwpuclnt "
+     "gdi32 "
+     "gdiplus glu32 hid httpapi icu icuin icuuc imagehlp imm32 iphlpapi kernel32 kernelbase ksuser "
+     "ktmw32 mf mfplat mfreadwrite mmdevapi mpr msacm32 mscms mscoree msi msimg32 msvcrt msvfw32 "
+     "mswsock ncrypt netapi32 netutils normaliz ntdll ntdsapi odbc32 ole32 oleacc oleaut32 oledlg "
+     "opengl32 pdh powrprof propsys psapi rasapi32 rpcrt4 rstrtmgr sechost secur32 sensapi "
+     "setupapi "
+     "shcore shell32 shlwapi sspicli tbs tdh ucrtbase uiautomationcore urlmon user32 userenv usp10 "
+     "uxtheme version virtdisk wer wevtapi windowscodecs winhttp wininet winmm winscard "
+     "winspool.drv wintrust winusb wlanapi wldap32 ws2_32 wsock32 wtsapi32 xinput1_4 xinput9_1_0 "
+     "xmllite"},
+    {"win-", Provider::visual_cpp,
+     "vcruntime[0-9]* msvcp[0-9]* msvcr[0-9]* concrt[0-9]* vcomp[0-9]* vccorlib[0-9]*"},
+    {"win-", Provider::jvm, "jvm java jawt jli awt"},
+    {"win-", Provider::gpu_driver,
+     "nvcuda nvcuvid nvml nvapi nvapi64 nvencodeapi64 amdhip64* opencl vulkan-1"},
+});
+
+}  // namespace
+
+Provider provider_of(const std::string& import, std::string_view platform) {
+  const bool has_suffix = is_windows(platform) && lower_case(import).ends_with(".dll");
+  const std::string name = has_suffix ? import.substr(0, import.size() - 4) : import;
+  for (const Rule& rule : rules) {
+    if (platform.starts_with(rule.os) && matches_any(split(rule.globs, ' '), name, platform)) {
+      return rule.provider;
+    }
+  }
+  return Provider::nobody;
+}
+
+bool matches_any(const std::vector<std::string>& globs, const std::string& import,
+                 std::string_view platform) {
+  const int flags = is_windows(platform) ? FNM_CASEFOLD : 0;
+  const std::string base = base_name(import);
+  return std::any_of(globs.begin(), globs.end(), [&](const std::string& glob) {
+    return ::fnmatch(glob.c_str(), import.c_str(), flags) == 0 ||
+           ::fnmatch(glob.c_str(), base.c_str(), flags) == 0;
+  });
+}
+
+std::string base_name(const std::string& import) { return import.substr(import.rfind('/') + 1); }
+
+}  // namespace nb::pack

@@ -1,0 +1,30 @@
+// Which libraries belong to the user's system, and so are required instead of packed.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace nb::pack {
+
+enum class Provider {
+  nobody,       ///< It must be packed.
+  libc,         ///< The C library and its parts.
+  os,           ///< Part of every Windows or macOS.
+  baseline,     ///< On nearly every Linux.
+  cxx_runtime,  ///< The same, and already loaded in a JVM or .NET.
+  visual_cpp,   ///< Installed separately on Windows.
+  jvm,
+  gpu_driver,
+};
+
+Provider provider_of(const std::string& import, std::string_view platform);
+
+/// Whether a --system pattern names this import, or its last part.
+bool matches_any(const std::vector<std::string>& globs, const std::string& import,
+                 std::string_view platform);
+
+/// What follows the last '/'.
+std::string base_name(const std::string& import);
+
+}  // namespace nb::pack

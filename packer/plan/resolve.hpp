@@ -1,0 +1,16 @@
+#pragma once
+
+#include <vector>
+
+#include "plan/inputs.hpp"
+#include "plan/plan.hpp"
+#include "plan/search.hpp"
+
+namespace nb::pack {
+
+/// Adds the inputs to an empty plan, and follows their imports to every library that must be packed
+/// or be on the user's system. Returns false if one could not be found.
+bool resolve(Plan& plan, std::vector<Input> inputs, const Search& search, Files& files,
+             Diagnostics& diagnostics);
+
+}  // namespace nb::pack

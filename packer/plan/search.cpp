@@ -1,0 +1,179 @@
+#include "plan/search.hpp"
+
+#include <algorithm>
+#include <fstream>
+#include <sstream>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "format/platform.hpp"
+#include "os/host.hpp"
+#include "read/paths.hpp"
+
+namespace nb::pack {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Windows finds "KERNEL32.dll" in a file named kernel32.dll, and so must we on any host.
+Path entry_named(const Path& folder, const std::string& name, bool ignore_case) {
+  if (ignore_case && !is_present(folder / name)) {
+    std::error_code ignored;
+    std::set<Path> matches;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder / ".", ignored)) {
+      if (lower_case(entry.path().filename().native()) == lower_case(name)) {
+        matches.insert(folder / entry.path().filename());
+      }
+    }
+    if (!matches.empty()) {
+      return *matches.begin();
+    }
+  }
+  return folder / name;
+}
+
+}  // namespace
+
+std::size_t origin_prefix(std::string_view path) {
+  for (const std::string_view origin : {"$ORIGIN", "${ORIGIN}", "@loader_path"}) {
+    if (path.starts_with(origin) && (path.size() == origin.size() || path[origin.size()] == '/')) {
+      return origin.size();
+    }
+  }
+  return 0;
+}
+
+bool is_origin(std::string_view run_path) {
+  const std::size_t prefix = origin_prefix(run_path);
+  const std::string_view rest = run_path.substr(prefix);
+  return prefix > 0 && (rest.empty() || rest == "/" || rest == "/." || rest == "/./");
+}
+
+Search::Search(std::string platform, Path sysroot, Files& files)
+    : platform_(std::move(platform)), sysroot_(std::move(sysroot)), files_(files) {
+  if (sysroot_.empty() && platform_ != os::platform()) {
+    return;
+  }
+  read_loader_config(in_sysroot("/etc/ld.so.conf"), 0);
+  for (const char* pattern :
+       {"usr/local/lib", "lib/*-linux-*", "usr/lib/*-linux-*", "lib64", "usr/lib64", "lib",
+        "usr/lib", is_windows(platform_) ? "bin" : "lib32"}) {
+    for (const Path& folder : expand_glob(in_sysroot("/"), pattern)) {
+      system_folders_.push_back(folder);
+    }
+  }
+  std::set<Path> seen;
+  std::erase_if(system_folders_, [&](const Path& folder) {
+    return !is_folder(folder) || !seen.insert(fs::canonical(folder)).second;
+  });
+}
+
+void Search::read_loader_config(const Path& file, int depth) {
+  constexpr int deepest_include = 8;
+  std::ifstream lines(file);
+  for (std::string line; depth < deepest_include && std::getline(lines, line);) {
+    std::istringstream words(line.substr(0, line.find('#')));
+    std::string word;
+    words >> word;
+    if (word.starts_with('/')) {
+      system_folders_.push_back(in_sysroot(word));
+    } else if (word == "include" && words >> word) {
+      const Path base = word.starts_with('/') ? in_sysroot("/") : file.parent_path();
+      for (const Path& included : expand_glob(base, Path(word).relative_path())) {
+        read_loader_config(included, depth + 1);
+      }
+    }
+  }
+}
+
+void Search::look_in(const std::vector<Path>& folders, const std::string& name,
+                     Lookup& lookup) const {
+  for (const Path& folder : folders) {
+    const std::string label = folder.empty() ? "." : shown(folder);
+    if (lookup.found || !lookup.broken.empty() ||
+        std::find(lookup.searched.begin(), lookup.searched.end(), label) != lookup.searched.end()) {
+      continue;
+    }
+    lookup.searched.push_back(label);
+    const Path path = entry_named(folder, name, is_windows(platform_));
+    if (!is_present(path)) {
+      continue;
+    }
+    const Path target = chain_of_links(path).back();
+    const Reading& reading = files_.read(is_present(target) ? target : path);
+    std::vector<std::string> platforms;
+    for (const Binary& binary : reading.binaries) {
+      platforms.push_back(binary.platform);
+      if (binary.fits(platform_)) {
+        lookup.found = locate(path, binary);
+      }
+    }
+    if (!reading.problem.empty()) {
+      lookup.broken = shown(path) + ": " + reading.problem + detail("fix", reading.fix);
+    } else if (!lookup.found) {
+      lookup.rejected.push_back(shown(path) + ", which is for " + reading.foreign +
+                                joined(platforms));
+    }
+  }
+}
+
+std::vector<Path> Search::run_path_folders(const Located& library) const {
+  std::vector<Path> folders;
+  for (const std::string& run_path : library.binary->run_paths) {
+    for (Path& folder : folders_for(run_path, library)) {
+      folders.push_back(std::move(folder));
+    }
+  }
+  return folders;
+}
+
+std::vector<Path> Search::folders_for(const std::string& path, const Located& user) const {
+  if (const std::size_t prefix = origin_prefix(path); prefix > 0) {
+    const Path rest = Path(path.substr(prefix)).relative_path();
+    std::vector<Path> folders{user.path.parent_path(), user.bytes.path.parent_path()};
+    for (Path& folder : folders) {
+      folder = rest.empty() ? folder : folder / rest;
+    }
+    return folders;
+  }
+  if (!path.starts_with('/')) {
+    return {};  // relative to a working directory that only the user's machine knows
+  }
+  return {in_sysroot(path), path};
+}
+
+Located Search::locate(const Path& path, const Binary& binary) const {
+  const std::vector<Path> chain = chain_of_links(path);
+  Located located{path, {fs::canonical(chain.back()), binary.offset, binary.size}, &binary, {}};
+  for (const Path& link : chain) {
+    // Debian's alternatives and content stores pass through names that are no library's.
+    if (is_named_like_a_library(link.filename().native())) {
+      located.link_names.push_back(link.filename());
+    }
+  }
+  return located;
+}
+
+/// Inside a sysroot, an absolute link means a file of the sysroot, not of this machine.
+std::vector<Path> Search::chain_of_links(const Path& path) const {
+  constexpr std::size_t longest_chain = 40;
+  const bool inside_sysroot =
+      !sysroot_.empty() && path.native().starts_with(in_sysroot("/").native());
+  std::vector<Path> chain{path};
+  while (chain.size() < longest_chain) {
+    std::error_code no_link;
+    const Path target = fs::read_symlink(chain.back(), no_link);
+    if (no_link) {
+      break;
+    }
+    const bool moved = inside_sysroot && target.is_absolute();
+    chain.push_back(moved ? in_sysroot(target) : chain.back().parent_path() / target);
+  }
+  return chain;
+}
+
+Path Search::in_sysroot(const Path& absolute) const {
+  return sysroot_.empty() ? absolute : sysroot_ / absolute.relative_path();
+}
+
+}  // namespace nb::pack

@@ -1,0 +1,74 @@
+// The facts about a library that packing depends on, whatever its file format.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace nb::pack {
+
+struct Import {
+  std::string name;
+  std::vector<std::string> versions;
+  bool optional = false;  ///< Delay-loaded or weak.
+};
+
+struct UndefinedSymbol {
+  std::string name;
+  std::string library;  ///< The import that its version ties it to, if it has one.
+};
+
+/// An STB_GNU_UNIQUE symbol: a C++ inline or template static, of which a process has only one.
+struct UniqueSymbol {
+  std::string name;
+  std::uint64_t offset = 0;  ///< Of its table entry, in the file.
+  bool versioned = false;
+};
+
+struct ElfFacts {
+  bool is_64_bit = false;
+  /// False if it imports no C library, and so could be for glibc or musl.
+  bool names_its_libc = false;
+  /// Its run paths are a DT_RPATH, which its dependencies inherit, not a DT_RUNPATH.
+  bool inheritable_run_paths = false;
+  bool executable_stack = false;
+  bool calls_dlopen = false;
+  std::uint64_t static_tls_bytes = 0;
+  std::vector<std::string> defined;
+  std::vector<UndefinedSymbol> undefined;  ///< Without the weak ones.
+  std::vector<UniqueSymbol> unique;
+};
+
+struct Binary {
+  std::string platform;
+  /// Where it lies in its file: all of it, or one architecture of a universal file.
+  std::uint64_t offset = 0;
+  std::uint64_t size = 0;
+  std::string own_name;  ///< Its SONAME or install name.
+  std::vector<Import> imports;
+  std::vector<std::string> run_paths;
+  bool jni = false;
+  std::optional<ElfFacts> elf;
+
+  /// Whether a process on `target` can load it.
+  [[nodiscard]] bool fits(std::string_view target) const;
+};
+
+/// What a file turned out to be. With no binaries, either `foreign` or `problem` says why.
+struct Reading {
+  std::vector<Binary> binaries;
+  std::string foreign;  ///< A system that we do not serve, such as "Android".
+  std::string problem;  ///< Such as "is a Git LFS pointer, not a library".
+  std::string fix;
+};
+
+/// Looks only at content, never at the name.
+Reading read_file(const std::filesystem::path& path);
+
+/// Whether a name ends in .so, .so.N, .dll, .dylib or .jnilib.
+bool is_named_like_a_library(std::string_view name);
+
+}  // namespace nb::pack

@@ -1,0 +1,24 @@
+// Looking around the build machine's folders.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace nb::pack {
+
+using Path = std::filesystem::path;
+
+/// True for a broken link too.
+bool is_present(const Path& path);
+
+/// Follows links.
+bool is_folder(const Path& path);
+
+/// Every file below a folder, sorted. Links to folders are followed, but not in circles.
+std::vector<Path> files_below(const Path& folder);
+
+/// The paths that `pattern` matches under `base`, whose own characters are not special.
+std::vector<Path> expand_glob(const Path& base, const std::string& pattern);
+
+}  // namespace nb::pack

@@ -1,0 +1,258 @@
+// nbpack.toml. docs/configuration.md lists its keys.
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "format/layout.hpp"
+#include "os/cpu.hpp"
+#include "read/whole_file.hpp"
+#include "recipe/recipe.hpp"
+
+namespace nb::pack {
+namespace {
+
+struct Item {
+  std::string text;
+  const toml::node* node;
+};
+
+/// Reads the keys of one table, and finally reports those that nobody asked for.
+class Table {
+ public:
+  Table(const toml::table& table, const Path& file, Diagnostics& diagnostics)
+      : table_(table), file_(file), diagnostics_(diagnostics) {}
+
+  [[nodiscard]] Table inner(const toml::table& table) const { return {table, file_, diagnostics_}; }
+  [[nodiscard]] Path folder() const { return file_.parent_path(); }
+
+  void complain(const toml::node& node, const std::string& problem) const {
+    diagnostics_.error(shown(file_) + ':' + std::to_string(node.source().begin.line) + ": " +
+                       problem);
+  }
+
+  /// Null if the key is absent, or is not of that type.
+  template <typename Type>
+  auto get(const std::string& key, const char* expected) {
+    const toml::node* node = find(key);
+    if (node != nullptr && !node->is<Type>()) {
+      complain(*node, key + " must be " + expected);
+    }
+    return node == nullptr ? nullptr : node->as<Type>();
+  }
+
+  std::string text(const std::string& key) {
+    const auto* value = get<std::string>(key, "text in quotes");
+    return value == nullptr ? "" : value->get();
+  }
+
+  std::string name(const std::string& key) {
+    std::string value = text(key);
+    if (!value.empty() && !is_valid_name(value)) {
+      complain(*table_.get(key),
+               in_quotes(value) + " is not a name: use " + std::string(name_rule));
+    }
+    return value;
+  }
+
+  bool flag(const std::string& key) {
+    const auto* value = get<bool>(key, "true or false, without quotes");
+    return value != nullptr && value->get();
+  }
+
+  /// A list of texts. One text alone is a list of one.
+  std::vector<Item> list(const std::string& key) {
+    std::vector<Item> items;
+    const auto add = [&](const toml::node& item) {
+      const std::string value = item.value_exact<std::string>().value_or("");
+      if (value.empty() || value.find('\0') != std::string::npos) {
+        complain(item, key + " must be a list of texts in quotes, none of them empty");
+      } else {
+        items.push_back({value, &item});
+      }
+    };
+    if (const toml::node* node = find(key); node != nullptr && node->is_array()) {
+      std::for_each(node->as_array()->begin(), node->as_array()->end(), add);
+    } else if (node != nullptr) {
+      add(*node);
+    }
+    return items;
+  }
+
+  std::vector<std::string> texts(const std::string& key) {
+    std::vector<std::string> values;
+    for (Item& item : list(key)) {
+      values.push_back(std::move(item.text));
+    }
+    return values;
+  }
+
+  std::vector<Path> existing_paths(const std::string& key) {
+    std::vector<Path> paths;
+    for (const Item& item : list(key)) {
+      const Path path = folder() / item.text;
+      if (is_present(path)) {
+        paths.push_back(path);
+      } else {
+        const bool backslashes = contains(item.text, "\\") || printable(item.text) != item.text;
+        complain(*item.node,
+                 shown(path) + " does not exist" +
+                     detail("fix", backslashes ? "write paths with forward slashes"
+                                               : "give a path relative to this file's folder"));
+      }
+    }
+    return paths;
+  }
+
+  void reject_unknown_keys() const {
+    for (const auto& [key, node] : table_) {
+      if (!known_.contains(std::string(key.str()))) {
+        complain(node, "unknown key " + in_quotes(key.str()) +
+                           detail("known", joined({known_.begin(), known_.end()})));
+      }
+    }
+  }
+
+ private:
+  const toml::node* find(const std::string& key) {
+    known_.insert(key);
+    return table_.get(key);
+  }
+
+  const toml::table& table_;
+  const Path& file_;
+  Diagnostics& diagnostics_;
+  std::set<std::string> known_;
+};
+
+Contents read_contents(Table& table) {
+  Contents contents;
+  contents.inputs = table.existing_paths("inputs");
+  contents.library_path = table.existing_paths("library_path");
+  contents.data = table.existing_paths("data");
+  contents.system = table.texts("system");
+  contents.system_search = table.texts("system_search");
+  if (!table.text("sysroot").empty()) {
+    for (const Path& sysroot : table.existing_paths("sysroot")) {
+      contents.sysroot = sysroot;
+    }
+  }
+  for (const std::string& glob : table.texts("plugin")) {
+    contents.plugins.emplace_back(glob, table.folder());
+  }
+  if (const auto* aliases = table.get<toml::table>("alias", "a table: { name = \"file\" }")) {
+    Table files = table.inner(*aliases);
+    for (const auto& alias : *aliases) {
+      const std::string name(alias.first.str());
+      for (const std::string& file : files.texts(name)) {
+        contents.aliases.emplace_back(name, file);
+      }
+    }
+  }
+  return contents;
+}
+
+Requirements read_requirements(Table& variant) {
+  const auto* node = variant.get<toml::table>("requires", "a table: { cpu = [\"avx2\"] }");
+  if (node == nullptr) {
+    return {};
+  }
+  Table table = variant.inner(*node);
+  std::set<std::string> features(os::x86_features.begin(), os::x86_features.end());
+  for (const std::string_view feature : os::arm_features) {
+    features.emplace(feature);
+  }
+  Requirements requirements;
+  for (const Item& feature : table.list("cpu")) {
+    requirements.cpu.push_back(lower_case(feature.text));
+    if (!features.contains(requirements.cpu.back())) {
+      table.complain(*feature.node,
+                     "unknown CPU feature " + in_quotes(feature.text) +
+                         detail("known", joined({features.begin(), features.end()})));
+    }
+  }
+  if (const auto* cuda = table.get<std::string>("cuda", "a version in quotes, such as \"12.0\"")) {
+    requirements.cuda = cuda->get();
+    if (version_numbers(requirements.cuda).empty()) {
+      table.complain(*cuda, "cuda must be a version, such as \"12.0\"");
+    }
+  }
+  table.reject_unknown_keys();
+  return requirements;
+}
+
+std::vector<VariantRecipe> read_variants(Table& top) {
+  constexpr const char* form = "written as [[variant]], with two brackets";
+  std::vector<VariantRecipe> variants;
+  const auto* list = top.get<toml::array>("variant", form);
+  if (list == nullptr) {
+    return variants;
+  }
+  std::set<std::string> names;
+  for (const toml::node& node : *list) {
+    if (!node.is_table()) {
+      top.complain(node, std::string("variant must be ") + form);
+      continue;
+    }
+    Table table = top.inner(*node.as_table());
+    variants.push_back({table.name("name"), read_requirements(table), read_contents(table)});
+    if (variants.back().name.empty()) {
+      top.complain(node, "this variant has no name");
+    } else if (!names.insert(variants.back().name).second) {
+      top.complain(node, "there is already a variant named " + in_quotes(variants.back().name));
+    }
+    table.reject_unknown_keys();
+  }
+  return variants;
+}
+
+Recipe read_recipe(Table table) {
+  Recipe recipe;
+  recipe.name = table.name("name");
+  recipe.version = table.text("version");
+  if (const std::string output = table.text("output"); !output.empty()) {
+    recipe.output = table.folder() / output;
+  }
+  for (const Item& platform : table.list("platform")) {
+    if (const auto problem = platform_problem(platform.text)) {
+      table.complain(*platform.node, *problem);
+    }
+    recipe.platforms.push_back(platform.text);
+  }
+  if (const auto* level = table.get<std::int64_t>("level", "a number from 1 to 19")) {
+    if (level->get() < lowest_level || level->get() > highest_level) {
+      table.complain(*level, "level must be a number from 1 to 19");
+    } else {
+      recipe.level = static_cast<int>(level->get());
+    }
+  }
+  recipe.isolate = table.flag("isolate");
+  recipe.no_repair = table.flag("no_repair");
+  recipe.strict = table.flag("strict");
+  recipe.common = read_contents(table);
+  recipe.variants = read_variants(table);
+  table.reject_unknown_keys();
+  return recipe;
+}
+
+}  // namespace
+
+Recipe read_config(const Path& file, Diagnostics& diagnostics) {
+  try {
+    const toml::table root = toml::parse(read_whole_file(file));
+    return read_recipe(Table(root, file, diagnostics));
+  } catch (const toml::parse_error& error) {
+    const std::string problem = printable(error.description());
+    diagnostics.error(shown(file) + ':' + std::to_string(error.source().begin.line) + ": " +
+                      problem +
+                      (contains(problem, "utf-8") ? detail("fix", "save the file as UTF-8") : "") +
+                      (contains(problem, "escape") || contains(problem, "unicode scalar")
+                           ? detail("fix", "write paths with forward slashes")
+                           : ""));
+    return {};
+  }
+}
+
+}  // namespace nb::pack

@@ -1,0 +1,95 @@
+#include "recipe/recipe.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "format/layout.hpp"
+#include "format/platform.hpp"
+
+namespace nb::pack {
+namespace {
+
+template <typename Item>
+void append(std::vector<Item>& list, const std::vector<Item>& more) {
+  list.insert(list.end(), more.begin(), more.end());
+}
+
+template <typename Value>
+void default_to(Value& value, const Value& fallback) {
+  if (value == Value{}) {
+    value = fallback;
+  }
+}
+
+}  // namespace
+
+Alias::Alias(const std::string& flag) : name(flag.substr(0, flag.find('='))) {
+  file = flag.substr(std::min(flag.size(), name.size() + 1));
+  if (name.empty() || file.empty()) {
+    throw UsageError("--alias takes NAME=FILE, not " + in_quotes(flag));
+  }
+}
+
+void Contents::add(const Contents& more) {
+  append(inputs, more.inputs);
+  append(library_path, more.library_path);
+  append(data, more.data);
+  append(plugins, more.plugins);
+  append(aliases, more.aliases);
+  append(system, more.system);
+  append(system_search, more.system_search);
+  default_to(sysroot, more.sysroot);
+}
+
+Recipe complete_recipe(Recipe flags, const Recipe& config) {
+  Recipe recipe = std::move(flags);
+  default_to(recipe.output, config.output);
+  default_to(recipe.name, config.name);
+  default_to(recipe.version, config.version);
+  default_to(recipe.platforms, config.platforms);
+  default_to(recipe.level, config.level);
+  default_to(recipe.isolate, config.isolate);
+  default_to(recipe.no_repair, config.no_repair);
+  default_to(recipe.strict, config.strict);
+  recipe.common.add(config.common);
+  recipe.variants = config.variants;
+
+  if (recipe.output.empty()) {
+    throw UsageError("there is no output: give -o OUT");
+  }
+  if (recipe.name.empty()) {
+    if (!is_archive_name(recipe.output)) {
+      throw UsageError(shown(recipe.output) + " is taken for a folder, so --name must be given" +
+                       detail("or", "end the output in .nbundle, .jar or .nupkg"));
+    }
+    recipe.name = lower_case(recipe.output.stem().native());
+  }
+  if (!is_valid_name(recipe.name)) {
+    throw UsageError(in_quotes(recipe.name) + " cannot name a bundle" +
+                     detail("fix", "give --name, with " + std::string(name_rule)));
+  }
+  if (recipe.variants.empty()) {
+    if (recipe.common.inputs.empty()) {
+      throw UsageError("there are no inputs: name libraries or folders, or give -c nbpack.toml");
+    }
+    recipe.variants.push_back({std::string(default_variant_name), {}, {}});
+  }
+  return recipe;
+}
+
+std::optional<std::string> platform_problem(const std::string& platform) {
+  const std::vector<std::string> known = known_platforms();
+  if (std::find(known.begin(), known.end(), platform) != known.end()) {
+    return std::nullopt;
+  }
+  return in_quotes(platform) +
+         " is not a platform. They look like linux-x64, linux-musl-x64, win-x64 and osx-arm64";
+}
+
+bool is_archive_name(const Path& output) {
+  const std::string extension = lower_case(output.extension().native());
+  return extension == ".nbundle" || extension == ".jar" || extension == ".nupkg";
+}
+
+}  // namespace nb::pack

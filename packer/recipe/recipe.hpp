@@ -1,0 +1,85 @@
+// What to build, as the command line and nbpack.toml give it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "format/manifest.hpp"
+#include "read/paths.hpp"
+#include "report/diagnostics.hpp"
+
+namespace nb::pack {
+
+inline constexpr int lowest_level = 1;
+inline constexpr int highest_level = 19;
+/// Smaller than deflate, and quick. Level 19 takes 17 times as long for about a tenth less.
+inline constexpr int default_level = 9;
+
+struct Alias {
+  Alias(std::string alias, std::string library)
+      : name(std::move(alias)), file(std::move(library)) {}
+  /// From NAME=FILE. Throws UsageError.
+  explicit Alias(const std::string& flag);
+
+  std::string name;
+  std::string file;
+};
+
+struct PluginPattern {
+  explicit PluginPattern(std::string pattern, Path folder = {})
+      : glob(std::move(pattern)), base(std::move(folder)) {}
+
+  std::string glob;
+  Path base;  ///< What the glob is relative to, when it is taken as a path.
+};
+
+/// What goes into a variant.
+struct Contents {
+  std::vector<Path> inputs;
+  std::vector<Path> library_path;
+  std::vector<Path> data;
+  std::vector<PluginPattern> plugins;
+  std::vector<Alias> aliases;
+  std::vector<std::string> system;
+  std::vector<std::string> system_search;
+  Path sysroot;
+
+  /// Appends `more`'s lists, and takes its sysroot if this has none.
+  void add(const Contents& more);
+};
+
+struct VariantRecipe {
+  std::string name;
+  Requirements requirements;
+  Contents contents;
+};
+
+struct Recipe {
+  Path output;
+  std::string name;
+  std::string version;
+  std::vector<std::string> platforms;
+  std::optional<int> level;
+  bool isolate = false;
+  bool no_repair = false;
+  bool strict = false;
+  /// Goes into every variant.
+  Contents common;
+  std::vector<VariantRecipe> variants;
+};
+
+/// Reads nbpack.toml, and reports each of its mistakes with the line.
+Recipe read_config(const Path& file, Diagnostics& diagnostics);
+
+/// Joins the flags with a configuration file, over which they win, and fills in the defaults.
+/// Throws UsageError if something is missing or invalid.
+Recipe complete_recipe(Recipe flags, const Recipe& config);
+
+/// Why `platform` is not one that can be packed, if it is not.
+std::optional<std::string> platform_problem(const std::string& platform);
+
+/// Whether `output` names a ZIP file, as opposed to a folder.
+bool is_archive_name(const Path& output);
+
+}  // namespace nb::pack

@@ -1,0 +1,218 @@
+#include "report/describe.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "format/platform.hpp"
+#include "format/symbol_versions.hpp"
+#include "plan/policy.hpp"
+
+namespace nb::pack {
+namespace {
+
+std::string heading(const Manifest& manifest, const Variant& variant) {
+  return printable(manifest.name + (manifest.version.empty() ? "" : ' ' + manifest.version) + " (" +
+                   manifest.platform + ')' +
+                   (variant.name == default_variant_name ? "" : ", variant " + variant.name));
+}
+
+std::string requirements_text(const Requirements& requirements) {
+  std::vector<std::string> parts = requirements.cpu;
+  if (!requirements.cuda.empty()) {
+    parts.push_back("a GPU with CUDA " + requirements.cuda);
+  }
+  for (const auto& unknown : requirements.unknown) {
+    parts.push_back(unknown.first + " (unknown to this release)");
+  }
+  return printable(joined(parts));
+}
+
+std::string system_text(const Variant& variant, std::string_view platform) {
+  std::map<std::string, std::vector<std::string>> versions_of;
+  std::set<std::string> required;
+  std::vector<std::string> libc_versions;
+  for (const File& file : variant.files) {
+    for (const SystemNeed& need : file.system) {
+      if (need.builtin) {
+        continue;
+      }
+      const bool is_libc = provider_of(need.name, platform) == Provider::libc;
+      std::vector<std::string>& versions = is_libc ? libc_versions : versions_of[need.name];
+      versions.insert(versions.end(), need.versions.begin(), need.versions.end());
+      if (!need.optional) {
+        required.insert(need.name);
+      }
+    }
+  }
+  std::vector<std::string> parts;
+  if (is_linux(platform)) {
+    parts.emplace_back(is_musl(platform) ? "musl" : "glibc");
+  }
+  // A library with packed relocations asks for them by a name in place of a number.
+  std::replace(libc_versions.begin(), libc_versions.end(), std::string("GLIBC_ABI_DT_RELR"),
+               std::string("GLIBC_2.36"));
+  for (const std::string& version : newest_versions(libc_versions)) {
+    if (version.starts_with("GLIBC_2")) {
+      parts.front() = "glibc " + version.substr(version.find('_') + 1) + " or later";
+    }
+  }
+  for (const auto& [name, versions] : versions_of) {
+    const std::string newest =
+        required.contains(name) ? joined(newest_versions(versions)) : "optional";
+    parts.push_back(newest.empty() ? name : std::string(name).append(" (" + newest + ')'));
+  }
+  return parts.empty() ? "only the OS's own libraries" : printable(joined(parts));
+}
+
+std::string variant_summary(const Manifest& manifest, const Variant& variant) {
+  std::uint64_t packed = 0;
+  std::set<std::string> objects;
+  for (const File& file : variant.files) {
+    packed += objects.insert(file.content.object).second ? file.content.packed_size() : 0;
+  }
+  const std::string requirements = requirements_text(variant.requirements);
+  return heading(manifest, variant) + ": " + counted(variant.files.size(), "file") + ", " +
+         size_text(variant.size()) + ", packed to " + size_text(packed) +
+         (requirements.empty() ? "" : detail("requires", requirements)) +
+         detail("system", system_text(variant, manifest.platform)) + '\n';
+}
+
+class Tree {
+ public:
+  explicit Tree(const Variant& variant) : variant_(variant), drawn_(variant.files.size()) {}
+
+  std::string draw() {
+    for (const std::size_t entry : variant_.entries) {
+      draw_file(entry, "  ", "  ");
+    }
+    for (std::size_t file = variant_.files.size(); file-- > 0;) {
+      if (!drawn_[file] && variant_.files[file].kind != FileKind::data) {
+        draw_file(file, "  ", "  ");
+      }
+    }
+    for (const File& file : variant_.files) {
+      if (file.kind == FileKind::data) {
+        text_ += "  " + label(file) + '\n';
+      }
+    }
+    for (const auto& [alias, file] : variant_.aliases) {
+      text_ += "  alias " + printable(alias + " = " + variant_.files[file].name) + '\n';
+    }
+    return std::move(text_);
+  }
+
+ private:
+  static std::string label(const File& file) {
+    std::vector<std::string> notes{size_text(file.content.size)};
+    if (file.kind != FileKind::library) {
+      notes.emplace_back(file.kind == FileKind::plugin ? "plug-in" : "data");
+    }
+    if (file.jni) {
+      notes.emplace_back("JNI");
+    }
+    if (!file.original_sha256.empty()) {
+      notes.emplace_back("edited");
+    }
+    if (!file.other_names.empty()) {
+      notes.push_back("also " + joined(file.other_names));
+    }
+    return printable(file.name + "  (" + joined(notes) + ')');
+  }
+
+  void draw_file(std::size_t index, const std::string& branch, const std::string& below) {
+    const File& file = variant_.files[index];
+    if (drawn_[index]) {
+      text_ += branch + printable(file.name) + "  (see above)\n";
+      return;
+    }
+    drawn_[index] = true;
+    text_ += branch + label(file) + '\n';
+    std::size_t left = file.needs.size() + file.system.size();
+    const auto next_branch = [&] { return below + (--left == 0 ? "└─ " : "├─ "); };
+    for (const Need& need : file.needs) {
+      const std::string own_branch = next_branch();
+      draw_file(need.file, own_branch, below + (left == 0 ? "   " : "│  "));
+    }
+    for (const SystemNeed& need : file.system) {
+      text_ += next_branch() + printable(need.name) +
+               (need.optional ? "  (system, optional)\n" : "  (system)\n");
+    }
+  }
+
+  const Variant& variant_;
+  std::vector<bool> drawn_;
+  std::string text_;
+};
+
+/// Graphviz gives a meaning to backslashes and to HTML entities, even inside quotes.
+std::string dot_text(std::string_view text) {
+  std::string quoted = "\"";
+  for (const char c : printable(text)) {
+    if (c == '"' || c == '\\') {
+      quoted += '\\';
+    }
+    quoted += c;
+    quoted += c == '&' ? "amp;" : "";
+  }
+  return quoted + '"';
+}
+
+std::string dot_cluster(const Manifest& manifest, const Variant& variant, const std::string& id) {
+  const auto node = [&](std::size_t index) { return id + '_' + std::to_string(index); };
+  std::string text =
+      "  subgraph cluster_" + id + " {\n    label=" + dot_text(heading(manifest, variant)) + ";\n";
+  std::map<std::string, std::size_t> system_nodes;
+  for (std::size_t index = 0; index < variant.files.size(); ++index) {
+    const File& file = variant.files[index];
+    const bool is_entry = std::count(variant.entries.begin(), variant.entries.end(), index) > 0;
+    text += "    " + node(index) + " [label=" + dot_text(file.name) +
+            (file.kind == FileKind::data ? ", shape=note" : "") + (is_entry ? ", style=bold" : "") +
+            "];\n";
+    for (const Need& need : file.needs) {
+      text += "    " + node(index) + " -> " + node(need.file) + ";\n";
+    }
+    for (const SystemNeed& need : file.system) {
+      const auto [known, is_new] =
+          system_nodes.emplace(need.name, variant.files.size() + system_nodes.size());
+      if (is_new) {
+        text +=
+            "    " + node(known->second) + " [label=" + dot_text(need.name) + ", style=dashed];\n";
+      }
+      text += "    " + node(index) + " -> " + node(known->second) + " [style=dashed];\n";
+    }
+  }
+  return text + "  }\n";
+}
+
+}  // namespace
+
+std::string summary(const Manifest& manifest) {
+  std::string text;
+  for (const Variant& variant : manifest.variants) {
+    text += variant_summary(manifest, variant);
+  }
+  return text;
+}
+
+std::string summary_with_trees(const Manifest& manifest) {
+  std::vector<std::string> parts;
+  for (const Variant& variant : manifest.variants) {
+    parts.push_back(variant_summary(manifest, variant) + '\n' + Tree(variant).draw());
+  }
+  return joined(parts, "\n");
+}
+
+std::string dot_graph(const std::vector<Manifest>& manifests) {
+  std::string text = "digraph bundle {\n  rankdir=LR;\n  node [shape=box];\n";
+  std::size_t clusters = 0;
+  for (const Manifest& manifest : manifests) {
+    for (const Variant& variant : manifest.variants) {
+      text += dot_cluster(manifest, variant, 'v' + std::to_string(clusters++));
+    }
+  }
+  return text + "}\n";
+}
+
+}  // namespace nb::pack

@@ -1,0 +1,20 @@
+// Manifests as people read them. Names stay text: nothing in one can steer a terminal or Graphviz.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "format/manifest.hpp"
+
+namespace nb::pack {
+
+/// For each variant: its files and sizes, and what the user's system must have.
+std::string summary(const Manifest& manifest);
+
+/// The summary, and under each variant a tree of what needs what.
+std::string summary_with_trees(const Manifest& manifest);
+
+/// A Graphviz graph with a cluster for each variant.
+std::string dot_graph(const std::vector<Manifest>& manifests);
+
+}  // namespace nb::pack

@@ -1,0 +1,52 @@
+#include "write/cached_cores.hpp"
+
+#include "base/text.hpp"
+#include "directory/directory.hpp"
+#include "format/file_names.hpp"
+#include "os/file.hpp"
+#include "read/paths.hpp"
+#include "read/whole_file.hpp"
+
+namespace nb::pack {
+namespace {
+
+constexpr std::string_view cores_in_a_jar = "META-INF/nativebundle-core/";
+constexpr std::size_t largest_core = 16U << 20U;
+
+/// `name` is core-<platform>-<crc32>/<file>.
+bool is_core_for(const std::string& name, const std::string& platform) {
+  const std::vector<std::string> parts = split(name, '/');
+  const std::string prefix = "core-" + platform + '-';
+  return parts.size() == 2 && parts[0].starts_with(prefix) &&
+         is_hex(parts[0].substr(prefix.size()), 8) && !file_name_problem(name, platform);
+}
+
+void publish_core(const std::string& cache, const std::string& name, const std::string& bytes) {
+  const std::unique_ptr<Directory> staging = Directory::create(cache);
+  const std::string staged = os::join(staging->path(), "core");
+  os::File::create(staged, os::Readers::everyone, true)
+      .write_at(0, std::as_bytes(std::span(bytes)));
+  os::make_directory(os::join(cache, os::parent(name)), os::Readers::everyone);
+  os::replace_file(staged, os::join(cache, name));
+}
+
+}  // namespace
+
+void add_cores_to_cache(const std::string& cache, const std::string& platform, Source& bundle) {
+  std::error_code unknown;
+  const Path program = std::filesystem::canonical("/proc/self/exe", unknown);
+  const Path installed = program.parent_path().parent_path() / "share/nativebundle/cores";
+  for (const Path& core : expand_glob(installed, "*/*")) {
+    if (const std::string name = core.lexically_relative(installed); is_core_for(name, platform)) {
+      publish_core(cache, name, read_whole_file(core));
+    }
+  }
+  for (const std::string& entry : *bundle.entries()) {
+    const std::string name = entry.substr(std::min(entry.size(), cores_in_a_jar.size()));
+    if (entry.starts_with(cores_in_a_jar) && is_core_for(name, platform)) {
+      publish_core(cache, name, bundle.read_entry(entry, largest_core).value());
+    }
+  }
+}
+
+}  // namespace nb::pack

@@ -1,0 +1,140 @@
+#include "write/compress.hpp"
+
+#include <zstd.h>
+
+#include <algorithm>
+#include <atomic>
+
+#include "base/buffer.hpp"
+#include "base/text.hpp"
+#include "os/file.hpp"
+#include "os/host.hpp"
+#include "report/progress.hpp"
+#include "unpack/workers.hpp"
+
+namespace nb::pack {
+namespace {
+
+/// Large enough to compress well, and small enough to spread one library over every core.
+constexpr std::uint64_t frame_size = 1U << 20U;
+constexpr unsigned most_threads = 16;
+
+struct Object {
+  Content content;
+  std::vector<std::uint64_t> offsets;
+};
+
+class FrameEncoder {
+ public:
+  std::span<const std::byte> encode(std::span<const std::byte> content, int level) {
+    const std::span<std::byte> packed = packed_.take(ZSTD_compressBound(content.size()));
+    const std::size_t size = ZSTD_compressCCtx(context_.get(), packed.data(), packed.size(),
+                                               content.data(), content.size(), level);
+    if (ZSTD_isError(size) != 0) {
+      throw Error(NB_INTERNAL, std::string("cannot compress: ") + ZSTD_getErrorName(size));
+    }
+    return packed.first(size);
+  }
+
+ private:
+  std::unique_ptr<ZSTD_CCtx, std::size_t (*)(ZSTD_CCtx*)> context_{ZSTD_createCCtx(),
+                                                                   ZSTD_freeCCtx};
+  Buffer packed_;
+};
+
+/// Frames land in the spool in whatever order they are finished.
+class Compressor {
+ public:
+  Compressor(const Path& spool, int level, std::size_t threads)
+      : spool_(os::File::create(spool, os::Readers::owner, false)),
+        level_(level),
+        encoders_(threads),
+        inputs_(Workers::slots_for(threads)),
+        workers_(threads) {}
+
+  void queue(const Extent& bytes, Object& object, Progress& progress) {
+    const os::File input = os::File::open(bytes.path);
+    const std::size_t count =
+        std::max<std::uint64_t>(1, (bytes.size + frame_size - 1) / frame_size);
+    object.content.size = bytes.size;
+    object.content.frames.resize(count);
+    object.offsets.resize(count);
+    Sha256 whole;
+    for (std::size_t index = 0; index < count; ++index) {
+      const std::size_t slot = workers_.claim_slot();
+      const std::uint64_t start = index * frame_size;
+      const auto content = inputs_[slot].take(std::min(frame_size, bytes.size - start));
+      if (input.read_at(bytes.offset + start, content) != content.size()) {
+        throw Error(NB_IO, shown(bytes.path) + ": it changed while it was being packed");
+      }
+      whole.add(content);
+      workers_.submit(slot, [this, &object, index, content](std::size_t thread) {
+        const std::span<const std::byte> packed = encoders_[thread].encode(content, level_);
+        object.content.frames[index] = {content.size(), packed.size(), sha256(content)};
+        object.offsets[index] = spooled_.fetch_add(packed.size());
+        spool_.write_at(object.offsets[index], packed);
+      });
+      progress.advance(content.size());
+    }
+    object.content.sha256 = to_hex(whole.finish());
+  }
+
+  void finish() { workers_.finish(); }
+
+ private:
+  os::File spool_;
+  std::atomic<std::uint64_t> spooled_{0};
+  int level_;
+  std::vector<FrameEncoder> encoders_;
+  std::vector<Buffer> inputs_;
+  Workers workers_;
+};
+
+void copy_frames(const Path& spool, const Content& content,
+                 const std::vector<std::uint64_t>& offsets, const Sink& sink) {
+  const os::File file = os::File::open(spool);
+  Buffer buffer;
+  for (std::size_t index = 0; index < offsets.size(); ++index) {
+    const std::span<std::byte> packed = buffer.take(content.frames[index].packed_size);
+    sink(packed.first(file.read_at(offsets[index], packed)));
+  }
+}
+
+}  // namespace
+
+void ObjectStore::compress(std::vector<Plan>& plans, int level, bool quiet) {
+  std::map<Extent, Object> objects;
+  std::uint64_t total = 0;
+  for (const Plan& plan : plans) {
+    for (const Origin& origin : plan.origins) {
+      total += objects.try_emplace(origin.bytes).second ? origin.bytes.size : 0;
+    }
+  }
+  Progress progress("compressing", total, quiet);
+  Compressor compressor(spool_, level, std::min(os::usable_cores(), most_threads));
+  for (auto& [bytes, object] : objects) {
+    compressor.queue(bytes, object, progress);
+  }
+  compressor.finish();
+
+  for (auto& [bytes, object] : objects) {
+    Sha256 hash;
+    copy_frames(spool_, object.content, object.offsets, [&](auto packed) { hash.add(packed); });
+    object.content.object = to_hex(hash.finish());
+    offsets_.emplace(object.content.object, std::move(object.offsets));
+  }
+  for (Plan& plan : plans) {
+    for (std::size_t file = 0; file < plan.size(); ++file) {
+      plan.variant.files[file].content = objects.at(plan.origins[file].bytes).content;
+    }
+  }
+}
+
+Entry ObjectStore::entry(const Location& location, const Content& content) const {
+  return {location.object(content.object), content.packed_size(),
+          [this, content](const Sink& sink) {
+            copy_frames(spool_, content, offsets_.at(content.object), sink);
+          }};
+}
+
+}  // namespace nb::pack

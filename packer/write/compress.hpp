@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "format/layout.hpp"
+#include "plan/plan.hpp"
+#include "read/entry.hpp"
+
+namespace nb::pack {
+
+/// Compressed files, kept on disk until the output is written, so that memory stays bounded.
+class ObjectStore {
+ public:
+  explicit ObjectStore(const Path& scratch) : spool_(scratch / "frames") {}
+
+  /// Compresses every file of the plans on all cores, and fills in each one's content.
+  /// The result does not depend on the number of threads.
+  void compress(std::vector<Plan>& plans, int level, bool quiet);
+
+  [[nodiscard]] Entry entry(const Location& location, const Content& content) const;
+
+ private:
+  Path spool_;
+  /// For each object, where its frames lie in the spool.
+  std::map<std::string, std::vector<std::uint64_t>> offsets_;
+};
+
+}  // namespace nb::pack

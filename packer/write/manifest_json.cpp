@@ -1,0 +1,129 @@
+#include "write/manifest_json.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace nb::pack {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+enum class Style { manifest, inspection };
+
+/// A manifest leaves out what is empty or false, since it is parsed at every start.
+Json trimmed(const Json& object, Style style) {
+  Json kept = Json::object();
+  for (const auto& item : object.items()) {
+    const Json& value = item.value();
+    if (style == Style::inspection ||
+        !(value.empty() || value == Json(false) || value == Json(""))) {
+      kept[item.key()] = value;
+    }
+  }
+  return kept;
+}
+
+const char* kind_name(FileKind kind) {
+  if (kind == FileKind::library) {
+    return "library";
+  }
+  return kind == FileKind::plugin ? "plugin" : "data";
+}
+
+Json file_json(const File& file, const Variant& variant, Style style) {
+  Json json = {{"name", file.name},
+               {"other_names", file.other_names},
+               {"kind", kind_name(file.kind)},
+               {"size", file.content.size},
+               {"sha256", file.content.sha256},
+               {"original_sha256", file.original_sha256},
+               {"object", file.content.object},
+               {"executable", file.executable},
+               {"jni", file.jni},
+               {"needs", Json::array()},
+               {"system", Json::array()}};
+  for (const Need& need : file.needs) {
+    json["needs"].push_back({{"import", need.import}, {"file", variant.files[need.file].name}});
+  }
+  for (const SystemNeed& need : file.system) {
+    json["system"].push_back(trimmed({{"name", need.name},
+                                      {"versions", need.versions},
+                                      {"search", need.search},
+                                      {"optional", need.optional},
+                                      {"builtin", need.builtin}},
+                                     style));
+  }
+  if (style == Style::inspection) {
+    json["packed_size"] = file.content.packed_size();
+    return json;
+  }
+  json = trimmed(json, style);
+  for (const Frame& frame : file.content.frames) {
+    json["frames"].push_back({{"size", frame.size},
+                              {"packed_size", frame.packed_size},
+                              {"sha256", to_hex(frame.sha256)}});
+  }
+  return json;
+}
+
+Json variant_json(const Variant& variant, Style style) {
+  const Requirements& required = variant.requirements;
+  Json json = {{"name", variant.name},
+               {"requires", trimmed({{"cpu", required.cpu}, {"cuda", required.cuda}}, style)},
+               {"system_search", variant.system_search},
+               {"entries", Json::array()},
+               {"aliases", Json::object()}};
+  for (const auto& [key, value] : required.unknown) {
+    json["requires"][key] = Json::parse(value);
+  }
+  for (const std::size_t entry : variant.entries) {
+    json["entries"].push_back(variant.files[entry].name);
+  }
+  for (const auto& [alias, file] : variant.aliases) {
+    json["aliases"][alias] = variant.files[file].name;
+  }
+  json = trimmed(json, style);
+  for (const File& file : variant.files) {
+    json["files"].push_back(file_json(file, variant, style));
+  }
+  return json;
+}
+
+Json manifest_json(const Manifest& manifest, Style style) {
+  Json json = {{"format", format_version},
+               {"name", manifest.name},
+               {"version", manifest.version},
+               {"platform", manifest.platform}};
+  for (const Variant& variant : manifest.variants) {
+    json["variants"].push_back(variant_json(variant, style));
+  }
+  return json;
+}
+
+}  // namespace
+
+std::string manifest_text(const Manifest& manifest) {
+  const std::string about = "cannot write the bundle for " + manifest.platform + ": ";
+  try {
+    std::string text = manifest_json(manifest, Style::manifest).dump();
+    parse_manifest(text);
+    return text;
+  } catch (const Error& error) {
+    throw Error(error.code(), about + error.what());
+  } catch (const Json::type_error&) {
+    throw Error(NB_INVALID_ARGUMENT, about + "a version, an alias or an import is not UTF-8");
+  }
+}
+
+std::string inspection_json(const std::vector<Found>& bundles) {
+  Json list = Json::array();
+  for (const Found& bundle : bundles) {
+    list.push_back(manifest_json(bundle.manifest, Style::inspection));
+    list.back()["signatures"] = bundle.signatures;
+  }
+  return Json{{"bundles", list}}.dump(2);
+}
+
+}  // namespace nb::pack

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "format/manifest.hpp"
+
+namespace nb::pack {
+
+/// The text of manifest.json. Throws if the runtime would refuse it.
+std::string manifest_text(const Manifest& manifest);
+
+/// A manifest that was read from an archive.
+struct Found {
+  Manifest manifest;
+  std::size_t signatures = 0;
+};
+
+/// What `inspect --json` prints: the manifests with every key present, and without their frames.
+std::string inspection_json(const std::vector<Found>& bundles);
+
+}  // namespace nb::pack

@@ -1,0 +1,127 @@
+#include "write/output.hpp"
+
+#include <set>
+
+#include "base/text.hpp"
+#include "os/file.hpp"
+#include "recipe/recipe.hpp"
+#include "write/zip.hpp"
+
+namespace nb::pack {
+namespace {
+
+namespace fs = std::filesystem;
+
+Location location_of(const Packed& bundle) {
+  return {bundle.manifest.name, bundle.manifest.platform};
+}
+
+/// Each manifest comes before its objects, and those in load order, as the runtime reads them.
+std::vector<Entry> entries_of(const std::vector<Packed>& bundles) {
+  std::vector<Entry> entries;
+  for (const Packed& bundle : bundles) {
+    entries.push_back(text_entry(location_of(bundle).manifest(), bundle.manifest_text));
+    if (!bundle.signatures.empty()) {
+      entries.push_back(text_entry(location_of(bundle).signatures(), bundle.signatures));
+    }
+    std::set<std::string> written;
+    for (const Variant& variant : bundle.manifest.variants) {
+      for (const File& file : variant.files) {
+        if (written.insert(file.content.object).second) {
+          entries.push_back(bundle.object(file));
+        }
+      }
+    }
+  }
+  return entries;
+}
+
+/// JarInputStream and `jar uf` refuse stored entries whose sizes follow them, as libarchive's do.
+Method method_for(const Path& output) {
+  return lower_case(output.extension().native()) == ".nbundle" ? Method::stored : Method::deflated;
+}
+
+void write_archive(const Path& output, const std::vector<Entry>& entries, const Path& base,
+                   const Staging& staging) {
+  if (is_folder(output)) {
+    throw Error(NB_IO, "cannot write " + shown(output) + ": it is a folder");
+  }
+  const Path staged = staging.path() / "output";
+  write_zip(staged, entries, method_for(output), base);
+  fs::create_directories(fs::absolute(output).parent_path());
+  os::replace_file(staged, output);
+}
+
+/// Moves each of `parts` from `staged` into `output`. If one fails, all go back as they were.
+void swap_in(const Path& staged, const Path& output, const std::vector<std::string>& parts,
+             const Path& retired) {
+  std::vector<std::pair<Path, Path>> moves;
+  const auto move = [&](const Path& from, const Path& to) {
+    fs::create_directories(to.parent_path());
+    fs::rename(from, to);
+    moves.emplace_back(from, to);
+  };
+  try {
+    for (const std::string& part : parts) {
+      if (is_present(output / part)) {
+        move(output / part, retired / part);
+      }
+      move(staged / part, output / part);
+    }
+  } catch (const fs::filesystem_error&) {
+    for (auto done = moves.rbegin(); done != moves.rend(); ++done) {
+      std::error_code ignored;
+      fs::rename(done->second, done->first, ignored);
+    }
+    throw;
+  }
+}
+
+void write_folder(const Path& output, const std::vector<Entry>& entries,
+                  const std::vector<std::string>& parts, const Staging& staging) {
+  if (is_present(output) && !is_folder(output)) {
+    throw Error(NB_IO, "cannot write into " + shown(output) + ": it is a file" +
+                           detail("fix", "name a folder, or end in .nbundle, .jar or .nupkg"));
+  }
+  const Path staged = staging.path() / "output";
+  for (const Entry& entry : entries) {
+    fs::create_directories((staged / entry.name).parent_path());
+    const os::File file = os::File::create(staged / entry.name, os::Readers::everyone, false);
+    std::uint64_t offset = 0;
+    entry.write([&](std::span<const std::byte> bytes) {
+      file.write_at(offset, bytes);
+      offset += bytes.size();
+    });
+  }
+  swap_in(staged, output, parts, staging.path() / "replaced");
+}
+
+}  // namespace
+
+void write_output(const Path& output, const std::vector<Packed>& bundles, const Staging& staging) {
+  if (is_archive_name(output)) {
+    write_archive(output, entries_of(bundles), {}, staging);
+    return;
+  }
+  std::vector<std::string> folders;
+  folders.reserve(bundles.size());
+  for (const Packed& bundle : bundles) {
+    folders.push_back(location_of(bundle).folder());
+  }
+  write_folder(output, entries_of(bundles), folders, staging);
+}
+
+void update_output(const Path& output, const std::vector<Entry>& entries, const Staging& staging) {
+  if (!is_folder(output)) {
+    write_archive(output, entries, output, staging);
+    return;
+  }
+  std::vector<std::string> names;
+  names.reserve(entries.size());
+  for (const Entry& entry : entries) {
+    names.push_back(entry.name);
+  }
+  write_folder(output, entries, names, staging);
+}
+
+}  // namespace nb::pack

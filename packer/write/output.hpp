@@ -1,0 +1,30 @@
+// Putting entries where the user asked, whole or not at all.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "format/layout.hpp"
+#include "format/manifest.hpp"
+#include "read/entry.hpp"
+#include "write/staging.hpp"
+
+namespace nb::pack {
+
+/// One bundle for one platform, ready to be written.
+struct Packed {
+  Manifest manifest;
+  std::string manifest_text;
+  std::string signatures;
+  /// Gives the entry that holds a file's bytes.
+  std::function<Entry(const File&)> object;
+};
+
+/// Replaces an archive, or each <bundle>/<platform> in a folder.
+void write_output(const Path& output, const std::vector<Packed>& bundles, const Staging& staging);
+
+/// Adds or replaces a few entries of an archive or a folder, and keeps all the others.
+void update_output(const Path& output, const std::vector<Entry>& entries, const Staging& staging);
+
+}  // namespace nb::pack

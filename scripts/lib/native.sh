@@ -1,0 +1,37 @@
+# shellcheck shell=bash
+# Setting up and building the runtime and the packer.
+# shellcheck source=scripts/lib/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+
+setup_native() {
+  need_packages g++ cmake ninja-build patchelf \
+    libarchive-dev libcli11-dev libfmt-dev libncurses-dev libspdlog-dev libssl-dev \
+    libtomlplusplus-dev libzstd-dev llvm-14-dev nlohmann-json3-dev zlib1g-dev
+}
+
+setup_native_tests() {
+  need_packages doctest-dev binutils bsdutils clang-14 dpkg-dev file git graphviz lld-14 make \
+    openssl pkgconf qemu-user unzip util-linux zip zstd
+  # The two packages that provide this program conflict with each other.
+  command -v systemd-tmpfiles >/dev/null || need_packages systemd-standalone-tmpfiles
+}
+
+# configure FOLDER [CMAKE ARGUMENT...]: keeps the generator of a folder that is already configured.
+configure() {
+  local folder=$1 generator=()
+  shift
+  [[ -f $folder/CMakeCache.txt ]] || generator=(-G Ninja)
+  cmake -S "$root" -B "$folder" "${generator[@]}" --log-level=WARNING "$@"
+}
+
+# configure_build [CMAKE ARGUMENT...]: configures build/ with both bindings and the examples.
+configure_build() {
+  configure "$build" -DNATIVEBUNDLE_JAVA=ON -DNATIVEBUNDLE_DOTNET=ON -DNATIVEBUNDLE_EXAMPLES=ON "$@"
+}
+
+# compile FOLDER [CMAKE ARGUMENT...]
+compile() {
+  local folder=$1
+  shift
+  cmake --build "$folder" --parallel "$(nproc)" "$@"
+}
