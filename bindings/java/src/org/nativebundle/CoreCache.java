@@ -80,7 +80,7 @@ final class CoreCache {
     String fault;
     if ((mode & TYPE_MASK) == TYPE_LINK) {
       fault = " is a link";
-    } else if (Host.unix(path, "uid") != 0 && !Host.isOurs(path)) {
+    } else if (!Host.hasTrustedOwner(path)) {
       fault = " belongs to another user";
     } else if ((mode & OTHERS_WRITE) != 0) {
       fault = " can be written by other users";

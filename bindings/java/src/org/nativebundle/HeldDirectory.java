@@ -37,6 +37,8 @@ final class HeldDirectory implements Closeable {
 
   private final Path path;
   private Closeable lock;
+  /** Until this is set, the path may lead somewhere that is not ours to empty. */
+  private boolean held;
 
   private HeldDirectory(Path path) {
     this.path = path;
@@ -69,7 +71,6 @@ final class HeldDirectory implements Closeable {
   }
 
   private boolean tryHold() throws IOException {
-    boolean held = false;
     try {
       held = Host.WINDOWS ? holdOnWindows() : holdOnPosix();
     } catch (NoSuchFileException | FileAlreadyExistsException swept) {
@@ -83,7 +84,8 @@ final class HeldDirectory implements Closeable {
   }
 
   private boolean holdOnPosix() throws IOException {
-    if (!isOurDirectory()) {
+    int owner = Host.unix(path, "uid");
+    if (Host.isForeign(owner)) {
       return false;
     }
     Host.setMode(path, OWNER_ONLY);
@@ -99,15 +101,11 @@ final class HeldDirectory implements Closeable {
     } catch (IOException noLocks) {
       // Where locks fail, nothing is swept.
     }
-    if (!isOurDirectory()) {
+    if (Host.unix(path, "uid") != owner || !Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS)) {
       return false;
     }
     Host.setMode(file, 0600); // a sweep must be able to open it; this also finds it gone
     return true;
-  }
-
-  private boolean isOurDirectory() throws IOException {
-    return Host.isOurs(path) && Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS);
   }
 
   private boolean holdOnWindows() throws IOException {
@@ -154,8 +152,10 @@ final class HeldDirectory implements Closeable {
     if (Host.WINDOWS) {
       unlock(); // an open file cannot be deleted
     }
-    if (lock != null) {
+    if (held) {
       removeContent(path.toFile());
+    } else {
+      path.resolve(LOCK_NAME).toFile().delete();
     }
     path.toFile().delete();
     unlock();

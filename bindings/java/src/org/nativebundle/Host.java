@@ -19,6 +19,8 @@ final class Host {
   private static final String PLATFORM =
       platform(OS, System.getProperty("os.arch", ""), procFile("maps"));
   private static final String STATUS = procFile("status");
+  private static final String UID = "\nUid:";
+  private static final String GID = "\nGid:";
 
   private Host() {}
 
@@ -64,11 +66,7 @@ final class Host {
   /** An environment variable. Empty ones count as unset, as do all in a set-user-ID process. */
   static String environment(String name) {
     String value = System.getenv(name);
-    if (value == null || value.isEmpty()) {
-      return null;
-    }
-    boolean setId = !STATUS.isEmpty() && (changed("\nUid:") || changed("\nGid:"));
-    return setId ? null : value;
+    return value == null || value.isEmpty() || isSetId(STATUS) ? null : value;
   }
 
   /** The folders to fall back on when java.io.tmpdir will not do, best first. */
@@ -95,15 +93,19 @@ final class Host {
     return folder != null && roots.add(folder + suffix);
   }
 
-  /** Whether the path itself, not what it may link to, belongs to this user. Not for Windows. */
-  static boolean isOurs(Path path) throws IOException {
-    if (!STATUS.isEmpty()) {
-      // By number: a container's user often has no name.
-      return unix(path, "uid") == Integer.parseUnsignedInt(ids("\nUid:")[2]);
+  /** Whether a user ID is known to be neither this user's nor root's. Only Linux tells Java. */
+  static boolean isForeign(int uid) {
+    return uid != 0 && !STATUS.isEmpty() && uid != Integer.parseUnsignedInt(ids(STATUS, UID)[2]);
+  }
+
+  /** Whether the path itself belongs to this user or root. Not for Windows. */
+  static boolean hasTrustedOwner(Path path) throws IOException {
+    int uid = unix(path, "uid");
+    if (uid == 0 || !STATUS.isEmpty()) {
+      return !isForeign(uid); // by number, because a container's user often has no name
     }
-    String user = System.getProperty("user.name");
-    return Files.getOwner(path, LinkOption.NOFOLLOW_LINKS)
-        .equals(path.getFileSystem().getUserPrincipalLookupService().lookupPrincipalByName(user));
+    String owner = Files.getOwner(path, LinkOption.NOFOLLOW_LINKS).getName();
+    return owner.equals(System.getProperty("user.name"));
   }
 
   /** A field of lstat's answer, such as "mode". Not for Windows. */
@@ -118,15 +120,20 @@ final class Host {
     }
   }
 
-  private static boolean changed(String label) {
-    String[] ids = ids(label);
-    return !ids[1].equals(ids[2]);
+  /** Whether the text of /proc/self/status shows a set-user-ID or set-group-ID process. */
+  static boolean isSetId(String status) {
+    if (status.isEmpty()) {
+      return false;
+    }
+    String[] users = ids(status, UID);
+    String[] groups = ids(status, GID);
+    return !users[1].equals(users[2]) || !groups[1].equals(groups[2]);
   }
 
-  /** A line of /proc/self/status: the label, the real ID, the effective ID, and more. */
-  private static String[] ids(String label) {
-    int start = STATUS.indexOf(label);
-    return STATUS.substring(start, STATUS.indexOf('\n', start + 1)).split("\t");
+  /** One line's fields: the label, the real ID, the effective ID, and more. */
+  private static String[] ids(String status, String label) {
+    int start = status.indexOf(label);
+    return status.substring(start, status.indexOf('\n', start + 1)).split("\t");
   }
 
   /** A file of /proc/self, or an empty string where there is none. */
