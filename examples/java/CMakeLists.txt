@@ -1,0 +1,12 @@
+# The demo. maven/ and gradle/ are projects of their own, which the slow tests build.
+include("${PROJECT_SOURCE_DIR}/bindings/java/tools.cmake")
+set(here "${CMAKE_CURRENT_BINARY_DIR}")
+
+add_library(calc_jni SHARED demo/calc_jni.c)
+target_include_directories(calc_jni SYSTEM PRIVATE ${JNI_INCLUDE_DIRS})
+target_link_libraries(calc_jni PRIVATE calc)
+nativebundle_warnings(calc_jni)
+
+nativebundle_pack(example_java_bundle OUTPUT "${here}/calc.jar" INPUTS calc_jni)
+nativebundle_java_jar(example_java OUTPUT "${here}/demo.jar" SOURCES demo)
+configure_file(demo/run-java.in "${PROJECT_BINARY_DIR}/examples/run-java" @ONLY)

@@ -1,0 +1,3 @@
+#pragma once
+
+double circle_area(double radius);
