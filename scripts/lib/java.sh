@@ -22,5 +22,5 @@ lint_java() {
   need_packages checkstyle
   say "checkstyle"
   checkstyle -c "$root/bindings/java/checkstyle.xml" \
-    "$root/bindings/java/src" "$root/examples/java" "$root/tests/java"
+    "$root/bindings/java/src" "$root/examples/java" "$root/tests/java" "$root/tests/platforms/java"
 }

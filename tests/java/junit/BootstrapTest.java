@@ -1,0 +1,188 @@
+package org.nativebundle;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertNotEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.Paths;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** How the shim gets the core onto the disk, in JVMs that have not got it yet. */
+class BootstrapTest extends Sandbox {
+  private Path jar;
+  private Path cache;
+  private Path cachedCore;
+
+  @BeforeEach
+  void packTheBundle() throws Exception {
+    jar = packAnswer();
+    cache = folder.resolve("cache");
+    CoreFile core = CoreFile.forThisProcess("answer");
+    cachedCore = cache.resolve(core.folder()).resolve(core.name());
+  }
+
+  private Command runWithCache() {
+    return runMain(jar, "-Dnativebundle.cache=" + cache);
+  }
+
+  private static String mode(Path path) throws Exception {
+    return PosixFilePermissions.toString(Files.getPosixFilePermissions(path));
+  }
+
+  @ParameterizedTest(name = "{0}")
+  @CsvSource({
+      "noexec, mounted noexec",
+      "ro, Read-only file system",
+      "size=8k, No space left on device"
+  })
+  void aBadRootIsPassedOverOrNamedWithItsReason(String mountOption, String reason)
+      throws Exception {
+    String mount = "mount -t tmpfs -o " + mountOption + " none \"$ROOT\"";
+    Path fallback = Files.createDirectory(folder.resolve("fallback"));
+    Command passingOver = runMain(jar).env("XDG_RUNTIME_DIR", fallback);
+    List<String> lines = passingOver.env("ROOT", root).afterMounting(mount).output();
+    assertEquals(fallback, Paths.get(lines.get(1)).getParent());
+
+    Command onlyRoot = runMain(jar).env("NATIVEBUNDLE_TMPDIR", root);
+    String error = onlyRoot.env("ROOT", root).afterMounting(mount).failure();
+    assertContains(error, "NO_ROOT: ", root + ": " + reason, "NATIVEBUNDLE_TMPDIR");
+  }
+
+  @Test
+  void aMissingRootIsNamedAndNotCreated() throws Exception {
+    Path missing = folder.resolve("missing");
+    String error = runMain(jar, "-Dnativebundle.tmpdir=" + missing).failure();
+    assertContains(error, "NO_ROOT: ", missing + ": does not exist");
+    assertFalse(Files.exists(missing));
+  }
+
+  @Test
+  void aFailedStartCanBeRetried() throws Exception {
+    App app = App.withItsOwnShim(jar);
+    Files.delete(root);
+    assertThrows(UnsatisfiedLinkError.class, () -> app.call("load"));
+    Files.createDirectory(root);
+    app.call("load");
+    assertEquals(1, app.call("value"));
+  }
+
+  @Test
+  void anInterruptedThreadCanStart() throws Exception {
+    List<String> lines = runMain(jar).with("interrupted").output();
+    assertEquals(root, Paths.get(lines.get(1)).getParent());
+  }
+
+  @Test
+  void aSweepSparesAHeldDirectoryAndRemovesADeadOne() throws Exception {
+    Path dead = root.resolve("nativebundle-0123456789abcdef0123456789abcdef");
+    Files.createFile(Files.createDirectory(dead).resolve("bootstrap.lock"));
+    try (HeldDirectory held = HeldDirectory.create(root)) {
+      assertTrue(held.path().getFileName().toString().matches("nativebundle-[0-9a-f]{32}"));
+      assertEquals("rwx------", mode(held.path()));
+      Path core = Files.createFile(held.path().resolve("core"));
+      runMain(jar).output();
+      assertTrue(Files.exists(core));
+      assertFalse(Files.exists(dead));
+    }
+    assertRootIsEmpty();
+  }
+
+  @ParameterizedTest(name = "umask {0}")
+  @ValueSource(strings = {"000", "077", "777"})
+  void theCacheHasTheSameModesUnderAnyUmask(String umask) throws Exception {
+    runWithCache().after("umask " + umask).output();
+    assertEquals("rwx------", mode(cache));
+    assertEquals("rwxr-xr-x", mode(cachedCore.getParent()));
+    assertEquals("rwxr-xr-x", mode(cachedCore));
+    assertFalse(names(cache).stream().anyMatch(name -> name.startsWith("nativebundle-")));
+  }
+
+  @Test
+  void aFilledCacheNeedsNoWritableFolder() throws Exception {
+    runWithCache().output();
+    Command readOnly =
+        runWithCache()
+            .env("NATIVEBUNDLE_TMPDIR", folder.resolve("missing"))
+            .env("CACHE", cache)
+            .afterMounting("mount --bind -o ro \"$CACHE\" \"$CACHE\"");
+    assertTrue(Paths.get(readOnly.output().get(1)).startsWith(cache));
+  }
+
+  @Test
+  void aDamagedCoreInTheCacheIsReplacedNotRewritten() throws Exception {
+    runWithCache().output();
+    byte[] bytes = Files.readAllBytes(cachedCore);
+    bytes[bytes.length / 2] ^= 1;
+    Path damaged = Files.createLink(folder.resolve("damaged"), Files.write(cachedCore, bytes));
+
+    runWithCache().env("NATIVEBUNDLE_TMPDIR", folder.resolve("missing")).output();
+    assertEquals(bytes[bytes.length / 2], Files.readAllBytes(damaged)[bytes.length / 2]);
+    assertNotEquals(bytes[bytes.length / 2], Files.readAllBytes(cachedCore)[bytes.length / 2]);
+  }
+
+  @Test
+  void aCachedCoreThatOthersCouldChangeIsNotLoaded() throws Exception {
+    runWithCache().output();
+    for (Path part : new Path[] {cache, cachedCore.getParent(), cachedCore}) {
+      new Command("chmod", "g+w", part).output();
+      String error = runWithCache().env("LD_DEBUG", "files").failure();
+      assertContains(error, "UNSAFE_CACHE: ", part + " can be written by other users");
+      assertFalse(error.contains("file=" + cachedCore));
+      new Command("chmod", "g-w", part).output();
+    }
+  }
+
+  @Test
+  void aDamagedOrMissingCoreInTheJarIsNamed() throws Exception {
+    Map<String, byte[]> entries = Zips.read(Build.SHIM);
+    String core = Zips.nameWith(entries, "/core-" + Host.platform() + "-");
+    entries.get(core)[5000] ^= 1;
+    assertContains(runWithShim(entries).failure(), "DAMAGED: ", core + " is damaged");
+    entries.remove(core);
+    assertContains(runWithShim(entries).failure(), "DAMAGED: ", core + " is missing");
+    assertRootIsEmpty();
+  }
+
+  private Command runWithShim(Map<String, byte[]> entries) throws Exception {
+    Path shim = Zips.write(folder.resolve("shim.jar"), entries);
+    return java().with("-cp", Command.pathList(shim, Build.USER, jar), "user.Main");
+  }
+
+  @Test
+  void aPlatformWithoutACoreListsThoseWithOne() throws Exception {
+    String error = runMain(jar, "-Dos.arch=riscv64").failure();
+    assertContains(error, "NO_PLATFORM: ", "no runtime for linux-riscv64", Host.platform());
+  }
+
+  @ParameterizedTest(name = "cache: {0}")
+  @ValueSource(booleans = {false, true})
+  void aStartWakesNoneOfTheJvmsCostlyParts(boolean cached) throws Exception {
+    String setting = "-Dnativebundle.cache=" + (cached ? cache : "");
+    List<String> classes = runMain(jar, "-verbose:class", setting).output();
+    String costly =
+        ".*(java\\.util\\.regex\\.|java\\.util\\.stream\\.|java\\.security\\.Provider"
+            + "|StringConcatFactory|LambdaForm\\$D?MH|org\\.nativebundle\\S*Lambda).*";
+    int start = 0;
+    while (!classes.get(start).contains("org.nativebundle.NativeBundle ")) {
+      start++;
+    }
+    assertEquals(
+        "",
+        classes.stream()
+            .skip(start)
+            .filter(line -> line.matches(costly))
+            .collect(Collectors.joining("\n")));
+  }
+}

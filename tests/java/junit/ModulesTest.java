@@ -1,0 +1,43 @@
+package org.nativebundle;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class ModulesTest extends Sandbox {
+  static final String MAIN = "user.app/user.Main";
+
+  /** Compiles user/ as the module user.app, with the bundle among its resources. */
+  static Path userModule(Sandbox test) throws Exception {
+    Path classes = test.packAnswerAs("classes", 1);
+    Path sources = Build.SOURCE.resolve("tests/java");
+    jdkTool("javac")
+        .with("--release", "9", "-p", Build.SHIM, "-d", classes)
+        .with(sources.resolve("modular/module-info.java"))
+        .with(sources.resolve("user/Main.java"), sources.resolve("user/Natives.java"))
+        .output();
+    return classes;
+  }
+
+  @Test
+  void aModuleLoadsOnTheModulePathAndInAnImage() throws Exception {
+    String modulePath = Command.pathList(Build.SHIM, userModule(this));
+    assertEquals("1", java().with("-p", modulePath, "-m", MAIN).output().get(0));
+
+    Path image = folder.resolve("image");
+    jdkTool("jlink")
+        .with("-p", modulePath, "--add-modules", "user.app", "--output", image)
+        .output();
+    assertEquals("1", bareJava(image).with("-m", MAIN).output().get(0));
+    assertRootIsEmpty();
+  }
+
+  @Test
+  void theShimNeedsOnlyTheBaseModulesPublicApi() throws Exception {
+    List<String> summary = jdkTool("jdeps").with("-summary", Build.SHIM).output();
+    assertEquals("org.nativebundle -> java.base", String.join("\n", summary));
+    assertEquals("", jdkTool("jdeps").with("--jdk-internals", Build.SHIM).output().get(0));
+  }
+}

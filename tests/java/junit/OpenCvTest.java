@@ -1,0 +1,51 @@
+package org.nativebundle;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.Paths;
+import java.util.Collections;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.Test;
+
+class OpenCvTest extends Sandbox {
+  /** What a bundle leaves to the system, and what the JVM has loaded before it. */
+  private static final String BASELINE =
+      "(ld-linux.*|lib(c|m|mvec|dl|rt|pthread|resolv|util|z|gcc_s|stdc\\+\\+))\\.so.*";
+
+  @Test
+  void debiansOpenCvRunsFromOneJarWithNoneOfTheSystemsCopies() throws Exception {
+    Path jar = pack("opencv.jar", Build.installed("/usr/lib/jni/libopencv_java460.so"));
+    Path classes = Files.createDirectory(folder.resolve("classes"));
+    Path wrapper = Build.installed("/usr/share/java/opencv.jar");
+    String classPath =
+        Command.pathList(Build.SHIM, jar, wrapper, Build.fixture("programs.jar"), classes);
+    Path source = Build.SOURCE.resolve("tests/java/opencv/CountWithOpenCv.java");
+    jdkTool("javac").with("-Xlint:all,-path", "-Werror", "-cp", classPath, "-d", classes, source)
+        .output();
+
+    List<String> lines = java().with("-cp", classPath, "programs.CountWithOpenCv").output();
+    assertEquals("9", lines.get(0));
+    Path directory = Paths.get(lines.get(1));
+    List<Path> mapped =
+        lines.stream()
+            .filter(line -> line.startsWith("mapped "))
+            .map(line -> Paths.get(line.substring("mapped ".length())))
+            .collect(Collectors.toList());
+
+    long bundled = lines.stream().filter(line -> line.startsWith("bundled ")).count();
+    assertTrue(bundled > 200, "only " + bundled + " files were packed");
+    assertEquals(bundled, mapped.stream().filter(path -> path.startsWith(directory)).count());
+    Path jdk = Paths.get(System.getProperty("java.home")).toRealPath();
+    assertEquals(
+        Collections.emptyList(),
+        mapped.stream()
+            .filter(path -> !path.startsWith(root) && !path.startsWith(jdk))
+            .filter(path -> !path.getFileName().toString().matches(BASELINE))
+            .collect(Collectors.toList()));
+    assertRootIsEmpty();
+  }
+}

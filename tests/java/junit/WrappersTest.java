@@ -1,0 +1,89 @@
+package org.nativebundle;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import java.nio.file.Path;
+import java.nio.file.Paths;
+import java.util.Collections;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.Test;
+
+/** Other people's libraries and wrappers, unmodified. */
+class WrappersTest extends Sandbox {
+  private Command program(String name, Path bundle, String wrapper) {
+    Path wrapperJar = Build.installed("/usr/share/java/" + wrapper);
+    Path programs = Build.fixture("programs.jar");
+    String classPath = Command.pathList(Build.SHIM, bundle, wrapperJar, programs);
+    // The wrappers' own JNI code does not pass the checks.
+    return java().without("-Xcheck:jni").with("-cp", classPath, "programs." + name);
+  }
+
+  /** The program printed its result, its directory, and then what it had mapped. */
+  private void assertRanFromTheBundle(List<String> lines, String result, String... libraries)
+      throws Exception {
+    assertEquals(result, lines.get(0));
+    Path directory = Paths.get(lines.get(1));
+    assertEquals(root, directory.getParent());
+    for (String library : libraries) {
+      assertEquals(
+          Collections.singletonList("mapped " + directory.resolve(library)),
+          lines.stream().filter(line -> line.contains("/" + library)).collect(Collectors.toList()));
+    }
+    assertRootIsEmpty();
+  }
+
+  @Test
+  void z3SolvesAConstraintWithTheBundlesCopy() throws Exception {
+    Path jar = pack("z3.jar", Build.debianJni("libz3java.so"));
+    List<String> lines = program("SolveWithZ3", jar, "com.microsoft.z3.jar").output();
+    assertRanFromTheBundle(lines, "SATISFIABLE 6", "libz3java.so", "libz3.so.4");
+  }
+
+  @Test
+  void sqliteJdbcLoadsFromTheDirectory() throws Exception {
+    Path jar = pack("sqlite.jar", Build.debianJni("libsqlitejdbc.so"));
+    List<String> lines = program("QuerySqlite", jar, "sqlite-jdbc.jar").output();
+    assertRanFromTheBundle(lines, "42", "libsqlitejdbc.so", "libsqlite3.so.0");
+  }
+
+  @Test
+  void jnaLoadsFromTheDirectory() throws Exception {
+    Path jar = pack("twice.jar", library("twice"), "-L", Build.fixture("v2"));
+    List<String> lines = program("CallWithJna", jar, "jna.jar").output();
+    assertRanFromTheBundle(lines, "4", "libtwice.so", "libdependency.so.1");
+  }
+
+  @Test
+  void loadLibraryFindsTheBundleThroughTheCache() throws Exception {
+    Path jar = packAnswer();
+    Path cache = folder.resolve("cache");
+    String printed = new Command(Build.NBPACK, "extract", jar, "--cache", cache).output().get(0);
+    String directory = printed.substring(printed.indexOf(cache.toString()));
+    Command main =
+        runMain(jar, "-Dnativebundle.cache=" + cache, "-Djava.library.path=" + directory);
+    assertEquals(directory, main.with("by-name").output().get(1));
+  }
+
+  @Test
+  void loadLibraryFindsTheBundleThroughFindLibrary() throws Exception {
+    PluginLoader loader = new PluginLoader(packAnswer());
+    loader.bundle = loader.load();
+    assertEquals(1, loader.call("count"));
+    loader.call("loadByName");
+    assertEquals(2, loader.call("count"));
+  }
+
+  private static final class PluginLoader extends App {
+    private NativeBundle bundle;
+
+    PluginLoader(Path jar) throws Exception {
+      super(jar);
+    }
+
+    @Override
+    protected String findLibrary(String name) {
+      return bundle.find(name).toString();
+    }
+  }
+}

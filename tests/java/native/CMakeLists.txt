@@ -1,0 +1,39 @@
+# None of these has a run path, so a dependency is found only if its bundle has loaded it.
+set(CMAKE_SKIP_BUILD_RPATH ON)
+
+# java_fixture(<name> <source> <file's stem> <folder> [<library to link>])
+function(java_fixture name source stem folder)
+  add_library(java_${name} SHARED ${source})
+  set_target_properties(java_${name} PROPERTIES OUTPUT_NAME ${stem}
+                                                LIBRARY_OUTPUT_DIRECTORY "${here}/${folder}")
+  target_include_directories(java_${name} SYSTEM PRIVATE ${JNI_INCLUDE_DIRS})
+  target_link_libraries(java_${name} PRIVATE ${ARGN})
+  nativebundle_warnings(java_${name})
+endfunction()
+
+# java_dependency(<name> <file's stem> <folder> <the value that it returns>)
+function(java_dependency name stem folder value)
+  java_fixture(${name} dependency.c ${stem} ${folder})
+  target_compile_definitions(java_${name} PRIVATE VALUE=${value})
+endfunction()
+
+java_dependency(dependency1 dependency v1 1)
+java_dependency(dependency2 dependency v2 2)
+set_target_properties(java_dependency1 java_dependency2 PROPERTIES SOVERSION 1)
+java_fixture(answer answer.c answer lib java_dependency1)
+java_fixture(twice twice.c twice lib java_dependency1)
+java_fixture(extra extra.c extra lib)
+java_fixture(hook hook.c hook lib)
+
+# A dependency that is left to the system, but is not on the loader's path.
+java_dependency(elsewhere elsewhere elsewhere 1)
+java_fixture(elsewhere_user twice.c elsewhere_user lib java_elsewhere)
+
+# One that stands in, at link time, for a library that every JDK has and none loads unasked.
+java_dependency(jdk_stand_in instrument jdk 1)
+java_fixture(jdk_user extra.c jdk_user lib -Wl,--no-as-needed java_jdk_stand_in)
+
+# One that is bundled, when another build of it is already in the process.
+java_dependency(shadowed shadowed shadowed 1)
+java_dependency(shadowing shadowed system 2)
+java_fixture(shadowed_user twice.c shadowed_user lib java_shadowed)
