@@ -91,7 +91,7 @@ void Call::raise(nb_error* error) const {
   const Local message(env_, to_java(nb_error_message(error)));
   env_->CallVoidMethod(core_, method(core_, "fail", "(I[BLjava/lang/Throwable;)V"),
                        static_cast<jint>(nb_error_code(error)), message.get(), cause_);
-  throw PendingException{};
+  check();
 }
 
 void Call::log(void* /*user*/, nb_log_level level, const char* message) noexcept {

@@ -173,7 +173,7 @@ class BootstrapTest extends Sandbox {
     List<String> classes = runMain(jar, "-verbose:class", setting).output();
     String costly =
         ".*(java\\.util\\.regex\\.|java\\.util\\.stream\\.|java\\.security\\.Provider"
-            + "|StringConcatFactory|LambdaForm\\$D?MH|org\\.nativebundle\\S*Lambda).*";
+            + "|StringConcatFactory|BindCaller|org\\.nativebundle\\S*Lambda).*";
     int start = 0;
     while (!classes.get(start).contains("org.nativebundle.NativeBundle ")) {
       start++;

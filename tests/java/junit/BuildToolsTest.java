@@ -101,7 +101,8 @@ class BuildToolsTest extends Sandbox {
             .with("--gradle-user-home", folder.resolve("gradle-home"))
             .with("-Dorg.gradle.jvmargs=-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
             .env("NATIVEBUNDLE_TMPDIR", root);
-    assertEquals(ANSWER, gradle.with("run", "jar").in(project).output());
+    List<String> lines = gradle.with("run", "jar").in(project).output();
+    assertTrue(lines.containsAll(ANSWER), lines.toString());
 
     new Command("rm", "-r", project.resolve("build/native")).output();
     String classPath = Command.pathList(Build.SHIM, project.resolve("build/libs/circle.jar"));

@@ -67,9 +67,10 @@ final class Command {
   List<String> output() throws IOException, InterruptedException {
     Result result = run();
     assertEquals(0, result.status, result.toString());
-    assertFalse(result.toString().contains("WARNING in native method"), result.toString());
-    assertFalse(result.toString().contains("WARNING: JNI"), result.toString());
-    return Arrays.asList(result.out.split("\n"));
+    // Java 8's own launcher earns a warning for each argument. Only those come with no stack.
+    String out = result.out.replaceAll("WARNING in native method: .*\n(?!\tat )", "");
+    assertFalse(out.contains("WARNING"), result.toString());
+    return Arrays.asList(out.split("\n"));
   }
 
   /** Requires exit status 1, and returns stderr. */

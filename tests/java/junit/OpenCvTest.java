@@ -24,7 +24,9 @@ class OpenCvTest extends Sandbox {
     String classPath =
         Command.pathList(Build.SHIM, jar, wrapper, Build.fixture("programs.jar"), classes);
     Path source = Build.SOURCE.resolve("tests/java/opencv/CountWithOpenCv.java");
-    jdkTool("javac").with("-Xlint:all,-path", "-Werror", "-cp", classPath, "-d", classes, source)
+    jdkTool("javac")
+        .with("-Xlint:all,-path", "-Werror", "-sourcepath", classes) // not the sources in its JAR
+        .with("-cp", classPath, "-d", classes, source)
         .output();
 
     List<String> lines = java().with("-cp", classPath, "programs.CountWithOpenCv").output();
