@@ -69,6 +69,16 @@ class BootstrapTest extends Sandbox {
   }
 
   @Test
+  void aPathThatIsNotAsciiWorksInAUtf8LocaleAndIsExplainedInAnother() throws Exception {
+    // The shell spells the name, so that this JVM's own locale does not matter.
+    String setCache = "export NATIVEBUNDLE_CACHE=\"$ROOT/mod$(printf '\\303\\250')le 1\"";
+    Command utf8 = runMain(jar).env("LC_ALL", "C.UTF-8").env("ROOT", folder).after(setCache);
+    assertContains(utf8.output().get(1), "/mod\u00e8le 1/");
+    Command ascii = runMain(jar).env("LC_ALL", "C").env("ROOT", folder).after(setCache);
+    assertContains(ascii.failure(), "LOAD_FAILED: ", "UTF-8 locale");
+  }
+
+  @Test
   void aFailedStartCanBeRetried() throws Exception {
     App app = App.withItsOwnShim(jar);
     Files.delete(root);

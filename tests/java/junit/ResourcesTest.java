@@ -11,6 +11,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.Function;
@@ -83,6 +84,17 @@ class ResourcesTest extends Sandbox {
   @Test
   void anUnpackedClassesFolderWorks() throws Exception {
     assertEquals("1", runMain(packAnswerAs("target/classes", 1)).output().get(0));
+  }
+
+  @Test
+  void anObjectMayLieInAnotherJarThanItsManifest() throws Exception {
+    Map<String, byte[]> entries = Zips.read(packAnswer());
+    String object = Zips.nameWith(entries, ".zst");
+    Map<String, byte[]> moved = Collections.singletonMap(object, entries.remove(object));
+    Path first = Zips.write(folder.resolve("first #1 100%.jar"), entries);
+    Path second = Zips.write(folder.resolve("second.jar"), moved);
+    String classPath = Command.pathList(Build.SHIM, Build.USER, first, second);
+    assertEquals("1", java().with("-cp", classPath, "user.Main").output().get(0));
   }
 
   @Test

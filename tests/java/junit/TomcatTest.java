@@ -83,7 +83,7 @@ class TomcatTest extends Sandbox {
   }
 
   @ParameterizedTest(name = "a shim in each: {0}, cache: {1}")
-  @CsvSource({"false,false", "true,false", "true,true"})
+  @CsvSource({"false,false", "false,true", "true,false", "true,true"})
   void twoAppsShareABundleAndFiftyRedeploysLeaveNothing(boolean ownShim, boolean cache)
       throws Exception {
     System.setProperty("nativebundle.cache", cache ? folder.resolve("cache").toString() : "");

@@ -17,14 +17,14 @@ final class Duplicates {
 
   private final Core core;
   private final String name;
-  private final String manifestName;
+  private final String folder;
   /** Each distinct manifest, and the first place that has it. */
   private final Map<ByteBuffer, URL> manifests = new LinkedHashMap<>();
 
-  Duplicates(Core core, String name, String manifestName, List<URL> copies) throws IOException {
+  Duplicates(Core core, String name, String folder, List<URL> copies) throws IOException {
     this.core = core;
     this.name = name;
-    this.manifestName = manifestName;
+    this.folder = folder;
     for (URL copy : copies) {
       manifests.putIfAbsent(ByteBuffer.wrap(read(copy)), copy);
     }
@@ -92,7 +92,7 @@ final class Duplicates {
   }
 
   private long open(ByteBuffer manifest, boolean allowCache) {
-    ResourceSource source = new ResourceSource(core.loader(), manifestName, manifest.array());
+    ResourceSource source = new ResourceSource(core.loader(), folder, manifest.array(), null);
     return core.open(name, source, allowCache);
   }
 

@@ -4,6 +4,7 @@ import java.io.File;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
+import java.nio.charset.StandardCharsets;
 import java.util.List;
 
 /** Has the JVM load JNI libraries on behalf of the caller's class. */
@@ -35,6 +36,12 @@ final class JniLoader {
       loadAsCaller(path);
       succeeded = true;
     } catch (UnsatisfiedLinkError e) {
+      if (!StandardCharsets.US_ASCII.newEncoder().canEncode(path) && !new File(path).exists()) {
+        throw new UnsatisfiedLinkError(
+                "the JVM cannot name this path in its locale's character set: run it in a UTF-8"
+                    + " locale, or unpack under a path that is all ASCII")
+            .initCause(e);
+      }
       metAnotherLoader |= String.valueOf(e.getMessage()).contains("in another classloader");
       throw e;
     } catch (RuntimeException e) {

@@ -12,6 +12,8 @@ import java.util.List;
  * not matter whether they lie in a JAR, a JAR inside a JAR, a folder or a module image.
  */
 final class ResourceSource {
+  static final String MANIFEST = "manifest.json";
+
   /** Stays in the CPU's cache between the stream's write and the core's copy. */
   private static final int BUFFER_SIZE = 128 * 1024;
 
@@ -19,42 +21,72 @@ final class ResourceSource {
   private final byte[] buffer = new byte[BUFFER_SIZE];
 
   private final ClassLoader loader;
-  private final String manifestName;
+  private final String folder;
   private final byte[] manifest;
+  private final URL place;
   private InputStream stream;
 
-  /** Serves {@code manifest} under its name, unless it is null. Objects are named by content. */
-  ResourceSource(ClassLoader loader, String manifestName, byte[] manifest) {
+  /**
+   * Serves a bundle's entries.
+   *
+   * @param folder where they are, with a slash at the end
+   * @param manifest the one to serve in place of the loader's first, or null. Objects are named by
+   *     content, so any copy of those will do.
+   * @param place where the loader found the manifest, or null
+   */
+  ResourceSource(ClassLoader loader, String folder, byte[] manifest, URL place) {
     this.loader = loader;
-    this.manifestName = manifestName;
+    this.folder = folder;
     this.manifest = manifest;
+    // Only the JDK's application loader is known to read its URLs plainly, and never to close them.
+    boolean plain =
+        loader == ClassLoader.getSystemClassLoader() && loader.getClass().getClassLoader() == null;
+    this.place = plain ? place : null;
   }
 
   /** Opens the bundle of that name which the caller's loader sees, and returns its handle. */
   static long openBundle(Core core, String name, boolean allowCache) {
-    String manifestName =
-        "META-INF/nativebundle/" + name + "/" + Host.platform() + "/manifest.json";
+    String folder = "META-INF/nativebundle/" + name + "/" + Host.platform() + "/";
+    List<URL> copies;
     try {
-      List<URL> copies = Collections.list(core.loader().getResources(manifestName));
+      copies = Collections.list(core.loader().getResources(folder + MANIFEST));
       if (copies.size() > 1) {
-        return new Duplicates(core, name, manifestName, copies).open(allowCache);
+        return new Duplicates(core, name, folder, copies).open(allowCache);
       }
     } catch (IOException e) {
-      throw NativeBundleError.of(ErrorCode.IO, name, "cannot read " + manifestName + ": " + e, e);
+      String why = "cannot read " + folder + MANIFEST + ": " + e;
+      throw NativeBundleError.of(ErrorCode.IO, name, why, e);
     }
-    return core.open(name, new ResourceSource(core.loader(), manifestName, null), allowCache);
+    URL place = copies.isEmpty() ? null : copies.get(0);
+    return core.open(name, new ResourceSource(core.loader(), folder, null, place), allowCache);
   }
 
   /** Called by the core. Starts an entry, and returns whether there is one. */
   private boolean open(byte[] utf8Entry) {
     close();
     String entry = Core.decode(utf8Entry);
-    if (manifest != null && entry.equals(manifestName)) {
+    String file = entry.startsWith(folder) ? entry.substring(folder.length()) : null;
+    if (manifest != null && MANIFEST.equals(file)) {
       stream = new ByteArrayInputStream(manifest);
-    } else {
+    } else if (place != null && file != null) {
+      stream = openBesideManifest(file);
+    }
+    if (stream == null) {
       stream = loader.getResourceAsStream(entry);
     }
     return stream != null;
+  }
+
+  /**
+   * For each name, a loader first searches all of the JDK's modules and the JARs that come earlier.
+   * For a bundle of hundreds of files, that takes twice as long as opening them does.
+   */
+  private InputStream openBesideManifest(String file) {
+    try {
+      return new URL(place, file).openStream();
+    } catch (IOException notThere) {
+      return null;
+    }
   }
 
   /** Called by the core. Returns how many bytes it put in the buffer: 0 at the entry's end. */
