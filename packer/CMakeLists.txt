@@ -10,12 +10,14 @@ add_library(nativebundle_packer STATIC
   plan/library_set.cpp plan/order.cpp plan/policy.cpp plan/resolve.cpp plan/search.cpp
   read/archive.cpp read/binary.cpp read/elf.cpp read/files.cpp read/macho.cpp read/paths.cpp
   read/pe.cpp
-  recipe/config.cpp recipe/recipe.cpp
+  recipe/config.cpp recipe/package.cpp recipe/recipe.cpp
   repair/apply.cpp repair/imports.cpp repair/isolate.cpp repair/symbols.cpp
   report/describe.cpp report/diagnostics.cpp report/progress.cpp
   write/cached_cores.cpp write/compress.cpp write/depfile.cpp write/manifest_json.cpp
-  write/output.cpp write/staging.cpp write/zip.cpp)
+  write/nupkg.cpp write/output.cpp write/staging.cpp write/zip.cpp)
 nativebundle_warnings(nativebundle_packer)
+set_source_files_properties(write/nupkg.cpp PROPERTIES
+  COMPILE_DEFINITIONS "NATIVEBUNDLE_VERSION=\"${PROJECT_VERSION}\"")
 target_include_directories(nativebundle_packer PUBLIC .)
 target_link_libraries(nativebundle_packer
   PUBLIC NativeBundle::runtime nativebundle_internals

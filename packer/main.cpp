@@ -81,7 +81,7 @@ void add_build(CLI::App& app, BuildArguments& arguments) {
   CLI::App& command = add_command(
       app, "build", "Pack libraries, with all that they need",
       "  nbpack build libz3java.so -o z3.jar\n"
-      "  nbpack build runtimes/ -o Foo.Native.nupkg --version 1.2.0\n"
+      "  nbpack build runtimes/ -o Foo.Native.1.2.0.nupkg\n"
       "  nbpack build libnet.so -L /opt/cuda/lib64 --system 'libmpi.so.*' -o net.nbundle\n"
       "  nbpack build lib/ --plugin 'libcodec_*' --data models -o target/classes --name media\n"
       "  nbpack build -c nbpack.toml -o speech.jar",
@@ -91,6 +91,7 @@ void add_build(CLI::App& app, BuildArguments& arguments) {
             "A .nbundle, .jar or .nupkg file; anything else is a folder");
   add_value(command, "--name", "NAME", flags.name, "The bundle's name (default: OUT's stem)");
   add_value(command, "--version", "V", flags.version, "The bundle's version");
+  add_value(command, "--description", "TEXT", flags.description, "The description of a .nupkg");
   add_value(command, "-c,--config", "FILE", arguments.config,
             "Read an nbpack.toml; flags win over it");
   add_contents(command, flags.common);
@@ -145,6 +146,7 @@ void add_merge(CLI::App& app, MergeArguments& arguments) {
   add_list(command, "BUNDLE", "", arguments.bundles, "Their variants are preferred in this order")
       ->required();
   add_value(command, "-o,--output", "OUT", arguments.output, "As for build")->required();
+  add_value(command, "--description", "TEXT", arguments.description, "As for build");
   add_list(command, "--platform", "ID", arguments.platforms, "Keep only these platforms")
       ->check(check_platform);
 }

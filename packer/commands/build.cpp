@@ -7,6 +7,7 @@
 #include "plan/inputs.hpp"
 #include "plan/order.hpp"
 #include "plan/resolve.hpp"
+#include "recipe/package.hpp"
 #include "repair/repair.hpp"
 #include "report/describe.hpp"
 #include "write/compress.hpp"
@@ -139,7 +140,10 @@ void build(const BuildArguments& arguments) {
   ObjectStore objects(staging.path());
   objects.compress(plans, recipe.level.value_or(default_level), arguments.quiet);
   const std::vector<Packed> bundles = by_platform(std::move(plans), recipe, objects);
-  write_output(recipe.output, bundles, staging);
+  write_output(recipe.output, bundles, recipe.description, staging);
+  if (is_package_name(recipe.output)) {
+    note_if_hidden_from_folder_feeds(recipe.output, recipe.version, diagnostics);
+  }
 
   for (const Packed& bundle : bundles) {
     std::cout << (arguments.quiet ? "" : summary(bundle.manifest));

@@ -36,6 +36,7 @@ void extract(const ExtractArguments& arguments);
 struct MergeArguments {
   std::vector<Path> bundles;
   Path output;
+  std::string description;
   std::vector<std::string> platforms;
 };
 void merge(const MergeArguments& arguments);

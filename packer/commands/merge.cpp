@@ -127,7 +127,7 @@ void merge(const MergeArguments& arguments) {
     bundles.push_back(merge_location(location, parts, diagnostics));
   }
   diagnostics.stop_if_failed();
-  write_output(arguments.output, bundles, Staging(arguments.output));
+  write_output(arguments.output, bundles, arguments.description, Staging(arguments.output));
   for (const Packed& bundle : bundles) {
     std::cout << summary(bundle.manifest);
   }

@@ -212,6 +212,7 @@ Recipe read_recipe(Table table) {
   Recipe recipe;
   recipe.name = table.name("name");
   recipe.version = table.text("version");
+  recipe.description = table.text("description");
   if (const std::string output = table.text("output"); !output.empty()) {
     recipe.output = table.folder() / output;
   }

@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "format/layout.hpp"
 #include "format/platform.hpp"
+#include "recipe/package.hpp"
 
 namespace nb::pack {
 namespace {
@@ -47,6 +48,7 @@ Recipe complete_recipe(Recipe flags, const Recipe& config) {
   default_to(recipe.output, config.output);
   default_to(recipe.name, config.name);
   default_to(recipe.version, config.version);
+  default_to(recipe.description, config.description);
   default_to(recipe.platforms, config.platforms);
   default_to(recipe.level, config.level);
   default_to(recipe.isolate, config.isolate);
@@ -57,6 +59,11 @@ Recipe complete_recipe(Recipe flags, const Recipe& config) {
 
   if (recipe.output.empty()) {
     throw UsageError("there is no output: give -o OUT");
+  }
+  if (is_package_name(recipe.output)) {
+    const Package package = describe_package(recipe.output, recipe.version, recipe.description);
+    default_to(recipe.name, lower_case(package.id));
+    recipe.version = package.version;
   }
   if (recipe.name.empty()) {
     if (!is_archive_name(recipe.output)) {

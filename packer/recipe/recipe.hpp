@@ -59,6 +59,7 @@ struct Recipe {
   Path output;
   std::string name;
   std::string version;
+  std::string description;  ///< Only a NuGet package has one.
   std::vector<std::string> platforms;
   std::optional<int> level;
   bool isolate = false;

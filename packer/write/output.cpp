@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "os/file.hpp"
 #include "recipe/recipe.hpp"
+#include "write/nupkg.hpp"
 #include "write/zip.hpp"
 
 namespace nb::pack {
@@ -98,7 +99,16 @@ void write_folder(const Path& output, const std::vector<Entry>& entries,
 
 }  // namespace
 
-void write_output(const Path& output, const std::vector<Packed>& bundles, const Staging& staging) {
+void write_output(const Path& output, const std::vector<Packed>& bundles,
+                  const std::string& description, const Staging& staging) {
+  if (is_package_name(output)) {
+    std::vector<Entry> entries =
+        package_entries(describe_package(output, bundles.front().manifest.version, description));
+    const std::vector<Entry> contents = entries_of(bundles);
+    entries.insert(entries.end(), contents.begin(), contents.end());
+    write_archive(output, entries, {}, staging);
+    return;
+  }
   if (is_archive_name(output)) {
     write_archive(output, entries_of(bundles), {}, staging);
     return;

@@ -21,8 +21,9 @@ struct Packed {
   std::function<Entry(const File&)> object;
 };
 
-/// Replaces an archive, or each <bundle>/<platform> in a folder.
-void write_output(const Path& output, const std::vector<Packed>& bundles, const Staging& staging);
+/// Replaces an archive, or each <bundle>/<platform> in a folder. `description` is for a .nupkg.
+void write_output(const Path& output, const std::vector<Packed>& bundles,
+                  const std::string& description, const Staging& staging);
 
 /// Adds or replaces a few entries of an archive or a folder, and keeps all the others.
 void update_output(const Path& output, const std::vector<Entry>& entries, const Staging& staging);

@@ -1,0 +1,29 @@
+// What a NuGet package says about itself, when the output is one.
+#pragma once
+
+#include <string>
+
+#include "read/paths.hpp"
+#include "report/diagnostics.hpp"
+
+namespace nb::pack {
+
+struct Package {
+  std::string id;
+  std::string version;
+  std::string description;
+};
+
+/// Whether `output` ends in .nupkg.
+bool is_package_name(const Path& output);
+
+/// `output` is named <id>.nupkg or <id>.<version>.nupkg. `version` and `description` may be empty.
+/// Throws UsageError for what NuGet would refuse.
+Package describe_package(const Path& output, const std::string& version,
+                         const std::string& description);
+
+/// A server reads a package's ID and version from inside it, but a folder feed goes by file names.
+void note_if_hidden_from_folder_feeds(const Path& output, const std::string& version,
+                                      Diagnostics& diagnostics);
+
+}  // namespace nb::pack

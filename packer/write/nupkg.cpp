@@ -1,0 +1,82 @@
+#include "write/nupkg.hpp"
+
+namespace nb::pack {
+namespace {
+
+constexpr const char* xml_declaration = "<?xml version=\"1.0\" encoding=\"utf-8\"?>\n";
+
+// NuGet unpacks a package whole, so its folder is a bundle. The NativeBundle package decides how to
+// embed it, and can improve on that without this one being packed again.
+constexpr const char* targets = R"xml(<Project>
+  <ItemGroup>
+    <NativeBundlePackage Include="$(MSBuildThisFileDirectory).." />
+  </ItemGroup>
+  <Target Name="_NativeBundleRequired" BeforeTargets="CoreCompile"
+          Condition="'$(NativeBundleImported)' != 'true' and $(OutputType.EndsWith('Exe'))">
+    <Error Code="NB006" Text="The native libraries in @(NativeBundlePackage->'%(FullPath)', ', ') need the NativeBundle package's build assets, and .NET 8 or later." />
+  </Target>
+</Project>
+)xml";
+
+// A package is an Open Packaging Conventions file, and some feeds read it as one.
+constexpr const char* content_types =
+    R"(<Types xmlns="http://schemas.openxmlformats.org/package/2006/content-types">
+  <Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml" />
+  <Default Extension="nuspec" ContentType="application/octet" />
+  <Default Extension="targets" ContentType="application/octet" />
+  <Default Extension="json" ContentType="application/octet" />
+  <Default Extension="sig" ContentType="application/octet" />
+  <Default Extension="zst" ContentType="application/octet" />
+</Types>
+)";
+
+std::string element(const std::string& name, const std::string& text) {
+  std::string xml = "    <" + name + '>';
+  for (const char c : text) {
+    // A parser would turn a bare carriage return into a line feed.
+    const bool special = c == '&' || c == '<' || c == '>' || c == '\r';
+    xml += special ? "&#" + std::to_string(c) + ';' : std::string(1, c);
+  }
+  return xml + "</" + name + ">\n";
+}
+
+/// NuGet demands an author; like dotnet pack, we give the ID. Only .NET 8 and later get the
+/// dependency, so that a wrapper for .NET Standard can pass the package on to its apps.
+std::string nuspec(const Package& package) {
+  return "<package xmlns=\"http://schemas.microsoft.com/packaging/2013/05/nuspec.xsd\">\n"
+         "  <metadata>\n" +
+         element("id", package.id) + element("version", package.version) +
+         element("authors", package.id) + element("description", package.description) +
+         "    <dependencies>\n"
+         "      <group targetFramework=\"net8.0\">\n"
+         "        <dependency id=\"NativeBundle\" version=\"" NATIVEBUNDLE_VERSION
+         "\" />\n"
+         "      </group>\n"
+         "    </dependencies>\n"
+         "  </metadata>\n"
+         "</package>\n";
+}
+
+std::string relationships(const std::string& nuspec_name) {
+  return "<Relationships xmlns=\"http://schemas.openxmlformats.org/package/2006/relationships\">\n"
+         "  <Relationship Type=\"http://schemas.microsoft.com/packaging/2010/07/manifest\""
+         " Id=\"manifest\" Target=\"/" +
+         nuspec_name + "\" />\n</Relationships>\n";
+}
+
+}  // namespace
+
+std::vector<Entry> package_entries(const Package& package) {
+  const std::string xml = xml_declaration;
+  const std::string nuspec_name = package.id + ".nuspec";
+  return {
+      text_entry(nuspec_name, xml + nuspec(package)),
+      // NuGet imports only a file that has the package's ID, and only this folder's reaches
+      // projects that get the package through another.
+      text_entry("buildTransitive/" + package.id + ".targets", targets),
+      text_entry("_rels/.rels", xml + relationships(nuspec_name)),
+      text_entry("[Content_Types].xml", xml + content_types),
+  };
+}
+
+}  // namespace nb::pack
