@@ -58,8 +58,8 @@ function(nativebundle_dotnet_project target project)
   # analyzers are left to the linter.
   add_custom_command(OUTPUT "${dll}"
     COMMAND "${CMAKE_COMMAND}" -E rm -rf "${artifacts}"
-    COMMAND ${NATIVEBUNDLE_DOTNET_COMMAND} build "${project}" --configuration Release --verbosity quiet
-      -clp:NoSummary "-p:ArtifactsPath=${artifacts}" -p:RunAnalyzers=false ${arg_PROPERTIES}
+    COMMAND ${NATIVEBUNDLE_DOTNET_COMMAND} msbuild "${project}" -restore -verbosity:quiet -nologo
+      -p:Configuration=Release "-p:ArtifactsPath=${artifacts}" -p:RunAnalyzers=false ${arg_PROPERTIES}
     DEPENDS "${project}" ${sources} ${arg_DEPENDS}
       nativebundle_nuget_restored "${NATIVEBUNDLE_DOTNET_DIR}/restored.stamp"
     COMMENT "Building .NET project ${name}"

@@ -11,6 +11,11 @@ namespace NativeBundle.Bootstrap;
 [SupportedOSPlatform("windows")]
 internal static class WindowsFiles
 {
+    private const string LocalSystem = "S-1-5-18";
+    private const string Administrators = "S-1-5-32-544";
+    private const string TrustedInstaller = "S-1-5-80-956008885-3418522649-1831038044-1853292631-2271478464";
+    private const string OwnerRights = "S-1-3-4"; // whoever the owner is, which is checked first
+
     private const FileSystemRights GenericAllOrWrite = (FileSystemRights)0x50000000;
 
     private const FileSystemRights Changing = GenericAllOrWrite
@@ -33,14 +38,11 @@ internal static class WindowsFiles
             throw new DirectoryNotFoundException("not a directory");
         }
 
-        // A directory that all may read takes its rules from the cache, which has been checked.
-        if (readableByAll)
-        {
-            directory.Create();
-            return true;
-        }
+        // The user has full access (FA), by a protected list (P) that what is inside inherits (OICI).
+        // Everyone (WD) may get to read and execute (FRFX).
         var security = new DirectorySecurity();
-        security.SetSecurityDescriptorSddlForm($"D:P(A;OICI;FA;;;{User.Value})", AccessControlSections.Access);
+        security.SetSecurityDescriptorSddlForm(
+            "D:P(A;OICI;FA;;;" + User.Value + (readableByAll ? ")(A;OICI;FRFX;;;WD)" : ")"), AccessControlSections.Access);
         directory.Create(security);
         return true;
     }
@@ -51,8 +53,7 @@ internal static class WindowsFiles
         try
         {
             // A sweep leaves a directory alone while this file cannot be deleted.
-            hold = File.OpenHandle(
-                Path.Join(directory, "bootstrap.lock"), FileMode.CreateNew, FileAccess.Write, FileShare.ReadWrite);
+            hold = File.OpenHandle(Path.Join(directory, "bootstrap.lock"), FileMode.CreateNew, FileAccess.Write, FileShare.None);
             if (WhyUnsafe(directory) is null)
             {
                 return hold;
@@ -97,9 +98,8 @@ internal static class WindowsFiles
         return null;
     }
 
-    // This user, SYSTEM, the administrators, or whoever the owner is, which is checked first.
     private static bool IsTrusted(IdentityReference? identity) =>
-        identity == User || identity?.Value is "S-1-5-18" or "S-1-5-32-544" or "S-1-3-4";
+        identity == User || identity?.Value is LocalSystem or Administrators or TrustedInstaller or OwnerRights;
 
     private static SecurityIdentifier CurrentUser()
     {
