@@ -1,0 +1,83 @@
+using System.Reflection;
+using System.Runtime.InteropServices;
+using System.Text;
+using Library;
+using NativeBundle;
+
+namespace App;
+
+/// <summary>Prints a line for each argument: its name and its result, or its failure.</summary>
+internal static unsafe partial class Program
+{
+    private static readonly Assembly Self = typeof(Program).Assembly;
+
+    [DllImport("Core.Binding-2.6.dll", EntryPoint = "binding_answer")]
+    private static extern int Answer();
+
+    [LibraryImport("which", EntryPoint = "number")]
+    private static partial int Which();
+
+    [DllImport("libc", EntryPoint = "abs")]
+    private static extern int Abs(int value);
+
+    [DllImport("unbundled", EntryPoint = "number")]
+    private static extern int Unbundled();
+
+    private static void Main(string[] steps)
+    {
+        using var output = new StreamWriter(Console.OpenStandardOutput(), new UTF8Encoding()) { NewLine = "\n" };
+        foreach (string step in steps)
+        {
+            try
+            {
+                output.WriteLine($"{step} {Run(step)}");
+            }
+            catch (DllNotFoundException error)
+            {
+                string kind = error is BundleException failure ? failure.Code.ToString() : "DllNotFoundException";
+                output.WriteLine($"{step} {kind}: {error.Message.ReplaceLineEndings(" ")}");
+            }
+        }
+    }
+
+    private static object Run(string step) => step switch
+    {
+        "binding" => Answer(),
+        "which" => Which(),
+        "library" => FromLibrary(),
+        "libc" => Abs(-7),
+        "unbundled" => Unbundled(),
+        "by-name" => ByName(),
+        "threads" => string.Join(',', Enumerable.Range(0, 8).AsParallel().WithDegreeOfParallelism(8).Select(_ => Answer()).Distinct()),
+        "directories" => Directory.GetDirectories(Path.GetTempPath(), "nativebundle-*").Length,
+        "cached" => Bundle.Open(Self, "binding").Cached,
+        "mend-tmpdir" => Directory.CreateDirectory(Environment.GetEnvironmentVariable("NATIVEBUNDLE_TMPDIR")!).Exists,
+        "set-variant" => SetVariant(),
+        "library-import" => Text.ThroughLibraryImport(),
+        "dll-import" => Text.ThroughDllImport(),
+        "swig" => string.Join(' ', Text.Words.Select(Greeter.greet)),
+        "platforms" => Platforms(Self) + " " + Platforms(typeof(Numbers).Assembly),
+        "cores" => typeof(Bundle).Assembly.GetManifestResourceNames().Count(name => name.StartsWith("core-", StringComparison.Ordinal)),
+        _ => throw new ArgumentException(step),
+    };
+
+    private static int FromLibrary() => Numbers.Number();
+
+    // Freeing the handle must not unload the library under its other users.
+    private static int ByName()
+    {
+        nint library = NativeLibrary.Load("Core.Binding-2.6.dll", Self, null);
+        var answer = (delegate* unmanaged<int>)NativeLibrary.GetExport(library, "binding_answer");
+        NativeLibrary.Free(library);
+        return answer();
+    }
+
+    private static string SetVariant()
+    {
+        Environment.SetEnvironmentVariable("NATIVEBUNDLE_VARIANT", "binding=no-such-variant");
+        return "done";
+    }
+
+    private static string Platforms(Assembly assembly) =>
+        string.Join(',', assembly.GetManifestResourceNames().Select(name => name.Split('/')[3]).Distinct().Order());
+}

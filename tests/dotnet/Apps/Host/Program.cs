@@ -1,0 +1,71 @@
+using System.Reflection;
+using System.Runtime.InteropServices;
+using NativeBundle;
+
+namespace Host;
+
+internal static class Program
+{
+    private static readonly Assembly Self = typeof(Program).Assembly;
+
+    [DllImport("Core.Binding-2.6.dll", EntryPoint = "binding_answer")]
+    private static extern int Answer();
+
+    [DllImport("renamed", EntryPoint = "abs")]
+    private static extern int Abs(int value);
+
+    [DllImport("which", EntryPoint = "number")]
+    private static extern int Which();
+
+    private static void Main(string[] args)
+    {
+        switch (args)
+        {
+            case ["own-resolver"]:
+                NativeLibrary.SetDllImportResolver(Self, Resolve);
+                Console.WriteLine($"{Answer()} {Abs(-7)}");
+                break;
+            case ["attach-after-own-resolver"]:
+                NativeLibrary.SetDllImportResolver(Self, (_, _, _) => 0);
+                AttachSomehow(Bundle.Open(Self, "which"));
+                Console.WriteLine(Which());
+                break;
+            case ["attach-file", string file]:
+                using (Bundle bundle = Bundle.OpenFile(file))
+                {
+                    bundle.Attach(Self);
+                }
+                GC.Collect();
+                GC.WaitForPendingFinalizers();
+                Console.WriteLine(Answer());
+                break;
+            case ["plugin", string plugin, .. string[] flags]:
+                Plugins.Run(plugin, flags);
+                break;
+            default:
+                throw new ArgumentException(string.Join(' ', args));
+        }
+    }
+
+    private static nint Resolve(string name, Assembly assembly, DllImportSearchPath? searchPath)
+    {
+        if (Bundle.Open(assembly, "binding").TryResolve(name, out nint handle))
+        {
+            return handle;
+        }
+        return name == "renamed" ? NativeLibrary.GetMainProgramHandle() : 0;
+    }
+
+    private static void AttachSomehow(Bundle bundle)
+    {
+        try
+        {
+            bundle.Attach(Self);
+        }
+        catch (BundleException error)
+        {
+            Console.WriteLine(error.Message);
+            bundle.AttachFallback();
+        }
+    }
+}

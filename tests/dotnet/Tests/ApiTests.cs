@@ -1,0 +1,245 @@
+using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
+using System.Security.Cryptography;
+using NativeBundle;
+
+namespace Tests;
+
+/// <summary>The API, called in the test's own process.</summary>
+public sealed unsafe class ApiTests : Workspace
+{
+    private BundleOptions Options => new() { Tmpdir = Folder("root"), Cache = "", Variant = "" };
+
+    [Theory]
+    [InlineData("which.nbundle")]
+    [InlineData("which.jar")]
+    [InlineData("folder")]
+    public void LoadsFromAStoredZipADeflatedZipAndAFolder(string output)
+    {
+        using Bundle bundle = Bundle.OpenFile(Pack(output, "--name", "which", Paths.Native("libwhich.so")), options: Options);
+
+        Assert.Equal(1, Call(bundle.Load("which"), "number"));
+    }
+
+    [Fact]
+    public void LoadsFromAStreamAndLeavesItOpen()
+    {
+        using FileStream stream = File.OpenRead(PackWhich());
+        using Bundle bundle = Bundle.OpenStream(stream, options: Options);
+
+        Assert.Equal(1, Call(bundle.Load("which"), "number"));
+        Assert.True(stream.CanRead);
+    }
+
+    [Fact]
+    public void ReportsWhatItOpened()
+    {
+        string data = Path.Join(NewFolder(), "modèle.txt");
+        File.WriteAllText(data, "weights");
+        string file = Pack("binding.nbundle", "--version", "2.6", "--data", data, Paths.Native("Core.Binding-2.6.so"));
+
+        using Bundle bundle = Bundle.OpenFile(file, options: Options);
+
+        Assert.Equal(("binding", "2.6", Platform, false), (bundle.Name, bundle.Version, bundle.Platform, bundle.Cached));
+        Assert.Equal(Folder("root"), Path.GetDirectoryName(bundle.Directory));
+        Assert.Equal(
+            [("libbase.so.1", BundleFileRole.Dependency), ("Core.Binding-2.6.so", BundleFileRole.Entry)],
+            bundle.Files.Where(f => f.Role != BundleFileRole.Data).Select(f => (f.Name, f.Role)));
+        BundleFile found = bundle.Find("modèle.txt");
+        Assert.Equal(("weights", 7), (File.ReadAllText(found.Path), found.Size));
+        Assert.Equal(Convert.ToHexStringLower(SHA256.HashData("weights"u8)), found.Sha256);
+        Assert.NotEqual(TimeSpan.Zero, bundle.Elapsed(BundleStage.Unpack));
+        Assert.Equal(TimeSpan.Zero, bundle.Elapsed(BundleStage.Load));
+    }
+
+    [Fact]
+    public void SaysWhyAVariantWasPassedOverAndTakesAForcedOne()
+    {
+        string config = Path.Join(NewFolder(), "nbpack.toml");
+        File.WriteAllText(config, $"""
+            [[variant]]
+            name = "fast"
+            inputs = ['{Paths.Native("Core.Binding-2.6.so")}']
+            system = ["libbase.so.*"]
+            [[variant]]
+            name = "plain"
+            inputs = ['{Paths.Native("libwhich.so")}']
+            [[variant]]
+            name = "last"
+            inputs = ['{Paths.Native("liblibrary.so")}']
+            """);
+        string file = Pack("variants.nbundle", "-c", config);
+
+        using Bundle chosen = Bundle.OpenFile(file, options: Options);
+        using Bundle forced = Bundle.OpenFile(file, options: new() { Tmpdir = Folder("root"), Variant = "last" });
+
+        Assert.Equal(("plain", "last"), (chosen.Variant, forced.Variant));
+        PassedOver passed = Assert.Single(chosen.PassedOver);
+        Assert.Equal("fast", passed.Variant);
+        Assert.Contains("libbase.so.1", passed.Reason);
+    }
+
+    [Fact]
+    public void FindsASystemLibraryThroughSystemSearch()
+    {
+        // Under another name, since a library that this process has loaded counts as on the system.
+        string folder = NewFolder();
+        string binding = Path.Join(folder, "libsearching.so");
+        string elsewhere = NewFolder();
+        CopyRenamingBase("Core.Binding-2.6.so", binding);
+        CopyRenamingBase("libbase.so.1", Path.Join(elsewhere, "libelse.so.1"));
+        string file = Pack("searching.nbundle", "--system", "libelse.so.*", binding);
+
+        Assert.Equal(BundleErrorCode.NoVariant, CodeOf(() => Bundle.OpenFile(file, options: Options)));
+        using Bundle bundle = Bundle.OpenFile(file, options: new() { Tmpdir = Folder("root"), SystemSearch = [elsewhere] });
+        Assert.Equal(42, Call(bundle.Load("searching"), "binding_answer"));
+    }
+
+    [Fact]
+    public void TryResolveIsFalseForANameThatLoadRefuses()
+    {
+        using Bundle bundle = Bundle.OpenFile(PackWhich(), options: Options);
+
+        Assert.False(bundle.TryResolve("other", out nint none));
+        Assert.Equal(0, none);
+        Assert.Equal(BundleErrorCode.NoLibrary, CodeOf(() => bundle.Load("other")));
+        Assert.Equal(BundleErrorCode.InvalidArgument, CodeOf(() => bundle.Load("which\0.txt")));
+        Assert.True(bundle.TryResolve("which.dll", out nint handle));
+        Assert.Equal(bundle.Load("libwhich.so"), handle);
+    }
+
+    [Fact]
+    public void AnArchiveWithSeveralBundlesNeedsAName()
+    {
+        Pack("both", "--name", "which", Paths.Native("libwhich.so"));
+        string folder = Pack("both", "--name", "library", Paths.Native("liblibrary.so"));
+
+        Assert.Equal(BundleErrorCode.Ambiguous, CodeOf(() => Bundle.OpenFile(folder, options: Options)));
+        using Bundle bundle = Bundle.OpenFile(folder, "library", Options);
+        Assert.Equal(4, Call(bundle.Load("library"), "number"));
+    }
+
+    [Fact]
+    public void RefusesAnotherVersion() =>
+        Assert.Equal(BundleErrorCode.WrongVersion, CodeOf(() => Bundle.OpenFile(PackWhich(), options: new() { Version = "9" })));
+
+    [Fact]
+    public void SaysWhereItLookedForAnEmbeddedBundle()
+    {
+        var error = Assert.Throws<BundleException>(() => Bundle.Open(typeof(ApiTests).Assembly, "absent"));
+
+        Assert.Equal(BundleErrorCode.NoBundle, error.Code);
+        Assert.Contains("the assembly Tests.dll", error.Message);
+    }
+
+    [Fact]
+    public void DisposingRemovesTheDirectoryIfNothingWasLoaded()
+    {
+        Bundle bundle = Bundle.OpenFile(PackWhich(), options: Options);
+        Assert.True(Directory.Exists(bundle.Directory));
+
+        bundle.Dispose();
+
+        Assert.False(Directory.Exists(bundle.Directory));
+        Assert.Throws<ObjectDisposedException>(() => bundle.Load("which"));
+        Assert.Throws<ObjectDisposedException>(() => bundle.Attach(typeof(ApiTests).Assembly));
+    }
+
+    [Fact]
+    public void TheCollectorLeavesTheDirectoryAlone()
+    {
+        (string directory, WeakReference bundle) = OpenAndForget();
+        GC.Collect();
+        GC.WaitForPendingFinalizers();
+
+        Assert.False(bundle.IsAlive);
+        Assert.True(File.Exists(Path.Join(directory, "libwhich.so")));
+    }
+
+    [Fact]
+    public void TheLogGoesToASinkThatMayThrow()
+    {
+        List<(BundleLogLevel Level, string Text)> log = [];
+        using Bundle bundle = Bundle.OpenFile(PackWhich(), options: new()
+        {
+            Tmpdir = Folder("root"),
+            Log = BundleLogLevel.Info,
+            LogSink = (level, text) =>
+            {
+                log.Add((level, text));
+                throw new InvalidOperationException();
+            },
+        });
+
+        Assert.Contains(log, line => line.Level == BundleLogLevel.Info && line.Text.Contains(bundle.Directory));
+        Assert.DoesNotContain(log, line => line.Level == BundleLogLevel.Debug);
+    }
+
+    [Fact]
+    public void ErrorCodesAreThoseOfTheCHeader()
+    {
+        string header = File.ReadAllText(Paths.Source("include/nativebundle/nativebundle.h"));
+        IEnumerable<string> inC = header[header.IndexOf("enum nb_code", StringComparison.Ordinal)..header.IndexOf("} nb_code", StringComparison.Ordinal)]
+            .Split("NB_")[1..]
+            .Select(line => line.Split(',', '/')[0].Trim().Replace("_", ""));
+
+        Assert.Equal(inC, Enum.GetValues<BundleErrorCode>().Select(code => $"{code} = {(int)code}".ToUpperInvariant()));
+    }
+
+    [Fact]
+    public void WideStringsAreFreedOnlyWhenTheyAreOursOrOwned()
+    {
+        const long Size = 4 << 20;
+        string text = new('x', (int)Size / sizeof(uint));
+        ICustomMarshaler borrowing = WideStringCustomMarshaler.GetInstance("");
+        long before = BytesInUse();
+
+        nint result = WideStringMarshaller.Argument.ConvertToUnmanaged(text);
+        nint argument = borrowing.MarshalManagedToNative(text);
+        Assert.Equal(2, Blocks());
+        borrowing.CleanUpNativeData(result);
+        Assert.Equal(2, Blocks());
+        borrowing.CleanUpNativeData(argument);
+        Assert.Equal(1, Blocks());
+        WideStringCustomMarshaler.GetInstance(WideStringCustomMarshaler.Owned).CleanUpNativeData(result);
+        Assert.Equal(0, Blocks());
+
+        long Blocks() => (BytesInUse() - before + (Size / 2)) / Size;
+    }
+
+    private static long BytesInUse()
+    {
+        MallocInfo info = Mallinfo2();
+        return info[4] + info[7]; // in mapped blocks, and in the arenas
+    }
+
+    [DllImport("libc", EntryPoint = "mallinfo2")]
+    private static extern MallocInfo Mallinfo2();
+
+    private static int Call(nint library, string function) =>
+        ((delegate* unmanaged<int>)NativeLibrary.GetExport(library, function))();
+
+    private static BundleErrorCode CodeOf(Func<object> call) => Assert.Throws<BundleException>(call).Code;
+
+    private static void CopyRenamingBase(string fixture, string copy)
+    {
+        byte[] bytes = File.ReadAllBytes(Paths.Native(fixture));
+        "libelse"u8.CopyTo(bytes.AsSpan(bytes.AsSpan().IndexOf("libbase"u8)));
+        File.WriteAllBytes(copy, bytes);
+    }
+
+    private string PackWhich() => Pack("which.nbundle", Paths.Native("libwhich.so"));
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    private (string, WeakReference) OpenAndForget()
+    {
+        Bundle bundle = Bundle.OpenFile(PackWhich(), options: Options);
+        return (bundle.Directory, new WeakReference(bundle));
+    }
+
+    [InlineArray(10)]
+    private struct MallocInfo
+    {
+        private long _first;
+    }
+}

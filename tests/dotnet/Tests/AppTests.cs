@@ -1,0 +1,99 @@
+namespace Tests;
+
+/// <summary>An app whose bundles are attached by the NativeBundle item alone.</summary>
+public sealed class AppTests(AppTests.Built app) : IClassFixture<AppTests.Built>
+{
+    [Fact]
+    public void DotnetRunReachesTheBundledLibrary() => Assert.Equal(["binding 42"], app.FirstRun);
+
+    [Fact]
+    public void AWindowsNameReachesTheLinuxLibraryAndItsDependency() => Assert.Equal(["binding 42"], Run("binding"));
+
+    [Fact]
+    public void NothingIsUnpackedBeforeTheFirstCallAndNothingTwice() =>
+        Assert.Equal(["directories 0", "threads 42", "directories 1"], Run("directories threads directories"));
+
+    [Fact]
+    public void SeveralBundlesServeOneAssembly() =>
+        Assert.Equal(["which 1", "binding 42", Expected.Swig, "directories 3"], Run("which binding swig directories"));
+
+    [Fact]
+    public void AReferencedProjectAttachesItsOwnBundle() => Assert.Equal(["library 4"], Run("library"));
+
+    [Fact]
+    public void ASystemLibraryDoesNotBeatTheBundleButServesNamesThatItLacks() =>
+        Assert.Equal(["which 1", "unbundled 3", "libc 7"], Run("which unbundled libc", Workspace.SystemCopies));
+
+    [Fact]
+    public void ALibraryThatIsNowhereIsDotnetsOwnError() =>
+        Assert.StartsWith("unbundled DllNotFoundException: ", Assert.Single(Run("unbundled")));
+
+    [Fact]
+    public void NativeLibraryLoadsByNameAndMayFreeItsHandle() =>
+        Assert.Equal(["by-name 42", "by-name 42", "binding 42"], Run("by-name by-name binding"));
+
+    [Fact]
+    public void WideTextComesBackWholeThroughLibraryImport() =>
+        Assert.Equal([Expected.Text("library-import", emojiLength: 1)], Run("library-import"));
+
+    [Fact]
+    public void WideTextComesBackWholeThroughDllImport() =>
+        Assert.Equal([Expected.Text("dll-import", emojiLength: 1)], Run("dll-import"));
+
+    [Fact]
+    public void ABuildWithNoRuntimeIdentifierCarriesEveryPlatform() =>
+        Assert.Equal(["platforms linux-arm64,linux-x64 linux-arm64,linux-x64"], Run("platforms"));
+
+    [Fact]
+    public void AFailureSurfacesAtTheCallAndCanBeRetried()
+    {
+        string root = Path.Join(app.NewFolder(), "missing");
+
+        string[] lines = Run("directories binding libc mend-tmpdir binding", "NATIVEBUNDLE_TMPDIR=" + root);
+
+        Assert.Equal("directories 0", lines[0]);
+        Assert.Matches($"^binding NoRoot: .*{root}: does not exist.*NATIVEBUNDLE_TMPDIR", lines[1]);
+        Assert.Equal(["libc 7", "mend-tmpdir True", "binding 42"], lines[2..]);
+    }
+
+    [Fact]
+    public void ADamagedBundleHidesNoOtherAndLetsNoSystemCopyStandIn()
+    {
+        string copy = Path.Join(app.CopyOf(app.Output("App")), "App.dll");
+        Workspace.FlipBitIn(copy, Workspace.Entry(Path.Join(app.Bundles, "which.nbundle"), ".zst"));
+
+        string[] lines = app.Run(copy, ["which", "swig", "binding"], Workspace.SystemCopies);
+
+        Assert.Matches(@"^which Damaged: cannot load bundle ""which"" .*libwhich\.so", lines[0]);
+        Assert.Equal([Expected.Swig, "binding 42"], lines[1..]);
+    }
+
+    [Fact]
+    public void ABundleWithoutThisPlatformSaysSoOnlyIfNothingElseHasTheLibrary()
+    {
+        string copy = Path.Join(app.CopyOf(app.Output("App")), "App.dll");
+        string text = File.ReadAllText(copy, System.Text.Encoding.Latin1);
+        File.WriteAllText(copy, text.Replace("/which/linux-", "/which/haiku-"), System.Text.Encoding.Latin1);
+
+        Assert.Matches("^which NoPlatform: .*it has: +haiku-", Assert.Single(app.Run(copy, ["which"])));
+        Assert.Equal(["which 2"], app.Run(copy, ["which"], Workspace.SystemCopies));
+    }
+
+    [Fact]
+    public void AVariableThatTheAppSetsItselfCounts() =>
+        Assert.Matches("^binding NoVariant: .*no-such-variant", Run("set-variant binding")[1]);
+
+    private string[] Run(string steps, params string[] variables) =>
+        app.Run(Path.Join(app.Output("App"), "App.dll"), steps.Split(' '), variables);
+
+    public sealed class Built : Workspace
+    {
+        public Built()
+        {
+            PackAppBundles();
+            FirstRun = Dotnet("run", "App", "--", "binding").Lines();
+        }
+
+        public IReadOnlyList<string> FirstRun { get; }
+    }
+}

@@ -1,0 +1,138 @@
+using System.IO.Compression;
+using System.Text;
+
+namespace Tests;
+
+/// <summary>Bad bundles and a bad shim, each in a process that must load nothing and leave nothing.</summary>
+public sealed class FailureTests : Workspace
+{
+    [Fact]
+    public void ADamagedObjectIsNamed()
+    {
+        string bundle = PackBinding();
+        FlipBitIn(bundle, Entry(bundle, ".zst"));
+
+        Assert.Matches(@"^error damaged: .*(libbase\.so\.1|Core\.Binding-2\.6\.so)", Failure(bundle));
+    }
+
+    [Fact]
+    public void ATruncatedObjectIsNamed()
+    {
+        string bundle = Pack("which.nbundle", Paths.Native("libwhich.so"));
+        using (ZipArchive zip = ZipFile.Open(bundle, ZipArchiveMode.Update))
+        {
+            using Stream entry = zip.Entries.Single(e => Path.GetExtension(e.Name) == ".zst").Open();
+            entry.SetLength(entry.Length / 2);
+        }
+
+        Assert.Matches(@"^error damaged: .*libwhich\.so", Failure(bundle));
+    }
+
+    [Fact]
+    public void AManifestThatIsChangedButStillValidIsRefused()
+    {
+        string bundle = Pack("which.nbundle", "--version", "1.2.34567", Paths.Native("libwhich.so"));
+        FlipBitIn(bundle, Encoding.UTF8.GetBytes("1.2.34567"));
+
+        Assert.Matches(@"^error damaged: .*manifest\.json.*CRC-32", Failure(bundle));
+    }
+
+    [Fact]
+    public void ATruncatedArchiveIsNamed()
+    {
+        string bundle = PackBinding();
+        File.WriteAllBytes(bundle, File.ReadAllBytes(bundle)[..^30]);
+
+        Assert.StartsWith($"error damaged: cannot open {bundle}: it is not a whole ZIP file", Failure(bundle));
+    }
+
+    [Fact]
+    public void AMissingArchiveIsNamed() =>
+        Assert.Equal("error no_bundle: cannot open /no/such.nbundle: it does not exist\n", Failure("/no/such.nbundle"));
+
+    [Fact]
+    public void ABundleWithoutThisPlatformSaysWhatItHas()
+    {
+        string error = Failure(Pack("which.nbundle", ForOtherPlatform("libwhich.so")));
+
+        Assert.Matches($"^error no_platform: .*\n  it has: +{OtherPlatform}\n", error);
+    }
+
+    [Fact]
+    public void ADamagedCoreIsNotLoaded()
+    {
+        string probe = CopyOf(Path.GetDirectoryName(Paths.Probe)!);
+        string shim = Path.Join(probe, "NativeBundle.dll");
+        byte[] bytes = File.ReadAllBytes(shim);
+        bytes[bytes.AsSpan().IndexOf("\u007fELF"u8) + 100_000] ^= 1;
+        File.WriteAllBytes(shim, bytes);
+
+        Assert.Matches("^error damaged: .*NativeBundle.dll fails its CRC-32", Failure(PackBinding(), Path.Join(probe, "Probe.dll")));
+    }
+
+    [Fact]
+    public void AShimWithoutThisPlatformSaysWhatItHas()
+    {
+        string probe = CopyOf(Path.GetDirectoryName(Paths.Probe)!);
+        string shim = Path.Join(probe, "NativeBundle.dll");
+        string text = File.ReadAllText(shim, Encoding.Latin1);
+        File.WriteAllText(shim, text.Replace("core-linux-", "core-haiku-"), Encoding.Latin1);
+
+        Assert.Matches($"^error no_platform: .*none for {Platform}\n  it has: +haiku-", Failure(PackBinding(), Path.Join(probe, "Probe.dll")));
+    }
+
+    [Theory]
+    [InlineData("")]
+    [InlineData("core-*")]
+    [InlineData("core-*/*")]
+    public void ACachedCoreThatOthersCanChangeIsNotLoaded(string part)
+    {
+        string bundle = PackBinding();
+        string cache = Path.Join(NewFolder(), "cache");
+        Run(Paths.Probe, ["load=" + bundle], "NATIVEBUNDLE_CACHE=" + cache);
+        string path = part.Split('/', StringSplitOptions.RemoveEmptyEntries)
+            .Aggregate(cache, (folder, pattern) => Directory.GetFileSystemEntries(folder, pattern).Single());
+        File.SetUnixFileMode(path, File.GetUnixFileMode(path) | UnixFileMode.GroupWrite);
+
+        string error = Failure(bundle, Paths.Probe, "NATIVEBUNDLE_CACHE=" + cache);
+
+        Assert.StartsWith("error unsafe_cache: ", error);
+        Assert.Contains($"{path} can be written by other users", error);
+    }
+
+    [Fact]
+    public void ADamagedCoreInTheCacheIsReplacedAndNotRewritten()
+    {
+        string bundle = PackBinding();
+        string cache = "NATIVEBUNDLE_CACHE=" + Folder("cache");
+        Run(Paths.Probe, ["load=" + bundle], cache);
+        string core = Directory.GetFiles(Folder("cache"), "*nativebundle_core*", SearchOption.AllDirectories).Single();
+        byte[] good = File.ReadAllBytes(core);
+        File.WriteAllBytes(core, new byte[good.Length]);
+        using var old = File.OpenRead(core);
+
+        Run(Paths.Probe, ["load=" + bundle], cache);
+
+        Assert.Equal(good, File.ReadAllBytes(core));
+        Assert.Equal(0, old.ReadByte());
+    }
+
+    private string PackBinding() => Pack("binding.nbundle", Paths.Native("Core.Binding-2.6.so"));
+
+    private string Failure(string bundle, string? probe = null, params string[] variables)
+    {
+        string temp = NewFolder();
+        string trace = NewFolder();
+        Outcome outcome = new Command(Paths.Dotnet, probe ?? Paths.Probe, "load=" + bundle)
+            .With($"TMPDIR={temp}", "DOTNET_EnableDiagnostics=0", "LD_DEBUG=files", $"LD_DEBUG_OUTPUT={trace}/loader")
+            .With(variables)
+            .Run();
+
+        string loaded = File.ReadAllText(Directory.GetFiles(trace).Single());
+        Assert.Contains("libcoreclr.so", loaded);
+        Assert.DoesNotMatch("libbase|Core.Binding|libwhich", loaded);
+        Assert.Empty(Directory.GetFileSystemEntries(temp));
+        Assert.Equal((1, ""), (outcome.Status, outcome.Output));
+        return outcome.Errors;
+    }
+}

@@ -1,0 +1,58 @@
+namespace Tests;
+
+/// <summary>An app that attaches in code, has a resolver of its own, and loads plug-ins.</summary>
+public sealed class HostTests(HostTests.Built host) : IClassFixture<HostTests.Built>
+{
+    [Fact]
+    public void AnAssemblysOwnResolverCallsTryResolve() => Assert.Equal(["42 7"], Run("own-resolver"));
+
+    [Fact]
+    public void AttachExplainsATakenResolverAndAFallbackWorksInstead()
+    {
+        string[] lines = Run("attach-after-own-resolver");
+
+        Assert.Equal("cannot attach bundle \"which\" to Host: it already has a DllImportResolver", lines[0]);
+        Assert.Equal("1", lines[^1]);
+    }
+
+    [Fact]
+    public void AnAttachedFileOutlivesItsDisposal() =>
+        Assert.Equal(["42"], Run("attach-file", Path.Join(host.Bundles, "binding.nbundle")));
+
+    [Theory]
+    [InlineData("alive")]
+    [InlineData("alive", "host-resolver")]
+    [InlineData("collected", "collectible")]
+    [InlineData("collected", "collectible", "host-resolver")]
+    [InlineData("collected", "collectible", "own-shim")]
+    public void APluginFromBytesRunsAndGoesIfCollectible(string fate, params string[] flags) =>
+        Assert.Equal(["4", fate, "4", fate, "4", fate, "cores 1"], Run(["plugin", host.Plugin, .. flags]));
+
+    [Fact]
+    public void ARebuildPicksUpAChangedBundleEvenIfItIsOlder()
+    {
+        string bundle = host.Pack("library.nbundle", Paths.Native("changed/liblibrary.so"));
+        File.SetLastWriteTimeUtc(bundle, DateTime.UtcNow.AddDays(-1));
+
+        host.Dotnet("build", "Library", "--no-restore").Lines();
+
+        Assert.Equal("5", Run("plugin", Path.Join(host.Output("Library"), "Library.dll"))[0]);
+    }
+
+    private string[] Run(params string[] arguments) => host.Run(Path.Join(host.Output("Host"), "Host.dll"), arguments);
+
+    public sealed class Built : Workspace
+    {
+        public Built()
+        {
+            PackAppBundles();
+            Dotnet("build", "Host").Lines();
+            Dotnet("build", "Library").Lines();
+            Plugin = Path.Join(NewFolder(), "Library.dll");
+            File.Copy(Path.Join(Output("Library"), "Library.dll"), Plugin);
+        }
+
+        /// <summary>The plug-in's assembly alone, with no deps.json.</summary>
+        public string Plugin { get; }
+    }
+}

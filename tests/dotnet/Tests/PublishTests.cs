@@ -1,0 +1,33 @@
+namespace Tests;
+
+/// <summary>App, published in each way that changes how assemblies and P/Invokes work.</summary>
+public sealed class PublishTests : Workspace
+{
+    [Theory]
+    [InlineData("single-file", true)]
+    [InlineData("trimmed", false)]
+    [InlineData("aot", true)]
+    public void APublishedAppRunsAndCarriesOnlyItsOwnPlatform(string mode, bool alone)
+    {
+        PackAppBundles();
+        string published = NewFolder();
+
+        // Warnings are errors here, the trimmer's and the AOT compiler's too.
+        Dotnet("publish", "App", "-r", Platform, "--self-contained", $"-p:Mode={mode}", "-o", published).Lines();
+
+        string app = Path.Join(published, "App");
+        if (alone)
+        {
+            File.Move(app, app = Path.Join(NewFolder(), "App"));
+            Directory.Delete(published, recursive: true);
+        }
+        Assert.Equal(
+            [
+                "directories 0", "threads 42", "which 1", "library 4", "by-name 42", "unbundled 3",
+                Expected.Text("library-import", emojiLength: 1), Expected.Text("dll-import", emojiLength: 1), Expected.Swig,
+                $"platforms {Platform} {Platform}",
+            ],
+            Run(app, "directories threads which library by-name unbundled library-import dll-import swig platforms".Split(' '), SystemCopies));
+        Assert.StartsWith("binding NoRoot: ", Assert.Single(Run(app, ["binding"], "NATIVEBUNDLE_TMPDIR=/no/such/folder")));
+    }
+}

@@ -1,0 +1,3 @@
+int base_answer(void);
+
+int binding_answer(void) { return base_answer() + 2; }
