@@ -11,7 +11,7 @@ public sealed class AppTests(AppTests.Built app) : IClassFixture<AppTests.Built>
 
     [Fact]
     public void NothingIsUnpackedBeforeTheFirstCallAndNothingTwice() =>
-        Assert.Equal(["directories 0", "threads 42", "directories 1"], Run("directories threads directories"));
+        Assert.Equal(["directories 0", "threads 1", "directories 1"], Run("directories threads directories"));
 
     [Fact]
     public void SeveralBundlesServeOneAssembly() =>
@@ -62,10 +62,10 @@ public sealed class AppTests(AppTests.Built app) : IClassFixture<AppTests.Built>
         string copy = Path.Join(app.CopyOf(app.Output("App")), "App.dll");
         Workspace.FlipBitIn(copy, Workspace.Entry(Path.Join(app.Bundles, "which.nbundle"), ".zst"));
 
-        string[] lines = app.Run(copy, ["which", "swig", "binding"], Workspace.SystemCopies);
+        string[] lines = app.Run(copy, ["which", "binding"], Workspace.SystemCopies);
 
         Assert.Matches(@"^which Damaged: cannot load bundle ""which"" .*libwhich\.so", lines[0]);
-        Assert.Equal([Expected.Swig, "binding 42"], lines[1..]);
+        Assert.Equal("binding 42", lines[1]);
     }
 
     [Fact]

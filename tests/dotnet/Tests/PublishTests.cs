@@ -23,11 +23,13 @@ public sealed class PublishTests : Workspace
         }
         Assert.Equal(
             [
-                "directories 0", "threads 42", "which 1", "library 4", "by-name 42", "unbundled 3",
+                "directories 0", "threads 1", "binding 42", "library 4", "unbundled 3",
                 Expected.Text("library-import", emojiLength: 1), Expected.Text("dll-import", emojiLength: 1), Expected.Swig,
                 $"platforms {Platform} {Platform}",
             ],
-            Run(app, "directories threads which library by-name unbundled library-import dll-import swig platforms".Split(' '), SystemCopies));
+            Run(app, "directories threads binding library unbundled library-import dll-import swig platforms".Split(' '), SystemCopies));
+        // Native AOT raises no event for NativeLibrary.Load, as the guide says.
+        Assert.StartsWith(mode == "aot" ? "by-name DllNotFoundException" : "by-name 42", Assert.Single(Run(app, ["by-name"])));
         Assert.StartsWith("binding NoRoot: ", Assert.Single(Run(app, ["binding"], "NATIVEBUNDLE_TMPDIR=/no/such/folder")));
     }
 }

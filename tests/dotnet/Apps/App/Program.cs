@@ -48,7 +48,7 @@ internal static unsafe partial class Program
         "libc" => Abs(-7),
         "unbundled" => Unbundled(),
         "by-name" => ByName(),
-        "threads" => string.Join(',', Enumerable.Range(0, 8).AsParallel().WithDegreeOfParallelism(8).Select(_ => Answer()).Distinct()),
+        "threads" => string.Join(',', Enumerable.Range(0, 8).AsParallel().WithDegreeOfParallelism(8).Select(_ => Which()).Distinct()),
         "directories" => Directory.GetDirectories(Path.GetTempPath(), "nativebundle-*").Length,
         "cached" => Bundle.Open(Self, "binding").Cached,
         "mend-tmpdir" => Directory.CreateDirectory(Environment.GetEnvironmentVariable("NATIVEBUNDLE_TMPDIR")!).Exists,
