@@ -15,7 +15,8 @@ public final class ChainApp {
       NativeBundle bundle = NativeBundle.load(MethodHandles.lookup(), "chain");
       System.out.println("directory " + bundle.directory());
     }
-    System.out.println("host " + System.getProperty("os.name") + " " + System.getProperty("os.arch"));
+    String os = System.getProperty("os.name");
+    System.out.println("host " + os + " " + System.getProperty("os.arch"));
     System.out.println("value " + value());
   }
 }
