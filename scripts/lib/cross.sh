@@ -80,14 +80,13 @@ need_compiler() {
 
 jdk_home() { dirname "$(dirname "$(realpath "$(command -v javac)")")"; }
 
-# build_core PLATFORM: builds in $build/cross/PLATFORM.
+# build_core PLATFORM: builds in $build/cross/PLATFORM, with the functions of native.sh.
 build_core() {
   local folder="$build/cross/$1"
-  cmake -S "$root" -B "$folder" -G Ninja --log-level=WARNING \
-    -DCMAKE_TOOLCHAIN_FILE="$root/cmake/cross/toolchain.cmake" -DNATIVEBUNDLE_CORE_ONLY=ON \
-    -DNATIVEBUNDLE_CROSS="$cross" -DNATIVEBUNDLE_PLATFORM="$1" \
+  configure "$folder" --no-warn-unused-cli -DCMAKE_TOOLCHAIN_FILE="$root/cmake/cross/toolchain.cmake" \
+    -DNATIVEBUNDLE_CORE_ONLY=ON -DNATIVEBUNDLE_CROSS="$cross" -DNATIVEBUNDLE_PLATFORM="$1" \
     -DNATIVEBUNDLE_JDK="$(jdk_home)" >/dev/null
-  cmake --build "$folder"
+  compile "$folder"
 }
 
 # core_file PLATFORM

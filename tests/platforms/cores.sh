@@ -8,12 +8,13 @@ core_of() {
   echo "$1"/*core.*
 }
 
-test_the_jar_and_the_package_carry_the_same_six_cores() {
+test_the_jar_the_package_and_nbpack_carry_the_same_six_cores() {
   same "cores in the JAR" "$(unzip -Z1 "$jar" | grep -c 'nativebundle_core\.')" 6
   unzip -qj "$feed"/NativeBundle.*.nupkg 'lib/*/NativeBundle.dll'
   local platform
   for platform in "${cross_platforms[@]}"; do
     cmp "$(core_of "$platform")" "$(core_file "$platform")"
+    cmp "$build/dist/share/nativebundle/cores/core-$platform"-????????/* "$(core_file "$platform")"
     perl -0777 -e '$assembly = <>; $core = <>; exit(index($assembly, $core) < 0)' \
       NativeBundle.dll "$(core_file "$platform")" || die "the package lacks the $platform core"
   done

@@ -58,13 +58,13 @@ test_a_root_may_be_longer_than_max_path_and_not_ascii() {
   same "what is left" "$(names_in "$long")" "$(basename "$directory")"
 }
 
-# Wine keeps an access list as a Unix mode.
+# Wine keeps an access list as a Unix mode, and gives the group what it gives the owner.
 test_the_directory_and_its_files_are_for_the_owner_only() {
   pack out "$chain/top.dll"
   umask 0
   load_and_wait
   same files "$(names_in "$directory")" "base.dll middle.dll top.dll"
-  same "open to others" "$(find "$directory" -perm /077)" ""
+  same "open to others" "$(find "$directory" -perm /007)" ""
   finish_waiting
 }
 
