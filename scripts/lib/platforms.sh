@@ -74,5 +74,5 @@ lint_platforms() {
     "$root"/tests/platforms/windows/*.cpp "$fixtures/delay_helper.c"
   tidy_for arm64-apple-macos13 any-macos-any "$root"/runtime/os/macos/*.cpp \
     "$root"/cmake/cross/*.cpp "$fixtures"/{base,both,cpu_detection,middle,open_in_order}.c \
-    "$fixtures"/{probe,top,top_jni,uses_libc}.c
+    "$fixtures"/{glibc_gaps,probe,top,top_jni,uses_libc}.c
 }

@@ -5,9 +5,9 @@
 sources="$here/fixtures"
 warnings=(-Wall -Wextra -Werror)
 
-# build_chain PLATFORM: top and top_jni need middle, which needs base. None has a run path.
+# build_chain PLATFORM [FLAG...]: top and top_jni need middle, which needs base. No run paths.
 build_chain() {
-  local cc=("$cross/$1/bin/cc" "${warnings[@]}" -I"$jdk/include" -I"$jdk/include/linux")
+  local cc=("$cross/$1/bin/cc" "${warnings[@]}" "${@:2}" -I"$jdk/include" -I"$jdk/include/linux")
   local step name needs
   mkdir "$1"
   for step in base: middle:base top:middle top_jni:middle; do
@@ -79,13 +79,24 @@ build_layer_tests() {
   "$cxx" "$scratch/all.obj" -ladvapi32 -lbcrypt -lntdll -o programs/win-x64/layer_tests.exe
 }
 
-build_apps() {
-  javac --release 8 -Xlint:all,-options -Werror -cp "$jar" -d java "$here/java/ChainApp.java"
+# build_dotnet_app OUT ARGUMENT...
+build_dotnet_app() {
   # Our package keeps its version from build to build, so it must not reach a lasting folder.
   dotnet build "$here/dotnet/ChainApp.csproj" --configuration Release --verbosity quiet \
-    --output dotnet -p:RunAnalyzers=false -p:ArtifactsPath="$scratch/artifacts" \
+    -clp:NoSummary -p:RunAnalyzers=false -p:ArtifactsPath="$scratch/artifacts" \
     -p:RestorePackagesPath="$scratch/packages" -p:RestoreAdditionalProjectSources="$feed" \
-    -p:RestoreAdditionalProjectFallbackFolders="$tools/nuget"
+    -p:RestoreAdditionalProjectFallbackFolders="$tools/nuget" --output "$@"
+}
+
+build_apps() {
+  javac --release 8 -Xlint:all,-options -Werror -cp "$jar" -d java "$here/java/ChainApp.java"
+  build_dotnet_app dotnet
+  build_dotnet_app dotnet-arm64 --runtime linux-arm64
+  build_dotnet_app dotnet-musl --runtime linux-musl-x64
+  mkdir for-musl
+  ln -s /usr/lib/x86_64-linux-gnu/{libstdc++.so.6,libgcc_s.so.1} for-musl/
+  "$cross/linux-musl-x64/bin/cc" -shared "${warnings[@]}" "$sources/glibc_gaps.c" \
+    -o for-musl/ld-linux-x86-64.so.2
 }
 
 build_fixtures() {
@@ -97,7 +108,8 @@ build_fixtures() {
   for platform in "${cross_platforms[@]}"; do
     build_chain "$platform"
   done
-  mkdir linux-x86
+  mkdir rival linux-x86
+  (cd rival && build_chain linux-musl-x64 -DBASE_VALUE=9 && build_chain win-x64 -DBASE_VALUE=9)
   cc -m32 -shared -nostdlib -fPIC "$sources/base.c" -o linux-x86/libbase.so
   build_windows_oddities
   build_programs

@@ -32,11 +32,15 @@ test_an_arm64_jre_and_an_x64_one_load_from_the_same_jars() {
   same leftovers "$(names_in temp)" ""
 }
 
-test_dotnet_loads_on_linux_from_the_six_platform_package() {
-  pack chain.nbundle "$fixtures"/linux-{x64,musl-x64}/libtop.so
-  succeeds env DOTNET_ROLL_FORWARD=Major DOTNET_EnableDiagnostics=0 \
-    dotnet "$fixtures/dotnet/ChainApp.dll" chain.nbundle
-  says "value 123"
+test_dotnet_for_glibc_musl_and_arm64_loads_from_the_same_package_and_bundle() {
+  pack chain.nbundle "$fixtures"/linux-{x64,musl-x64,arm64}/libtop.so
+  export DOTNET_EnableDiagnostics=0
+  succeeds env DOTNET_ROLL_FORWARD=Major dotnet "$fixtures/dotnet/ChainApp.dll" chain.nbundle
+  says "platform linux-x64" "value 123"
+  succeeds env LD_LIBRARY_PATH="$fixtures/for-musl" "$fixtures/dotnet-musl/ChainApp" chain.nbundle
+  says "platform linux-musl-x64" "value 123"
+  succeeds "${arm64[@]}" "$fixtures/dotnet-arm64/ChainApp" chain.nbundle
+  says "platform linux-arm64" "value 123"
   same leftovers "$(names_in temp)" ""
 }
 
@@ -67,6 +71,15 @@ test_on_musl_a_chain_built_without_run_paths_loads() {
   succeeds "$programs/linux-musl-x64/probe" out
   says "platform linux-musl-x64" "value 123"
   same leftovers "$(names_in temp)" ""
+}
+
+test_on_musl_the_same_dependency_is_shared_and_a_different_one_refused() {
+  pack out "$fixtures/linux-musl-x64/libtop.so"
+  pack rival "$fixtures/rival/linux-musl-x64/libtop.so"
+  succeeds "$programs/linux-musl-x64/probe" out out
+  same answers "$(field value | xargs)" "123 123"
+  fails "$programs/linux-musl-x64/probe" out rival
+  says "error clash" "a different libbase.so is already loaded, from another bundle"
 }
 
 test_musl_alone_refuses_that_chain_even_in_order() {

@@ -118,6 +118,15 @@ test_a_delay_import_binds_to_the_bundled_dll() {
   load
 }
 
+test_on_windows_the_same_dependency_is_shared_and_a_different_one_refused() {
+  pack out "$chain/top.dll"
+  pack rival "$fixtures/rival/win-x64/top.dll"
+  succeeds "${probe[@]}" out
+  same answers "$(field value | xargs)" "123 123"
+  fails "${probe[@]}" rival
+  says "error clash" "a different base.dll is already loaded, from another bundle"
+}
+
 test_the_windows_cache_is_reused_and_healed() {
   pack out "$chain/top.dll"
   use_cache

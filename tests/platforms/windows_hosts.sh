@@ -56,7 +56,7 @@ test_a_jni_dll_loads_with_its_dependencies_and_twenty_runs_leave_only_the_last()
 test_a_pinvoke_dll_loads_with_its_dependencies_and_twenty_runs_leave_only_the_last() {
   pack chain.nbundle "$chain/top.dll"
   leaves_only_the_last_run dotnet_app chain.nbundle
-  says "host win-x64"
+  says "platform win-x64"
 }
 
 test_the_jni_dll_fails_when_unpacked_under_random_names() {

@@ -11,7 +11,6 @@ internal static class Program
         try
         {
             Load(files);
-            Console.WriteLine("host " + RuntimeInformation.RuntimeIdentifier);
             Console.WriteLine("value " + TopValue());
             return 0;
         }
@@ -28,6 +27,7 @@ internal static class Program
         {
             Bundle bundle = Bundle.OpenFile(only);
             bundle.Attach(typeof(Program).Assembly);
+            Console.WriteLine("platform " + bundle.Platform);
             Console.WriteLine("directory " + bundle.Directory);
             return;
         }
