@@ -28,6 +28,7 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 
 include(cmake/warnings.cmake)
+include(cmake/sanitizers.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/NativeBundleFunctions.cmake)
 
@@ -63,6 +64,10 @@ endif()
 foreach(binding IN LISTS bindings)
   add_subdirectory_if_present(bindings/${binding})
 endforeach()
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/install.cmake)
+endif()
 
 if(NATIVEBUNDLE_EXAMPLES)
   foreach(example IN ITEMS calc cpp plugins ${bindings})

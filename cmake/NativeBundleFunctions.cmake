@@ -1,5 +1,8 @@
 # nativebundle_pack and nativebundle_embed. docs/cpp.md describes both.
 
+# The functions keep these policies, whatever the project that calls them asks for.
+cmake_policy(VERSION 3.25)
+
 function(nativebundle_pack target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "OUTPUT;NAME;VERSION;CONFIG"
     "INPUTS;PLUGINS;DATA;DEPENDS;OPTIONS")

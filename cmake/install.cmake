@@ -1,0 +1,39 @@
+# What `cmake --install` gives for C and C++, and the packages that CPack makes of all of it.
+include(CMakePackageConfigHelpers)
+
+set(package_folder lib/cmake/NativeBundle)
+set(exported nativebundle_runtime)
+if(NATIVEBUNDLE_PACKER)
+  list(APPEND exported nbpack)
+endif()
+install(TARGETS ${exported} EXPORT NativeBundleTargets ARCHIVE DESTINATION lib RUNTIME DESTINATION bin)
+install(EXPORT NativeBundleTargets NAMESPACE NativeBundle:: DESTINATION ${package_folder})
+install(DIRECTORY include/nativebundle DESTINATION include)
+install(FILES LICENSE NOTICES.md README.md DESTINATION share/doc/nativebundle)
+install(DIRECTORY docs DESTINATION share/doc/nativebundle)
+
+# Later releases keep all that earlier ones offered.
+write_basic_package_version_file(NativeBundleConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES
+  cmake/NativeBundleConfig.cmake "${PROJECT_BINARY_DIR}/NativeBundleConfigVersion.cmake"
+  cmake/NativeBundleFunctions.cmake cmake/embedded.c.in cmake/embedded.h.in
+  DESTINATION ${package_folder})
+
+configure_file(cmake/nativebundle.pc.in nativebundle.pc @ONLY)
+install(FILES "${PROJECT_BINARY_DIR}/nativebundle.pc" DESTINATION lib/pkgconfig)
+
+set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_PACKAGE_NAME nativebundle)
+set(CPACK_PACKAGE_CONTACT "The NativeBundle authors")
+set(CPACK_PACKAGE_DESCRIPTION
+  "nbpack packs native libraries with all that they need. The runtimes for C, C++,
+Java and .NET unpack them privately, check their hashes and load them in order.")
+set(CPACK_RESOURCE_FILE_LICENSE "${PROJECT_SOURCE_DIR}/LICENSE")
+set(CPACK_VERBATIM_VARIABLES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+# dpkg-shlibdeps finds what nbpack links. It also runs patchelf, and the runtime is a static
+# library, whose users link its dependencies.
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "patchelf, libarchive-dev, libssl-dev, libzstd-dev")
+include(CPack)
