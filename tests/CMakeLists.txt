@@ -1,0 +1,98 @@
+# The native tests. docs/development.md says what each suite is for.
+find_package(doctest CONFIG REQUIRED)
+
+add_executable(probe-cpp programs/probe.cpp)
+target_link_libraries(probe-cpp PRIVATE NativeBundle::runtime)
+add_executable(deny_executable_stack programs/deny_executable_stack.c)
+add_executable(c_api_test cpp/c_api_test.c)
+target_link_libraries(c_api_test PRIVATE NativeBundle::runtime)
+set_target_properties(c_api_test PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+
+file(GLOB sources CONFIGURE_DEPENDS
+  support/*.cpp runtime/*.cpp packer/*.cpp hosts/*.cpp cpp/*.cpp packaging/*.cpp release/*.cpp)
+add_executable(native_tests ${sources})
+target_include_directories(native_tests PRIVATE .)
+target_link_libraries(native_tests PRIVATE nativebundle_packer nativebundle_json doctest::doctest)
+target_compile_definitions(native_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+target_compile_options(native_tests PRIVATE -O0)  # they wait on processes, and compile sooner so
+target_link_options(native_tests PRIVATE LINKER:--gc-sections)
+add_dependencies(native_tests nbpack nativebundle_core probe-cpp deny_executable_stack c_api_test)
+foreach(target IN ITEMS probe-cpp deny_executable_stack c_api_test native_tests)
+  nativebundle_warnings(${target})
+endforeach()
+
+set(environment
+  "NB_TEST_SOURCE=${PROJECT_SOURCE_DIR}"
+  "NB_TEST_BUILD=${PROJECT_BINARY_DIR}"
+  "NB_TEST_NBPACK=${PROJECT_BINARY_DIR}/bin/nbpack"
+  "NB_TEST_CORE=${PROJECT_BINARY_DIR}/runtime/libnativebundle_core.so"
+  "NB_TEST_C_API=${CMAKE_CURRENT_BINARY_DIR}/c_api_test"
+  "NB_TEST_DENY_EXECUTABLE_STACK=${CMAKE_CURRENT_BINARY_DIR}/deny_executable_stack"
+  "NB_TEST_SANITIZER=${NATIVEBUNDLE_SANITIZER}")
+if(NATIVEBUNDLE_SANITIZER)
+  # Clang 14's sanitizers cannot cope with the wider address randomisation of newer kernels.
+  set(launcher setarch --addr-no-randomize)
+  list(APPEND environment "ASAN_OPTIONS=verify_asan_link_order=0:exitcode=99"
+                          "UBSAN_OPTIONS=print_stacktrace=1:exitcode=99")
+endif()
+
+# Registers each test case of a doctest suite with CTest, to run against one language's probe.
+function(add_suite suite language)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "LABEL" "ENVIRONMENT")
+  set(settings ${environment} ${arg_ENVIRONMENT}
+    "NB_TEST_PROBE=${CMAKE_CURRENT_BINARY_DIR}/probe-${language}")
+  foreach(source IN LISTS sources)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${source}")
+    file(READ "${source}" text)
+    string(REGEX MATCHALL "\nTEST_(SUITE_BEGIN|CASE)[^\"]*\"[^\"]*\"." heads "${text}")
+    foreach(head IN LISTS heads)
+      if(NOT head MATCHES "TEST_([A-Z]+)[^\"]*\"([^\",*?]+)\"\\)")
+        message(FATAL_ERROR "A test's name must be one string, without , * or ?: ${head}")
+      elseif(CMAKE_MATCH_1 STREQUAL "SUITE")
+        set(current "${CMAKE_MATCH_2}")
+      elseif(current STREQUAL suite)
+        set(name "${language}: ${CMAKE_MATCH_2}")
+        add_test(NAME "${name}" COMMAND ${launcher} $<TARGET_FILE:native_tests>
+                                        "--test-case=${CMAKE_MATCH_2}")
+        set_tests_properties("${name}" PROPERTIES ENVIRONMENT "${settings}" LABELS "${arg_LABEL}"
+          TIMEOUT 900 SKIP_RETURN_CODE 77 FAIL_REGULAR_EXPRESSION "assertions: +0 ")
+      endif()
+    endforeach()
+  endforeach()
+endfunction()
+
+add_suite(native cpp)
+add_suite(concurrent cpp LABEL concurrent)
+add_suite(stress cpp LABEL concurrent)
+add_suite("native as root" cpp ENVIRONMENT NB_TEST_NEEDS_ROOT=1)
+foreach(language IN ITEMS cpp ${bindings})
+  add_suite(hosts ${language})
+  add_suite("two users" ${language} ENVIRONMENT NB_TEST_NEEDS_ROOT=1)
+endforeach()
+foreach(language IN LISTS bindings)
+  add_suite(stress ${language} LABEL slow)
+endforeach()
+
+if(NOT NATIVEBUNDLE_SANITIZER)
+  add_suite(unsanitized cpp)
+  add_suite(slow cpp LABEL slow)
+  add_suite("slow as root" cpp LABEL slow ENVIRONMENT NB_TEST_NEEDS_ROOT=1)
+endif()
+if(NATIVEBUNDLE_EXAMPLES)
+  add_suite(examples cpp)
+endif()
+
+# The fuzzers always compile, so that they are linted. Only the sanitized build links libFuzzer.
+foreach(fuzzer IN ITEMS manifest open)
+  if(NATIVEBUNDLE_SANITIZER STREQUAL "address")
+    add_executable(fuzz_${fuzzer} fuzz/${fuzzer}.cpp)
+    target_link_options(fuzz_${fuzzer} PRIVATE -fsanitize=fuzzer)
+    add_test(NAME "fuzz: ${fuzzer}" COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/fuzz/run.sh"
+      $<TARGET_FILE:nbpack> $<TARGET_FILE:fuzz_${fuzzer}> "${PROJECT_BINARY_DIR}/fuzz/${fuzzer}"
+      -seed=1 -runs=3000)
+  else()
+    add_library(fuzz_${fuzzer} OBJECT fuzz/${fuzzer}.cpp)
+  endif()
+  target_link_libraries(fuzz_${fuzzer} PRIVATE nativebundle_packer)
+  nativebundle_warnings(fuzz_${fuzzer})
+endforeach()

@@ -1,0 +1,113 @@
+#include <typeinfo>
+
+#include "support/in_process.hpp"
+#include "support/workspace.hpp"
+
+using namespace test;
+using nativebundle::Bundle;
+namespace fs = std::filesystem;
+
+// The plug-in below declares the same types, as a shared header would have it do.
+struct Shape {
+  virtual ~Shape() = default;
+};
+struct Circle : Shape {
+  int radius = 3;
+};
+struct PluginError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// A sanitizer intercepts dlopen, and so takes the place of the caller whose run path counts.
+TEST_SUITE_BEGIN("unsanitized");
+
+TEST_CASE_FIXTURE(Workspace, "a plug-in finds a sibling with a bare dlopen") {
+  library("lib/libonly-for-sibling.so", "int deep(void) { return 9; }");
+  library("lib/libsibling.so", "int deep(void); int sibling(void) { return deep(); }",
+          {"lib/libonly-for-sibling.so"});
+  library("lib/libopener.so",
+          printing("sibling says", "call()",
+                   "#include <dlfcn.h>\nstatic int call(void) { void* h = "
+                   "dlopen(\"libsibling.so\", RTLD_NOW);"
+                   " return h ? ((int (*)(void))dlsym(h, \"sibling\"))() : -1; }"));
+  const Words inputs{"lib/libopener.so", "lib/libsibling.so", "--plugin", "lib*.so", "-o",
+                     "app.nbundle"};
+  SUBCASE("as it is") { pack(inputs); }
+  SUBCASE("isolated") { pack(inputs + Words{"--isolate"}); }
+  fs::remove_all("lib");
+  CHECK_HAS(output_of(probe({"load=app.nbundle", "request=opener"})), "sibling says 9\n");
+}
+
+TEST_SUITE_BEGIN("native");
+
+TEST_CASE_FIXTURE(Workspace, "a plug-in with a running thread does not crash the exit") {
+  library("libbusy.so", R"(
+    #include <pthread.h>
+    static volatile long spins;
+    static void* spin(void* unused) { for (;;) { ++spins; } }
+    __attribute__((constructor)) static void start(void) {
+      pthread_t thread;
+      pthread_create(&thread, 0, spin, 0);
+      while (spins == 0) {}
+    })");
+  pack({"libbusy.so", "--plugin", "libbusy.so", "-o", "app.nbundle"});
+  for (int round = 0; round < 20; ++round) {
+    CHECK(run(probe({"load=app.nbundle", "request=busy"})).status == 0);
+  }
+  CHECK(names_in("tmp") == Words{});
+}
+
+TEST_CASE_FIXTURE(Workspace, "a plug-in's destructors still find the directory at exit") {
+  library("libtidy.so", R"(
+    #define _GNU_SOURCE
+    #include <dlfcn.h>
+    #include <stdio.h>
+    #include <stdlib.h>
+    #include <unistd.h>
+    static void tidy(void) { Dl_info own; dladdr(tidy, &own); printf("present %d\n", access(own.dli_fname, R_OK) == 0); }
+    __attribute__((constructor)) static void start(void) { atexit(tidy); })");
+  pack({"libtidy.so", "-o", "app.nbundle"});
+  CHECK_HAS(output_of(probe({"load=app.nbundle"})), "present 1");
+}
+
+TEST_CASE_FIXTURE(Workspace, "exceptions and dynamic_cast cross the plug-in boundary") {
+  Words flags;
+  SUBCASE("default visibility") {}
+  SUBCASE("hidden visibility") { flags = {"-fvisibility=hidden"}; }
+  cpp_library("libshapes.so", R"(
+    #include <stdexcept>
+    struct Shape { virtual ~Shape() = default; };
+    struct Circle : Shape { int radius = 3; };
+    struct PluginError : std::runtime_error { using std::runtime_error::runtime_error; };
+    #pragma GCC visibility push(default)
+    extern "C" Shape* make() { return new Circle; }
+    extern "C" int radius_of(Shape* shape) { return dynamic_cast<Circle&>(*shape).radius; }
+    extern "C" void fail() { throw PluginError("from the plug-in"); })",
+              flags);
+  pack({"libshapes.so", "-o", "app.nbundle", "--isolate"});
+  const auto shapes = Bundle::open("app.nbundle", in_tmp()).load("shapes");
+  const std::unique_ptr<Shape> theirs(shapes.symbol<Shape*()>("make")());
+  CHECK(dynamic_cast<Circle*>(theirs.get()) != nullptr);
+  Circle ours;
+  CHECK(shapes.symbol<int(Shape*)>("radius_of")(&ours) == 3);
+  CHECK_THROWS_WITH_AS(shapes.symbol<void()>("fail")(), "from the plug-in", PluginError);
+}
+
+TEST_SUITE_BEGIN("examples");
+
+TEST_CASE_FIXTURE(Workspace, "the example host runs alone in an empty folder after strip") {
+  fs::create_directory("alone");
+  output_of({"strip", built("BUILD") + "/examples/plugins/plugin_host", "-o", "alone/host"});
+  CHECK(output_of({"env", "-C", "alone", "-i", "TMPDIR=../tmp", "./host"}) ==
+        "libcount.so: 4 words (read 1)\nlibreverse.so: fox brown quick the (read 2)\n");
+  CHECK(names_in("tmp") == Words{});
+}
+
+TEST_CASE_FIXTURE(Workspace, "the C and C++ examples add and leave nothing") {
+  const std::string folder = built("BUILD") + "/examples/cpp/";
+  for (const std::string program : {"example_c", "example_cpp"}) {
+    CHECK_HAS(output_of({"env", "TMPDIR=tmp", folder + program, folder + "calc.nbundle"}),
+              "2 + 3 = 5\n");
+  }
+  CHECK(names_in("tmp") == Words{});
+}

@@ -1,0 +1,155 @@
+#include <dlfcn.h>
+
+#include "support/in_process.hpp"
+#include "support/workspace.hpp"
+
+using namespace test;
+using nativebundle::Bundle;
+namespace fs = std::filesystem;
+TEST_SUITE_BEGIN("native");
+
+namespace {
+
+struct Signatures : Workspace {
+  Signatures() {
+    for (const std::string key : {"old", "new"}) {
+      output_of({"openssl", "genpkey", "-algorithm", "ed25519", "-out", key + ".pem"});
+      output_of({"openssl", "pkey", "-in", key + ".pem", "-pubout", "-out", key + ".pub"});
+    }
+    library(
+        "libplugin.so",
+        "#include <stdio.h>\n"
+        "__attribute__((constructor)) static void start(void) { fclose(fopen(\"ran\", \"w\")); }");
+    pack({"libplugin.so", "-o", "tree", "--name", "app"});
+  }
+
+  static std::string sign(const std::string& key, const std::string& bundle = "tree") {
+    return output_of({built("NBPACK"), "sign", bundle, "--key", key + ".pem"});
+  }
+
+  static std::string load_trusting(const Words& keys, const std::string& bundle = "tree") {
+    nativebundle::Options options = in_tmp();
+    for (const std::string& key : keys) {
+      options.trusted_keys.push_back(read_file(key));
+    }
+    return failure_of([&] { Bundle::open(bundle, options).load(); });
+  }
+
+  static void check_refused(const std::string& reason) {
+    const std::string failure = load_trusting({"old.pub"});
+    CHECK(failure.starts_with("untrusted: "));
+    CHECK_HAS(failure, reason);
+    CHECK_FALSE(exists("ran"));
+    CHECK(names_in("tmp") == Words{});
+    const Result verified = nbpack({"verify", "tree", "--key", "old.pub"});
+    CHECK(verified.status == 1);
+    CHECK_HAS(verified.err, reason);
+  }
+
+  const std::string manifest = "tree/" + manifest_path("app");
+  const std::string signatures = replaced(manifest, ".json", ".sig");
+};
+
+}  // namespace
+
+TEST_CASE_FIXTURE(Signatures, "a signed bundle loads and openssl agrees with its signature") {
+  sign("old");
+  CHECK(load_trusting({"old.pub"}) == "no error");
+  CHECK(exists("ran"));
+  CHECK_HAS(output_of({"openssl", "pkeyutl", "-verify", "-pubin", "-inkey", "old.pub", "-rawin",
+                       "-in", manifest, "-sigfile", signatures}),
+            "Verified Successfully");
+  CHECK_HAS(nbpack({"verify", "tree", "--key", "old.pub"}).out,
+            "1 file intact, signed by that key");
+}
+
+TEST_CASE_FIXTURE(Signatures, "an unsigned or wrongly signed bundle is refused") {
+  check_refused("it is not signed");
+  sign("new");
+  check_refused("no trusted key signed it");
+  write_file(signatures, "short");
+  check_refused("is not a run of up to 64 signatures");
+}
+
+TEST_CASE_FIXTURE(Signatures, "an edited manifest is refused before it is parsed") {
+  sign("old");
+  write_file(manifest, read_file(manifest) + ' ');
+  check_refused("changed after signing");
+  write_file(manifest, "not even JSON");
+  check_refused("changed after signing");
+}
+
+TEST_CASE_FIXTURE(Signatures, "a swapped object under a good signature is refused") {
+  sign("old");
+  const std::string folder = fs::path(manifest).parent_path();
+  write_file("evil", read_file("libplugin.so").replace(9, 1, "x"));
+  for (const std::string& name : names_in(folder)) {
+    if (name.ends_with(".zst")) {
+      write_file(folder + '/' + name, output_of({"zstd", "-9c", "--no-check", "evil"}));
+    }
+  }
+  CHECK_HAS(load_trusting({"old.pub"}), "libplugin.so is damaged");
+  CHECK_FALSE(exists("ran"));
+}
+
+TEST_CASE_FIXTURE(Signatures, "a renamed bundle is refused") {
+  sign("old");
+  fs::rename("tree/META-INF/nativebundle/app", "tree/META-INF/nativebundle/admin");
+  check_refused("was written for \"app\" (linux-x64), and has been renamed or moved");
+}
+
+TEST_CASE_FIXTURE(Signatures, "another platform's bundle is refused") {
+  library("libplugin.so", "", {"-nostdlib"});
+  fs::remove_all("tree");
+  pack({"libplugin.so", "-o", "tree", "--name", "app", "--platform", "linux-musl-x64"});
+  sign("old");
+  fs::rename("tree/META-INF/nativebundle/app/linux-musl-x64", fs::path(manifest).parent_path());
+  check_refused("was written for \"app\" (linux-musl-x64)");
+}
+
+TEST_CASE_FIXTURE(Signatures, "two signatures allow a change of key") {
+  pack({"libplugin.so", "-o", "app.jar"});
+  write_file("org/example/Modèle.class", "a class");
+  output_of({"env", "LC_ALL=C.UTF-8", "zip", "-qr", "app.jar", "org"});
+  CHECK_HAS(sign("old", "app.jar"), "1 signature\n");
+  CHECK_HAS(sign("new", "app.jar"), "2 signatures");
+  const std::string signed_twice = read_file("app.jar");
+  CHECK_HAS(sign("old", "app.jar"), "2 signatures");
+  CHECK((read_file("app.jar") == signed_twice));
+  CHECK(load_trusting({"old.pub"}, "app.jar") == "no error");
+  CHECK(load_trusting({"new.pub"}, "app.jar") == "no error");
+  CHECK(output_of({"env", "LC_ALL=C.UTF-8", "unzip", "-p", "app.jar",
+                   "org/example/Modèle.class"}) == "a class");
+}
+
+TEST_CASE_FIXTURE(Signatures, "a key works as Windows saves it and any other kind is named") {
+  for (const std::string key : {"old.pem", "old.pub"}) {
+    write_file(key, "\xef\xbb\xbf" + replaced(read_file(key), "\n", "\r\n"));
+  }
+  sign("old");
+  CHECK(load_trusting({"new.pub", "old.pub"}) == "no error");
+  CHECK_HAS(load_trusting({"old.pub", "old.pem"}), "not the PEM text of an Ed25519 public key");
+  output_of({"openssl", "genpkey", "-algorithm", "ed448", "-out", "other.pem"});
+  for (const std::string key : {"other.pem", "new.pub"}) {
+    CHECK_HAS(nbpack({"sign", "tree", "--key", key}).err, key + ": is not an Ed25519 private key");
+  }
+}
+
+TEST_CASE_FIXTURE(Signatures, "trusted keys imply that the system's copy is refused") {
+  top_and_dep("system", 1);
+  top_and_dep("lib", 2);
+  pack({"lib", "-o", "app.nbundle"});
+  sign("old", "app.nbundle");
+  REQUIRE(::dlopen("./system/libdep.so.1", RTLD_LAZY) != nullptr);
+  CHECK_HAS(load_trusting({"old.pub"}, "app.nbundle"), "clash: ");
+}
+
+TEST_CASE_FIXTURE(Signatures, "merging keeps a signature only where the manifest is unchanged") {
+  sign("old");
+  output_of({built("NBPACK"), "merge", "tree", "tree", "-o", "same.nbundle"});
+  CHECK(load_trusting({"old.pub"}, "same.nbundle") == "no error");
+  write_file("nbpack.toml", "[[variant]]\nname = 'extra'\ninputs = 'libplugin.so'");
+  pack({"-o", "app.nbundle"});
+  CHECK_HAS(nbpack({"merge", "tree", "app.nbundle", "-o", "more.nbundle"}).err, "run nbpack sign");
+  CHECK_HAS(load_trusting({"old.pub"}, "more.nbundle"), "it is not signed");
+}

@@ -1,0 +1,170 @@
+#include <sys/stat.h>
+
+#include <deque>
+#include <filesystem>
+#include <set>
+
+#include "support/workspace.hpp"
+
+using namespace test;
+namespace fs = std::filesystem;
+
+namespace {
+
+struct Cache : Workspace {
+  Cache() {
+    top_and_dep("lib");
+    fs::create_symlink("libdep.so.1", "lib/libdep.so");
+    write_file("data/blob", noise(3'000'000));
+    pack({"lib", "--data", "data", "-o", "app.nbundle", "--level", "1"});
+  }
+
+  Words cached(const Words& steps = {"load=app.nbundle"}) const {
+    return probe(steps, {"NATIVEBUNDLE_CACHE=" + here + "/cache"});
+  }
+
+  std::string fill() const { return line_after(output_of(cached()), "directory "); }
+
+  static ino_t inode(const std::string& path) {
+    struct stat facts {};
+    REQUIRE(::stat(path.c_str(), &facts) == 0);
+    return facts.st_ino;
+  }
+
+  static std::size_t entries() { return count_of(output_of({"ls", "cache"}), "app.nb-"); }
+};
+
+}  // namespace
+
+TEST_SUITE_BEGIN("stress");
+
+TEST_CASE_FIXTURE(Cache, "32 processes that fill a cache at once all succeed") {
+  std::deque<Child> hosts;
+  for (int i = 0; i < 32; ++i) {
+    hosts.emplace_back(cached());
+  }
+  std::set<std::string> directories;
+  for (Child& host : hosts) {
+    const Result result = host.finish();
+    REQUIRE_MESSAGE(result.status == 0, result.err);
+    CHECK_HAS(result.out, "top 42");
+    CHECK(result.err == "");
+    directories.insert(line_after(result.out, "directory "));
+  }
+  CHECK(directories.size() == 1);
+  CHECK(entries() == 1);
+  CHECK_LACKS(output_of({"ls", "cache"}), "nativebundle-");
+}
+
+TEST_SUITE_BEGIN("hosts");
+
+TEST_CASE_FIXTURE(Cache, "a cache is named by content and is kept") {
+  const std::string directory = fill();
+  const ino_t first = inode(directory + "/libtop.so");
+  CHECK(directory.starts_with(here + "/cache/app.nb-"));
+  CHECK(fs::status("cache").permissions() == fs::perms(0700));
+
+  pack({"lib", "--data", "data", "-o", "app.nbundle", "--level", "3", "--version", "2"});
+  CHECK(fill() == directory);
+  CHECK(inode(directory + "/libtop.so") == first);
+
+  top_and_dep("lib", 43);
+  pack({"lib", "--data", "data", "-o", "app.nbundle", "--level", "1"});
+  CHECK_HAS(output_of(cached()), "top 43");
+  CHECK(entries() == 2);
+  CHECK(names_in("tmp") == Words{});
+}
+
+TEST_CASE_FIXTURE(Cache, "a changed or missing file is healed") {
+  const std::string directory = fill();
+  const ino_t untouched = inode(directory + "/libtop.so");
+  SUBCASE("one bit of the last frame") {
+    std::string bytes = read_file("data/blob");
+    bytes.back() ^= 1;
+    write_file(directory + "/data/blob", bytes);
+  }
+  SUBCASE("another library of the same size") {
+    top_and_dep("other", 43);
+    write_file(directory + "/libdep.so.1", read_file("other/libdep.so.1"));
+  }
+  SUBCASE("a missing folder") { fs::remove_all(directory + "/data"); }
+  SUBCASE("a missing other name") { fs::remove(directory + "/libdep.so"); }
+  SUBCASE("a folder for a file") {
+    fs::remove(directory + "/data/blob");
+    write_file(directory + "/data/blob/file", "");
+  }
+  SUBCASE("a file that others can write") {
+    fs::permissions(directory + "/data/blob", fs::perms(0666));
+  }
+
+  const Result result = run(cached());
+  CHECK_HAS(result.out, "top 42\ndirectory " + directory);
+  CHECK_HAS(result.err, "restoring 1 changed or missing file");
+  CHECK((read_file(directory + "/data/blob") == read_file("data/blob")));
+  CHECK((read_file(directory + "/libdep.so") == read_file("lib/libdep.so.1")));
+  CHECK(inode(directory + "/libtop.so") == untouched);
+  CHECK(run(cached()).err == "");
+}
+
+TEST_CASE_FIXTURE(Cache, "healing never rewrites a file that is mapped") {
+  Child running(cached({"load=app.nbundle", "wait"}));
+  const std::string path = line_after(running.await_ready(), "directory ") + "/libdep.so.1";
+  fs::create_hard_link(path, "mapped");
+  output_of({"sh", "-c", "printf damage >> mapped"});
+  fill();
+  CHECK(inode(path) != inode("mapped"));
+  CHECK(read_file("mapped").ends_with("damage"));
+  CHECK(running.finish().status == 0);
+}
+
+TEST_CASE_FIXTURE(Cache, "a cache that others can write is refused") {
+  const std::string directory = fill();
+  SUBCASE("the cache for everyone") { fs::permissions("cache", fs::perms(01777)); }
+  SUBCASE("the cache for its group") { fs::permissions("cache", fs::perms(0770)); }
+  SUBCASE("the entry") { fs::permissions(directory, fs::perms(0777)); }
+  const Result result = run(cached());
+  CHECK(result.status == 1);
+  CHECK(result.out == "");
+  CHECK_HAS(result.err, "error unsafe_cache: ");
+  CHECK_HAS(result.err, "NATIVEBUNDLE_CACHE");
+}
+
+TEST_CASE_FIXTURE(Cache, "a filled read-only cache works with no writable folder at all") {
+  SUBCASE("filled by a first run") { fill(); }
+  SUBCASE("filled by nbpack") {
+    output_of({built("NBPACK"), "extract", "app.nbundle", "--cache", "cache"});
+  }
+  const Result result =
+      run(with_mounts("mount --bind -o ro cache cache",
+                      Words{"env", "NATIVEBUNDLE_TMPDIR=" + here + "/absent"} + cached()));
+  CHECK(result.err == "");
+  CHECK_HAS(result.out, "top 42\ndirectory " + here + "/cache/app.nb-");
+}
+
+TEST_CASE_FIXTURE(Cache, "a cache that cannot be healed gives way to a private directory") {
+  write_file(fill() + "/libdep.so.1", "damaged");
+  const Result result = run(with_mounts("mount --bind -o ro cache cache", cached()));
+  CHECK_HAS(result.out, "top 42\ndirectory " + here + "/tmp/nativebundle-");
+  CHECK_HAS(result.err, "not using the cache");
+}
+
+TEST_CASE_FIXTURE(Cache, "the documented clean-up removes only the entries that nobody uses") {
+  const std::string old_entry = fill();
+  top_and_dep("lib", 43);
+  pack({"lib", "-o", "app.nbundle"});
+  Child running(cached({"load=app.nbundle", "wait"}));
+  const std::string live_entry = line_after(running.await_ready(), "directory ");
+  output_of(
+      {"env", "NATIVEBUNDLE_CACHE=cache", "sh", "-c",
+       R"(for entry in "$NATIVEBUNDLE_CACHE"/*.nb-*; do flock -n "$entry" rm -rf "$entry"; done; true)"});
+  CHECK_FALSE(exists(old_entry));
+  CHECK(exists(live_entry + "/libtop.so"));
+}
+
+TEST_SUITE_BEGIN("two users");
+
+TEST_CASE_FIXTURE(Cache, "another user's cache is refused") {
+  fill();
+  output_of({"chown", "65534", "cache"});
+  CHECK_HAS(run(cached()).err, "error unsafe_cache: ");
+}

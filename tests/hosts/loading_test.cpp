@@ -1,0 +1,73 @@
+// The main job, from each language.
+#include <filesystem>
+
+#include "support/workspace.hpp"
+
+using namespace test;
+TEST_SUITE_BEGIN("hosts");
+
+TEST_CASE_FIXTURE(Workspace, "libraries load from one private directory that is gone after exit") {
+  top_and_dep("lib");
+  write_file("notes.txt", "hello");
+  pack({"lib/libtop.so", "--data", "notes.txt", "-o", "app.nbundle"});
+  std::filesystem::remove_all("lib");
+
+  Child host(probe({"load=app.nbundle", "wait"}));
+  const std::string out = host.await_ready();
+  const std::string directory = line_after(out, "directory ");
+  CHECK_HAS(out, "top 42\n");
+  REQUIRE(names_in("tmp").size() == 1);
+  CHECK(directory == here + "/tmp/" + names_in("tmp").front());
+  CHECK(names_in("tmp").front().size() == std::string("nativebundle-").size() + 32);
+  CHECK(names_in(directory) == Words{"libdep.so.1", "libtop.so", "notes.txt"});
+  CHECK_HAS(read_file("/proc/" + std::to_string(host.id()) + "/maps"), directory + "/libdep.so.1");
+
+  const Result result = host.finish();
+  CHECK(result.status == 0);
+  CHECK(result.err == "");
+  CHECK(names_in("tmp") == Words{});
+}
+
+TEST_CASE_FIXTURE(Workspace, "a plug-in waits until it is asked for") {
+  top_and_dep("lib");
+  library("lib/libextra.so", printing("extra", "dep() + 1", "int dep(void);"), {"lib/libdep.so.1"});
+  pack({"lib", "--plugin", "libextra*", "-o", "app.nbundle"});
+  CHECK_LACKS(output_of(probe({"load=app.nbundle"})), "extra");
+  const std::string out = output_of(probe({"load=app.nbundle", "request=extra", "request=extra"}));
+  CHECK(count_of(out, "extra 43\n") == 1);
+}
+
+TEST_CASE_FIXTURE(Workspace, "a bundle without this platform names the ones that it has") {
+  write_file("f.c", "int f(void) { return 1; }");
+  output_of({"clang-14", "--target=i686-linux-gnu", "-shared", "-nostdlib", "-fuse-ld=lld", "f.c",
+             "-o", "libf.so"});
+  pack({"libf.so", "-o", "app.nbundle"});
+  const Result result = run(probe({"load=app.nbundle"}));
+  CHECK(result.status == 1);
+  CHECK_HAS(result.err, "error no_platform: ");
+  CHECK_HAS(result.err, "it has:    linux-x86\n");
+  CHECK_HAS(result.err, "this is a 64-bit process, and the linux-x86 libraries are 32-bit");
+  CHECK(names_in("tmp") == Words{});
+}
+
+TEST_CASE_FIXTURE(Workspace, "a program that the host starts inherits none of our descriptors") {
+  library("libspawn.so",
+          printing("status", "system(\"ls -l /proc/self/fd/\")", "#include <stdlib.h>"));
+  pack({"libspawn.so", "-o", "app.nbundle"});
+  const std::string out = output_of(probe({"load=app.nbundle"}));
+  REQUIRE(out.find("status 0") != std::string::npos);
+  CHECK_LACKS(out.substr(0, out.find("status 0")), "nativebundle-");
+}
+
+TEST_CASE_FIXTURE(Workspace, "the log is quiet unless NATIVEBUNDLE_LOG asks") {
+  top_and_dep("lib");
+  pack({"lib", "-o", "app.nbundle"});
+  const auto log_at = [](const std::string& level) {
+    return run(probe({"load=app.nbundle"}, {"NATIVEBUNDLE_LOG=" + level})).err;
+  };
+  CHECK_HAS(log_at("debug"), "nativebundle: debug: loading " + here + "/tmp/nativebundle-");
+  CHECK_HAS(log_at("INFO"), "nativebundle: info: bundle \"app\"");
+  CHECK_LACKS(log_at("info"), "debug");
+  CHECK(log_at("warn") == "");
+  CHECK_HAS(log_at("loud"), "NATIVEBUNDLE_LOG is \"loud\"");
+}

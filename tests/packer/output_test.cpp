@@ -1,0 +1,155 @@
+// What nbpack writes, judged by other programs.
+#include <csignal>
+#include <filesystem>
+#include <thread>
+
+#include "support/manifests.hpp"
+
+using namespace test;
+namespace fs = std::filesystem;
+TEST_SUITE_BEGIN("native");
+
+TEST_CASE_FIXTURE(Workspace, "unzip and zstd and sha256sum give back every file") {
+  top_and_dep("lib");
+  write_file("lib/blob", noise(2'500'000));
+  write_file("lib/empty", "");
+  for (const std::string archive : {"app.nbundle", "app.jar"}) {
+    pack({"lib", "--data", "lib/blob", "--data", "lib/empty", "-o", archive});
+    output_of({"unzip", "-q", archive, "-d", archive + ".d"});
+    const std::string text = read_file(archive + ".d/" + manifest_path("app"));
+    CHECK(text.starts_with("{\"format\":1,"));
+    CHECK_LACKS(text, "\n");
+    const nb::Variant variant = nb::parse_manifest(text).variants.at(0);
+    CHECK(file_named(variant, "blob").content.frames.size() == 3);
+    for (const nb::File& file : variant.files) {
+      const std::string object =
+          archive + ".d/" + nb::Location{"app", "linux-x64"}.object(file.content.object);
+      CHECK(sha256_of(object) == file.content.object);
+      CHECK(sha256_of("lib/" + file.name) == file.content.sha256);
+      CHECK((output_of({"zstd", "-dc", object}) == read_file("lib/" + file.name)));
+    }
+  }
+}
+
+TEST_CASE_FIXTURE(Workspace,
+                  "a folder output replaces its own bundle whole and leaves other files alone") {
+  top_and_dep("lib", 1);
+  write_file("classes/Main.class", "code");
+  pack({"lib", "-o", "classes", "--name", "other"});
+  pack({"lib", "-o", "classes", "--name", "app"});
+  top_and_dep("lib", 2);
+  pack({"lib", "-o", "classes/", "--name", "app"});
+  CHECK(names_in("classes") == Words{"META-INF", "Main.class"});
+  CHECK(names_in("classes/META-INF/nativebundle/app/linux-x64").size() == 3);
+  CHECK(count_of(nbpack({"verify", "classes"}).out, "2 files intact") == 2);
+}
+
+TEST_CASE_FIXTURE(Workspace, "a full disk leaves the old output and nothing else") {
+  library("libf.so", "");
+  write_file("blob", noise(600'000));
+  fs::create_directory("out");
+  const Result result = run(with_mounts(
+      "mount -t tmpfs -o size=1m none out; echo old > out/app.jar",
+      {"sh", "-c",
+       "\"$0\" build libf.so --data blob -o out/app.jar; echo $? $(ls -A out) $(cat out/app.jar)",
+       built("NBPACK")}));
+  CHECK(result.out == "1 app.jar old\n");
+  CHECK_HAS(result.err, "No space left on device");
+}
+
+TEST_CASE_FIXTURE(
+    Workspace, "an interrupted build leaves nothing and a killed one is cleaned up by the next") {
+  library("libf.so", "");
+  write_file("huge", "");
+  fs::resize_file("huge", std::uint64_t{15} << 30U);
+  fs::create_directory("out");
+  for (const int signal : {SIGTERM, SIGKILL}) {
+    Child build({built("NBPACK"), "build", "libf.so", "--data", "huge", "-o", "out/app.jar"});
+    for (int wait = 0; wait < 6000 && output_of({"find", "out", "-type", "f"}).empty(); ++wait) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    }
+    build.signal(signal);
+    CHECK(build.await_exit() == 128 + signal);
+    CHECK(names_in("out").size() == (signal == SIGKILL ? 1 : 0));
+  }
+  pack({"libf.so", "-o", "out/app.jar"});
+  CHECK(names_in("out") == Words{"app.jar"});
+}
+
+TEST_CASE_FIXTURE(Workspace, "an output inside a data folder is not packed into itself") {
+  library("dist/libf.so", "");
+  write_file("dist/notes.txt", "");
+  const Words arguments{"dist/libf.so", "--data", "dist", "-o", "dist/app.nbundle"};
+  pack(arguments);
+  const std::string first = read_file("dist/app.nbundle");
+  pack(arguments);
+  CHECK((read_file("dist/app.nbundle") == first));
+  CHECK_HAS(
+      nbpack({"build", "dist/libf.so", "--data", "dist/app.nbundle", "-o", "dist/app.nbundle"}).err,
+      "is both data and the output");
+}
+
+TEST_CASE_FIXTURE(Workspace, "progress shows on a terminal and nowhere else") {
+  top_and_dep("lib");
+  const std::string command = '\'' + built("NBPACK") + "' build lib -o app.nbundle";
+  CHECK_HAS(output_of({"script", "-qec", command, "/dev/null"}), "compressing 100% of ");
+  CHECK(pack({"lib", "-o", "app.nbundle"}).err == "");
+  CHECK(output_of({"script", "-qec", command + " --quiet", "/dev/null"}) == "");
+}
+
+TEST_SUITE_BEGIN("concurrent");
+
+TEST_CASE_FIXTURE(
+    Workspace,
+    "the same inputs give the same bytes in any folder and order and zone on any cores") {
+  top_and_dep("first/lib");
+  library("first/lib/libunder.so", "int dep(void); int f(void) { return dep(); }");
+  write_file("first/data/b", noise(3'000'000));
+  write_file("first/data/a", "text");
+  write_file("first/notes", "more");
+  fs::copy("first", "the second", fs::copy_options::recursive);
+  fs::last_write_time("the second/notes",
+                      fs::file_time_type::clock::now() - std::chrono::hours(9999));
+  for (const std::string output : {"app.jar", "app.nbundle"}) {
+    const Words common{built("NBPACK"), "build", "--isolate", "-o", output};
+    output_of(Words{"env", "-C", "first", "TZ=UTC"} + common +
+              Words{"lib/libtop.so", "lib/libunder.so", "--data", "data", "--data", "notes"});
+    const std::string there = here + "/the second/";
+    const std::string one_core =
+        nb::split(line_after(read_file("/proc/self/status"), "Cpus_allowed_list:\t"), '-').front();
+    output_of(Words{"env", "-C", there, "TZ=XYZ-14", "taskset", "-c", one_core} + common +
+              Words{"--data", there + "notes", there + "lib/libunder.so", "--data", there + "data",
+                    there + "lib/libtop.so"});
+    CHECK(sha256_of("first/" + output) == sha256_of(there + output));
+  }
+}
+
+TEST_SUITE_BEGIN("slow");
+
+TEST_CASE_FIXTURE(Workspace, "a file over 4 GiB packs and unpacks in bounded memory") {
+  top_and_dep("lib");
+  write_file("huge", "start");
+  fs::resize_file("huge", (std::uint64_t{4} << 30U) + 12345);
+  output_of({"sh", "-c", "printf end >> huge"});
+  const Words capped{"prlimit", "--data=200000000"};
+  output_of(capped + Words{built("NBPACK"), "build", "lib", "--data", "huge", "--level", "1", "-o",
+                           "app.nbundle"});
+  Child host(capped + probe({"load=app.nbundle", "wait"}));
+  CHECK(output_of({"cmp", "huge", line_after(host.await_ready(), "directory ") + "/huge"}) == "");
+  const std::string peak =
+      line_after(read_file("/proc/" + std::to_string(host.id()) + "/status"), "VmHWM:");
+  CHECK(std::stol(peak) < 64'000);
+}
+
+TEST_CASE_FIXTURE(Workspace,
+                  "OpenCV packs with two repairs and no warning into less than deflate makes") {
+  const std::string limit = "--data=512000000";
+  const Result result = run({"prlimit", limit, built("NBPACK"), "build",
+                             "/usr/lib/jni/libopencv_java460.so", "--strict", "-o", "opencv.jar"});
+  REQUIRE_MESSAGE(result.status == 0, result.err);
+  CHECK(count_of(result.err, "is under-linked") == 2);
+  output_of({built("NBPACK"), "extract", "opencv.jar", "-o", "files"});
+  output_of({"zip", "-qry", "deflated.zip", "files"});
+  CHECK(fs::file_size("opencv.jar") <= fs::file_size("deflated.zip"));
+  CHECK(count_of(output_of({built("NBPACK"), "check", "opencv.jar"}), "loaded:") > 250);
+}

@@ -1,0 +1,196 @@
+#include <algorithm>
+#include <filesystem>
+#include <random>
+
+#include "plan/order.hpp"
+#include "support/manifests.hpp"
+
+using namespace test;
+namespace fs = std::filesystem;
+TEST_SUITE_BEGIN("native");
+
+namespace {
+
+/// lib/ must fail under --no-repair, and otherwise load with only `changed` edited, in our copy.
+void check_repaired(const std::string& fault, const Words& changed, const Words& inputs = {"lib"}) {
+  const Words arguments = inputs + Words{"-o", "app.nbundle"};
+  const Result refused = nbpack(Words{"build", "--no-repair"} + arguments);
+  CHECK(refused.status == 1);
+  CHECK_HAS(refused.err, fault);
+
+  const std::string before = output_of({"sh", "-c", "sha256sum lib/*"});
+  const Result result = pack(arguments + Words{"--strict"});
+  CHECK_HAS(result.err, fault);
+  CHECK_HAS(result.err, "  repaired:  ");
+  CHECK(output_of({"sh", "-c", "sha256sum lib/*"}) == before);
+  for (const nb::File& file : variant_of().files) {
+    const bool is_changed = std::count(changed.begin(), changed.end(), file.name) > 0;
+    CHECK((is_changed ? file.original_sha256 : file.content.sha256) ==
+          sha256_of("lib/" + file.name));
+  }
+  fs::remove_all("lib");
+  CHECK_HAS(output_of(probe({"load=app.nbundle"})), "top 42\n");
+}
+
+std::string prints_dep() { return printing("top", "dep()", "int dep(void);"); }
+
+void library_without_soname(const std::string& path, const std::string& source) {
+  write_file("lib/source.c", source);
+  output_of({"gcc", "-shared", "-fPIC", "lib/source.c", "-o", path});
+}
+
+/// Each library's random imports. With `cycles`, they may point either way.
+std::vector<std::vector<std::size_t>> random_graph(std::mt19937& random, std::size_t size,
+                                                   bool cycles) {
+  std::vector<std::vector<std::size_t>> imports(size);
+  for (std::size_t from = 0; from < size; ++from) {
+    for (std::size_t to = 0; to < (cycles ? size : from); ++to) {
+      if (to != from && random() % (2 * size) < 3) {
+        imports[from].push_back(to);
+      }
+    }
+  }
+  return imports;
+}
+
+}  // namespace
+
+TEST_CASE_FIXTURE(Workspace, "a dependency with no matching SONAME is repaired") {
+  library_without_soname("lib/libdep.so", "int dep(void) { return 42; }");
+  SUBCASE("by name") {
+    library("lib/libtop.so", prints_dep(), {"-Llib", "-ldep"});
+    check_repaired("imports libdep.so, which lacks that SONAME", {"libtop.so"});
+  }
+  SUBCASE("by the path that the linker was given") {
+    library("lib/libtop.so", prints_dep(), {here + "/lib/libdep.so"});
+    check_repaired("imports by the path " + here, {"libtop.so"});
+  }
+  SUBCASE("unless its importer has $ORIGIN") {
+    library("lib/libtop.so", prints_dep(), {"-Llib", "-ldep", "-Wl,-rpath,$ORIGIN"});
+    CHECK(pack({"lib", "--no-repair", "-o", "app.nbundle"}).err == "");
+    CHECK_HAS(output_of(probe({"load=app.nbundle"})), "top 42\n");
+  }
+}
+
+TEST_CASE_FIXTURE(Workspace, "an under-linked library gets its provider as an import") {
+  library("lib/libdep.so", "extern int table; int dep(void) { return table; }");
+  SUBCASE("a sibling") {
+    library("lib/libtable.so", "int table = 42;");
+    library("lib/libtop.so", prints_dep(), {"lib/libdep.so", "lib/libtable.so"});
+    check_repaired("it uses table from libtable.so, which it does not import", {"libdep.so"});
+  }
+  SUBCASE("its own importer") {
+    library("lib/libtop.so", "int table = 42;\n" + prints_dep(), {"lib/libdep.so"});
+    check_repaired("it uses table from libtop.so", {"libdep.so", "libtop.so"});
+  }
+  SUBCASE("a system library that its importer has") {
+    library("lib/libdep.so",
+            "const char* zlibVersion(void); int dep(void) { return *zlibVersion() - 7; }",
+            {"-Wl,-z,now"});
+    library("lib/libtop.so", prints_dep(), {"lib/libdep.so", "-lz"});
+    check_repaired("it uses zlibVersion from libz.so.1", {"libdep.so"});
+  }
+}
+
+TEST_CASE_FIXTURE(Workspace, "a cycle is repaired") {
+  library("lib/libtop.so", "");
+  library("lib/libdep.so", "int half(void); int dep(void) { return 2 * half(); }",
+          {"lib/libtop.so"});
+  library("lib/libtop.so", "int half(void) { return 21; }\n" + prints_dep(), {"lib/libdep.so"});
+  check_repaired("is in a dependency cycle with", {"libdep.so", "libtop.so"});
+}
+
+TEST_CASE_FIXTURE(Workspace, "a repair without patchelf says to install it and leaves nothing") {
+  library_without_soname("lib/libdep.so", "int dep(void) { return 42; }");
+  library("lib/libtop.so", prints_dep(), {"-Llib", "-ldep"});
+  const Result result =
+      run({"env", "PATH=/nowhere", built("NBPACK"), "build", "lib", "-o", "app.nbundle"});
+  CHECK(result.status == 1);
+  CHECK_HAS(result.err, "lib/libtop.so: cannot be repaired: cannot run patchelf");
+  CHECK(names_in(".") == Words{"lib", "tmp"});
+}
+
+TEST_CASE("in random graphs each library follows what it needs unless they form a cycle") {
+  std::mt19937 random(7);
+  for (int round = 0; round < 300; ++round) {
+    const std::size_t size = 1 + random() % 14;
+    const auto imports = random_graph(random, size, round % 2 == 0);
+    nb::Variant variant;
+    std::vector<std::vector<bool>> reaches(size, std::vector<bool>(size));
+    for (std::size_t from = 0; from < size; ++from) {
+      variant.files.emplace_back().name = std::to_string(random());
+      reaches[from][from] = true;
+      for (const std::size_t to : imports[from]) {
+        variant.files[from].needs.push_back({"", to});
+        reaches[from][to] = true;
+      }
+    }
+    for (std::size_t step = 0; step < size * size * size; ++step) {  // Warshall's closure
+      const std::size_t via = step / size / size;
+      const std::size_t from = step / size % size;
+      reaches[from][step % size] =
+          reaches[from][step % size] || (reaches[from][via] && reaches[via][step % size]);
+    }
+
+    std::vector<std::size_t> group_of(size, size);
+    const auto groups = nb::pack::load_groups(variant);
+    for (std::size_t group = 0; group < groups.size(); ++group) {
+      for (const std::size_t file : groups[group]) {
+        group_of[file] = group;
+      }
+    }
+    nb::pack::choose_entries(variant);
+    for (std::size_t to = 0; to < size; ++to) {
+      REQUIRE(group_of[to] < size);
+      for (std::size_t from = 0; from < size; ++from) {
+        REQUIRE((group_of[from] == group_of[to]) == (reaches[from][to] && reaches[to][from]));
+        REQUIRE((!reaches[from][to] || group_of[to] <= group_of[from]));
+      }
+      const auto entries_above =
+          std::count_if(variant.entries.begin(), variant.entries.end(),
+                        [&](std::size_t entry) { return reaches[entry][to]; });
+      const bool is_entry = std::count(variant.entries.begin(), variant.entries.end(), to) > 0;
+      REQUIRE((is_entry ? entries_above == 1 : entries_above >= 1));
+    }
+  }
+}
+
+TEST_CASE_FIXTURE(Workspace, "random graphs of real libraries all load after repair") {
+  constexpr std::size_t size = 6;
+  std::mt19937 random(11);
+  const auto name = [](std::size_t index) { return "lib" + std::to_string(index) + ".so"; };
+  for (std::size_t index = 0; index < size; ++index) {
+    library("stubs/" + name(index), "");
+  }
+  std::string notes;
+  for (int round = 0; round < 10; ++round) {
+    CAPTURE(round);
+    const auto imports = random_graph(random, size, round % 3 != 0);
+    Words expected;
+    for (std::size_t from = 0; from < size; ++from) {
+      // Data must be bound at load time, so each use of it proves an edge. Some edges go unlinked.
+      std::string declarations =
+          "int value" + std::to_string(from) + " = " + std::to_string(from) + ';';
+      std::string sum = "0";
+      std::size_t total = 0;
+      Words link;
+      for (const std::size_t to : imports[from]) {
+        declarations += "extern int value" + std::to_string(to) + ';';
+        sum += " + value" + std::to_string(to);
+        total += to;
+        link = random() % 4 == 0 ? link : link + Words{"stubs/" + name(to)};
+      }
+      library("lib/" + name(from), printing(name(from), sum, declarations), link);
+      expected.push_back(name(from) + ' ' + std::to_string(total) + '\n');
+    }
+    notes += pack(Words{"lib", "--strict", "-o", "app.nbundle"} +
+                  (round % 2 == 0 ? Words{} : Words{"--isolate"}))
+                 .err;
+    const std::string out = output_of(probe({"load=app.nbundle"}));
+    for (const std::string& line : expected) {
+      CHECK(count_of(out, line) == 1);
+    }
+  }
+  CHECK_HAS(notes, "dependency cycle");
+  CHECK_HAS(notes, "under-linked");
+}

@@ -1,0 +1,69 @@
+#include <map>
+#include <random>
+
+#include "support/in_process.hpp"
+#include "support/workspace.hpp"
+
+using namespace test;
+TEST_SUITE_BEGIN("native");
+
+namespace {
+
+std::string mutated(std::string bytes, std::mt19937& random) {
+  // Half of the changes go to the two ends, where the manifest and the ZIP's directory are.
+  const std::size_t near_an_end = (bytes.size() - 700 + random() % 2200) % bytes.size();
+  const std::size_t at = random() % 2 == 0 ? near_an_end : random() % bytes.size();
+  const std::size_t length = 1 + random() % 16;
+  switch (random() % 6) {
+    case 0:
+      return bytes.substr(0, at);
+    case 1:
+      return bytes.erase(at, length);
+    case 2:
+      return bytes.insert(at, noise(length, static_cast<unsigned>(at)));
+    case 3:
+      return bytes.replace(at, length, length, random() % 2 == 0 ? '\0' : '\xff');
+    default:
+      bytes[at] = static_cast<char>(bytes[at] ^ (1 << (random() % 8)));
+      return bytes;
+  }
+}
+
+std::map<std::string, std::string> contents_of(const std::string& folder) {
+  std::map<std::string, std::string> files;
+  for (const std::string& name : names_in(folder)) {
+    files[name] = read_file(folder + '/' + name);
+  }
+  return files;
+}
+
+}  // namespace
+
+TEST_CASE_FIXTURE(Workspace, "1000 seeded mutations give a refusal or exactly the original files") {
+  top_and_dep("lib");
+  write_file("lib/model.bin", noise(3000));
+  const auto originals = contents_of("lib");
+  std::mt19937 random(2026);
+  std::map<std::string, int> outcomes;
+  for (const std::string archive : {"app.nbundle", "app.jar"}) {
+    pack({"lib", "--data", "lib/model.bin", "-o", archive});
+    const std::string bytes = read_file(archive);
+    for (int round = 0; round < 500; ++round) {
+      CAPTURE(round);
+      const std::string damaged = mutated(bytes, random);
+      const std::string failure = failure_of([&] {
+        const auto bundle =
+            nativebundle::Bundle::open_memory(damaged.data(), damaged.size(), in_tmp());
+        REQUIRE((contents_of(bundle.directory()) == originals));
+      });
+      ++outcomes[failure.substr(0, failure.find(':'))];
+      REQUIRE(names_in("tmp") == Words{});
+    }
+  }
+  CHECK(outcomes["damaged"] > 500);
+  CHECK(outcomes["no error"] > 0);
+  // A change to the manifest's own entry name hides the bundle, or files it under another platform.
+  CHECK(outcomes["damaged"] + outcomes["no error"] + outcomes["no_bundle"] +
+            outcomes["no_platform"] ==
+        1000);
+}

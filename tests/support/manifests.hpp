@@ -1,0 +1,61 @@
+// Reading back what nbpack wrote, through unzip.
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+#include "format/layout.hpp"
+#include "format/manifest.hpp"
+#include "support/workspace.hpp"
+
+namespace test {
+
+/// The manifest of the bundle named "app".
+inline nb::Manifest manifest_of(const std::string& archive = "app.nbundle",
+                                const std::string& platform = "linux-x64") {
+  return nb::parse_manifest(
+      output_of({"unzip", "-p", archive, nb::Location{"app", platform}.manifest()}));
+}
+
+inline nb::Variant variant_of(const std::string& platform = "linux-x64") {
+  return manifest_of("app.nbundle", platform).variants.at(0);
+}
+
+inline Words file_names(const nb::Variant& variant) {
+  Words names;
+  for (const nb::File& file : variant.files) {
+    names.push_back(file.name);
+  }
+  return names;
+}
+
+inline Words entry_names(const nb::Variant& variant) {
+  Words names;
+  for (const std::size_t entry : variant.entries) {
+    names.push_back(variant.files[entry].name);
+  }
+  return names;
+}
+
+inline nb::File file_named(const nb::Variant& variant, const std::string& name) {
+  for (const nb::File& file : variant.files) {
+    if (file.name == name) {
+      return file;
+    }
+  }
+  throw std::runtime_error("the variant has no " + name);
+}
+
+inline Words system_names(const nb::File& file) {
+  Words names;
+  for (const nb::SystemNeed& need : file.system) {
+    names.push_back(need.name);
+  }
+  return names;
+}
+
+inline std::string sha256_of(const std::string& path) {
+  return output_of({"sha256sum", path}).substr(0, 64);
+}
+
+}  // namespace test
