@@ -10,7 +10,7 @@ setup_native() {
 }
 
 setup_native_tests() {
-  need_packages doctest-dev binutils bsdutils clang-14 dpkg-dev file git graphviz lld-14 make \
+  need_packages doctest-dev binutils bsdutils clang-14 dpkg-dev file git graphviz lld-14 llvm-14 make \
     openssl pkgconf qemu-user unzip util-linux zip zstd
   # The two packages that provide this program conflict with each other.
   command -v systemd-tmpfiles >/dev/null || need_packages systemd-standalone-tmpfiles
@@ -34,4 +34,14 @@ compile() {
   local folder=$1
   shift
   cmake --build "$folder" --parallel "$(nproc)" "$@"
+}
+
+# build_sanitized address|thread: builds the native code and its tests in build/address or
+# build/thread. The first has UBSan and the fuzzers too.
+build_sanitized() {
+  need_packages clang-14 libclang-rt-14-dev
+  configure "$build/$1" -DNATIVEBUNDLE_SANITIZER="$1" -DCMAKE_BUILD_TYPE=None \
+    -DCMAKE_C_COMPILER=clang-14 -DCMAKE_CXX_COMPILER=clang++-14 \
+    -DNATIVEBUNDLE_JAVA=OFF -DNATIVEBUNDLE_DOTNET=OFF -DNATIVEBUNDLE_EXAMPLES=OFF
+  compile "$build/$1"
 }
