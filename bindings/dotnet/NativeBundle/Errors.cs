@@ -13,9 +13,6 @@ internal static class Errors
 {
     private const string CannotStart = "cannot start NativeBundle's runtime: ";
 
-    /// <summary>Whether this is how .NET reports that the file system said no.</summary>
-    public static bool IsFileError(Exception error) => error is IOException or UnauthorizedAccessException;
-
     public static BundleException NoCore(string platform, List<string> platforms) => new(
         BundleErrorCode.NoPlatform,
         $"{CannotStart}this build of the NativeBundle package has none for {platform}"

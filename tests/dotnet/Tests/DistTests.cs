@@ -24,15 +24,9 @@ public sealed class DistTests : Workspace
         // Windows looks beside the app first, so this copy would win if the bundle did not.
         File.Copy(Dll("which.dll", "number.c", "-DNUMBER=2"), Path.Join(Output("App"), "which.dll"));
 
-        string[] lines = new Command(
-            Paths.Build("tests/platforms/wine"),
-            [$"{Tools}/windows/dotnet/dotnet.exe", OnWindows(Path.Join(Output("App"), "App.dll")), .. "library-import dll-import which library by-name cores".Split(' ')])
-            .With($"WINETMP={OnWindows(NewFolder())}")
-            .Lines();
-
         Assert.Equal(
             [Expected.Text("library-import", emojiLength: 2), Expected.Text("dll-import", emojiLength: 2), "which 1", "library 4", "by-name 42", "cores 6"],
-            lines);
+            RunOnWindows("library-import dll-import which library by-name cores"));
     }
 
     [Fact]
@@ -49,6 +43,15 @@ public sealed class DistTests : Workspace
     }
 
     private static string OnWindows(string path) => "Z:" + path.Replace('/', '\\');
+
+    // No step may fail: under Wine 8, .NET does not survive the second exception on a thread.
+    private string[] RunOnWindows(string steps)
+    {
+        string app = OnWindows(Path.Join(Output("App"), "App.dll"));
+        return new Command(Paths.Build("tests/platforms/wine"), [$"{Tools}/windows/dotnet/dotnet.exe", app, .. steps.Split(' ')])
+            .With($"WINETMP={OnWindows(NewFolder())}")
+            .Lines();
+    }
 
     private string Dll(string name, string source, params string[] arguments)
     {

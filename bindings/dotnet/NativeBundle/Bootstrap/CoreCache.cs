@@ -26,7 +26,7 @@ internal static class CoreCache
             }
             return CoreLoader.LoadFile(file);
         }
-        catch (Exception error) when (Errors.IsFileError(error) || error is ArgumentException)
+        catch (Exception error) when (error is IOException or UnauthorizedAccessException or ArgumentException)
         {
             return 0;
         }
@@ -44,9 +44,13 @@ internal static class CoreCache
         {
             File.Move(staged, file, overwrite: true);
         }
-        catch (Exception error) when (Errors.IsFileError(error) && core.IsAt(file))
+        catch (Exception error) when (error is IOException or UnauthorizedAccessException)
         {
             // Windows cannot replace a DLL that the winner has loaded.
+            if (!core.IsAt(file))
+            {
+                throw;
+            }
         }
     }
 

@@ -58,9 +58,11 @@ internal static class CoreLoader
             using var directory = new HeldDirectory(Path.GetFullPath(root));
             string path = Path.Join(directory.Path, core.FileName);
             core.WriteTo(path, readableByAll: false);
-            return LoadFile(path);
+            nint library = LoadFile(path);
+            directory.HasLoadedLibrary = true;
+            return library;
         }
-        catch (Exception error) when (Errors.IsFileError(error) || error is ArgumentException)
+        catch (Exception error) when (error is IOException or UnauthorizedAccessException or ArgumentException)
         {
             tried += Errors.Detail("tried", root + ": " + (Path.Exists(root) ? error.Message : "does not exist"));
             return 0;

@@ -11,6 +11,9 @@ internal sealed class HeldDirectory : IDisposable
 
     public readonly string Path;
 
+    /// <summary>Windows cannot delete a loaded DLL, so its directory is left to a later sweep.</summary>
+    public bool HasLoadedLibrary;
+
     private readonly IDisposable _hold;
 
     public HeldDirectory(string root)
@@ -51,7 +54,10 @@ internal sealed class HeldDirectory : IDisposable
         {
             _hold.Dispose();
         }
-        Remove(withFiles: true);
+        if (!(OperatingSystem.IsWindows() && HasLoadedLibrary))
+        {
+            Remove(withFiles: true);
+        }
         _hold.Dispose();
     }
 
@@ -65,9 +71,9 @@ internal sealed class HeldDirectory : IDisposable
         {
             Directory.Delete(Path, withFiles);
         }
-        catch (Exception error) when (Errors.IsFileError(error))
+        catch (Exception error) when (error is IOException or UnauthorizedAccessException)
         {
-            // It is gone already, or it holds a loaded DLL and a later sweep finishes the job.
+            // It is gone already, or else a later sweep finishes the job.
         }
     }
 }

@@ -36,7 +36,7 @@ internal sealed class FolderSource(string folder) : Source(folder, List(folder))
                 entries.Add(Path.GetRelativePath(folder, file).Replace(Path.DirectorySeparatorChar, '/'));
             }
         }
-        catch (Exception error) when (Errors.IsFileError(error))
+        catch (Exception error) when (error is IOException or UnauthorizedAccessException)
         {
             throw Errors.Unreadable(folder, error);
         }

@@ -25,7 +25,7 @@ internal sealed class ZipSource : Source
         {
             return FromStream(File.OpenRead(path), path, leaveOpen: false);
         }
-        catch (Exception error) when (Errors.IsFileError(error))
+        catch (Exception error) when (error is IOException or UnauthorizedAccessException)
         {
             throw Errors.Unreadable(path, error);
         }
@@ -37,7 +37,7 @@ internal sealed class ZipSource : Source
         {
             return new ZipSource(new ZipArchive(stream, ZipArchiveMode.Read, leaveOpen), description);
         }
-        catch (Exception error) when (error is InvalidDataException || Errors.IsFileError(error))
+        catch (Exception error) when (error is InvalidDataException or IOException or UnauthorizedAccessException)
         {
             if (!leaveOpen)
             {
