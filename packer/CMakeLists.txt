@@ -1,5 +1,6 @@
 find_package(CLI11 CONFIG REQUIRED)
 find_package(tomlplusplus CONFIG REQUIRED)
+find_package(ZLIB REQUIRED)
 include("${PROJECT_SOURCE_DIR}/cmake/llvm.cmake")
 
 # All of nbpack but its command line, so that tests can reach the passes.
@@ -9,7 +10,7 @@ add_library(nativebundle_packer STATIC
   plan/check_hazards.cpp plan/check_loadable.cpp plan/extras.cpp plan/inputs.cpp
   plan/library_set.cpp plan/order.cpp plan/policy.cpp plan/resolve.cpp plan/search.cpp
   read/archive.cpp read/binary.cpp read/elf.cpp read/files.cpp read/macho.cpp read/paths.cpp
-  read/pe.cpp
+  read/pe.cpp read/zip_entries.cpp
   recipe/config.cpp recipe/package.cpp recipe/recipe.cpp
   repair/apply.cpp repair/imports.cpp repair/isolate.cpp repair/symbols.cpp
   report/describe.cpp report/diagnostics.cpp report/progress.cpp
@@ -22,7 +23,7 @@ target_include_directories(nativebundle_packer PUBLIC .)
 target_link_libraries(nativebundle_packer
   PUBLIC NativeBundle::runtime nativebundle_internals
   PRIVATE nativebundle_json nativebundle_llvm tomlplusplus::tomlplusplus LibArchive::LibArchive
-          OpenSSL::Crypto zstd::libzstd_shared)
+          OpenSSL::Crypto ZLIB::ZLIB zstd::libzstd_shared)
 
 add_executable(nbpack main.cpp)
 add_executable(NativeBundle::nbpack ALIAS nbpack)

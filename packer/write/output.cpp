@@ -1,9 +1,10 @@
 #include "write/output.hpp"
 
+#include <algorithm>
 #include <set>
 
-#include "base/text.hpp"
 #include "os/file.hpp"
+#include "read/zip_entries.hpp"
 #include "recipe/recipe.hpp"
 #include "write/nupkg.hpp"
 #include "write/zip.hpp"
@@ -37,18 +38,26 @@ std::vector<Entry> entries_of(const std::vector<Packed>& bundles) {
   return entries;
 }
 
-/// JarInputStream and `jar uf` refuse stored entries whose sizes follow them, as libarchive's do.
-Method method_for(const Path& output) {
-  return lower_case(output.extension().native()) == ".nbundle" ? Method::stored : Method::deflated;
-}
-
+/// If `base` is given, the entries of that ZIP come first, except those that `entries` replace.
 void write_archive(const Path& output, const std::vector<Entry>& entries, const Path& base,
                    const Staging& staging) {
   if (is_folder(output)) {
     throw Error(NB_IO, "cannot write " + shown(output) + ": it is a folder");
   }
   const Path staged = staging.path() / "output";
-  write_zip(staged, entries, method_for(output), base);
+  ZipWriter zip(staged);
+  if (!base.empty()) {
+    for_each_zip_entry(base, [&](const Entry& old) {
+      const auto replaces = [&](const Entry& entry) { return entry.name == old.name; };
+      if (std::none_of(entries.begin(), entries.end(), replaces)) {
+        zip.add(old);
+      }
+    });
+  }
+  for (const Entry& entry : entries) {
+    zip.add(entry);
+  }
+  zip.finish();
   fs::create_directories(fs::absolute(output).parent_path());
   os::replace_file(staged, output);
 }

@@ -1,101 +1,123 @@
+// The records and their fields are those of PKWARE's APPNOTE, section 4.3.
 #include "write/zip.hpp"
 
-#include <archive.h>
-#include <archive_entry.h>
+#include <zlib.h>
 
 #include <algorithm>
 
-#include "base/buffer.hpp"
-#include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace nb::pack {
 namespace {
 
-using Archive = std::unique_ptr<archive, int (*)(archive*)>;
+/// In a field of 16 or 32 bits, these say that the value is in a Zip64 record.
+constexpr std::uint64_t overflow_16 = 0xffff;
+constexpr std::uint64_t overflow_32 = 0xffffffff;
+constexpr unsigned version_plain = 20;
+constexpr unsigned version_zip64 = 45;
+constexpr unsigned made_on_unix = 0x300;
 
-/// A warning counts too: it means that a name could not be carried over as it was.
-la_ssize_t checked(la_ssize_t result, const Archive& zip, const char* action) {
-  if (result < ARCHIVE_OK) {
-    const int error = archive_errno(zip.get());
-    const char* reason = archive_error_string(zip.get());
-    throw Error(NB_IO, std::string("cannot ") + action + ": " + (reason == nullptr ? "" : reason) +
-                           (error > 0 ? ": " + std::generic_category().message(error) : ""));
+/// Little-endian fields.
+struct Record {
+  std::string bytes;
+
+  Record& number(std::uint64_t value, unsigned width) {
+    for (unsigned byte = 0; byte < width; ++byte) {
+      bytes += static_cast<char>(value >> (8 * byte));
+    }
+    return *this;
   }
-  return result;
+  Record& u16(std::uint64_t value) { return number(std::min(value, overflow_16), 2); }
+  Record& u32(std::uint64_t value) { return number(std::min(value, overflow_32), 4); }
+  Record& u64(std::uint64_t value) { return number(value, 8); }
+  Record& text(const std::string& more) {
+    bytes += more;
+    return *this;
+  }
+  [[nodiscard]] std::span<const std::byte> view() const { return std::as_bytes(std::span(bytes)); }
+};
+
+/// Holds those of an entry's size and offset that do not fit their usual fields.
+std::string zip64_extra(std::uint64_t size, std::uint64_t offset) {
+  Record values;
+  if (size >= overflow_32) {
+    values.u64(size).u64(size);
+  }
+  if (offset >= overflow_32) {
+    values.u64(offset);
+  }
+  return values.bytes.empty() ? ""
+                              : Record().u16(1).u16(values.bytes.size()).text(values.bytes).bytes;
 }
 
-class ZipWriter {
- public:
-  ZipWriter(const Path& file, Method method) {
-    check(archive_write_set_format_zip(zip_.get()));
-    // Objects are compressed already, so deflating harder would gain nothing.
-    check(archive_write_set_options(zip_.get(), method == Method::stored
-                                                    ? "zip:compression=store"
-                                                    : "zip:compression-level=1"));
-    check(archive_write_set_bytes_in_last_block(zip_.get(), 1));
-    check(archive_write_open_filename(zip_.get(), file.c_str()));
-  }
+/// The run of fields that the local and the central header share.
+std::string entry_fields(const Entry& entry, std::uint64_t crc, const std::string& extra) {
+  constexpr unsigned name_is_utf8 = 0x800;
+  constexpr unsigned stored = 0;
+  constexpr unsigned midnight = 0;
+  constexpr unsigned first_of_february_1980 = 0x41;  // after the ZIP epoch in every time zone
+  Record fields;
+  fields.u16(extra.empty() ? version_plain : version_zip64).u16(name_is_utf8).u16(stored);
+  fields.u16(midnight).u16(first_of_february_1980);
+  fields.u32(crc).u32(entry.size).u32(entry.size).u16(entry.name.size()).u16(extra.size());
+  return fields.bytes;
+}
 
-  void add(const Entry& entry) {
-    const std::unique_ptr<archive_entry, void (*)(archive_entry*)> header(archive_entry_new(),
-                                                                          archive_entry_free);
-    archive_entry_set_pathname(header.get(), entry.name.c_str());
-    archive_entry_set_mode(header.get(), AE_IFREG | 0644);
-    archive_entry_set_size(header.get(), static_cast<la_int64_t>(entry.size));
-    check(archive_write_header(zip_.get(), header.get()));
-    entry.write([&](std::span<const std::byte> bytes) { write(bytes); });
-  }
+Record local_header(const Entry& entry, std::uint64_t crc) {
+  const std::string extra = zip64_extra(entry.size, 0);
+  return Record{"PK\3\4"}.text(entry_fields(entry, crc, extra)).text(entry.name).text(extra);
+}
 
-  void copy_from(const Path& base, const std::vector<Entry>& except) {
-    constexpr std::size_t chunk_size = 65536;
-    constexpr const char* reading = "read the archive";
-    const Archive input(archive_read_new(), archive_read_free);
-    archive_read_support_format_zip_seekable(input.get());
-    checked(archive_read_open_filename(input.get(), base.c_str(), chunk_size), input, reading);
-    Buffer buffer;
-    const std::span<std::byte> chunk = buffer.take(chunk_size);
-    archive_entry* header = nullptr;
-    while (checked(archive_read_next_header(input.get(), &header), input, reading) != ARCHIVE_EOF) {
-      const std::string_view name = archive_entry_pathname(header);
-      if (std::any_of(except.begin(), except.end(),
-                      [&](const Entry& entry) { return entry.name == name; })) {
-        continue;
-      }
-      archive_entry_unset_mtime(header);
-      archive_entry_unset_atime(header);
-      archive_entry_unset_ctime(header);
-      check(archive_write_header(zip_.get(), header));
-      while (const la_ssize_t count = checked(
-                 archive_read_data(input.get(), chunk.data(), chunk.size()), input, reading)) {
-        write(chunk.first(count));
-      }
-    }
-  }
-
-  void close() { check(archive_write_close(zip_.get())); }
-
- private:
-  void write(std::span<const std::byte> bytes) {
-    check(archive_write_data(zip_.get(), bytes.data(), bytes.size()));
-  }
-
-  void check(la_ssize_t result) const { checked(result, zip_, "write the archive"); }
-
-  Archive zip_{archive_write_new(), archive_write_free};
-};
+Record central_header(const Entry& entry, std::uint64_t crc, std::uint64_t offset) {
+  const std::uint64_t mode = entry.name.ends_with('/') ? 0040755 : 0100644;
+  const std::string extra = zip64_extra(entry.size, offset);
+  Record header{"PK\1\2"};
+  header.u16(made_on_unix + version_zip64).text(entry_fields(entry, crc, extra));
+  header.u16(0).u16(0).u16(0);  // no comment, the first disk, not text
+  return header.u32(mode << 16U).u32(offset).text(entry.name).text(extra);
+}
 
 }  // namespace
 
-void write_zip(const Path& file, const std::vector<Entry>& entries, Method method,
-               const Path& base) {
-  ZipWriter writer(file, method);
-  if (!base.empty()) {
-    writer.copy_from(base, entries);
+ZipWriter::ZipWriter(const Path& file)
+    : file_(os::File::create(file, os::Readers::everyone, false)) {}
+
+void ZipWriter::add(const Entry& entry) {
+  const std::uint64_t offset = size_;
+  uLong crc = 0;
+  size_ += local_header(entry, crc).bytes.size();
+  const std::uint64_t end = size_ + entry.size;
+  entry.write([&](std::span<const std::byte> bytes) {
+    if (!bytes.empty()) {  // zlib takes a null buffer as a call to start again
+      crc = ::crc32_z(crc, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+    }
+    append(bytes);
+  });
+  if (size_ != end) {
+    throw Error(NB_IO, printable(entry.name) + " does not have the size that its source gave");
   }
-  for (const Entry& entry : entries) {
-    writer.add(entry);
+  file_.write_at(offset, local_header(entry, crc).view());
+  directory_ += central_header(entry, crc, offset).bytes;
+  ++count_;
+}
+
+void ZipWriter::finish() {
+  const std::uint64_t start = size_;
+  const std::uint64_t length = directory_.size();
+  Record end{std::move(directory_)};
+  if (count_ >= overflow_16 || start + length >= overflow_32) {
+    constexpr unsigned rest_of_the_record = 44;
+    end.text("PK\6\6").u64(rest_of_the_record).u16(made_on_unix + version_zip64).u16(version_zip64);
+    end.u32(0).u32(0).u64(count_).u64(count_).u64(length).u64(start);
+    end.text("PK\6\7").u32(0).u64(start + length).u32(1);
   }
-  writer.close();
+  end.text("PK\5\6").u16(0).u16(0).u16(count_).u16(count_).u32(length).u32(start).u16(0);
+  append(end.view());
+}
+
+void ZipWriter::append(std::span<const std::byte> bytes) {
+  file_.write_at(size_, bytes);
+  size_ += bytes.size();
 }
 
 }  // namespace nb::pack

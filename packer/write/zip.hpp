@@ -1,17 +1,35 @@
 #pragma once
 
-#include <vector>
+#include <cstdint>
+#include <string>
 
+#include "os/file.hpp"
 #include "read/entry.hpp"
 #include "read/paths.hpp"
 
 namespace nb::pack {
 
-enum class Method { stored, deflated };
+/// Writes a ZIP of stored entries, with no times, owners or host paths in it.
+///
+/// libarchive cannot do this job. It puts a stored entry's size after its bytes, which
+/// JarInputStream and `jar uf` refuse. Deflating instead would save 0.4%, since objects are
+/// compressed already, and cost a quarter more CPU time at every start.
+class ZipWriter {
+ public:
+  explicit ZipWriter(const Path& file);
 
-/// Writes a ZIP with no times, owners or host paths in it. If `base` is given, the entries of that
-/// ZIP come first, except those that `entries` replace.
-void write_zip(const Path& file, const std::vector<Entry>& entries, Method method,
-               const Path& base = {});
+  /// A name that ends in '/' is a folder.
+  void add(const Entry& entry);
+  /// Writes the central directory.
+  void finish();
+
+ private:
+  void append(std::span<const std::byte> bytes);
+
+  os::File file_;
+  std::uint64_t size_ = 0;
+  std::uint64_t count_ = 0;
+  std::string directory_;
+};
 
 }  // namespace nb::pack

@@ -16,6 +16,10 @@ setup_native_tests() {
   command -v systemd-tmpfiles >/dev/null || need_packages systemd-standalone-tmpfiles
 }
 
+setup_native_slow_tests() {
+  need_packages libopencv406-jni
+}
+
 # configure FOLDER [CMAKE ARGUMENT...]: keeps the generator of a folder that is already configured.
 configure() {
   local folder=$1 generator=()

@@ -26,9 +26,9 @@ system_search = ["${HOME}/lib"]
 [[variant]]
 name = "plain"
 TOML
-for output in corpus/stored.nbundle corpus/deflated.jar tree; do
-  "${nbpack[@]}" build --quiet -o "$output"
-done
+"${nbpack[@]}" build --quiet -o corpus/stored.nbundle
+"${nbpack[@]}" build --quiet -o tree
+(cd tree && zip -qr - .) >corpus/deflated.jar
 links='"other_names":["libf.so.1"],"needs":[{"import":"libf.so.1","file":"libf.so"}],'
 links+='"system":[{"name":"libm.so.6","versions":["GLIBC_2.2.5"],"search":["/x"],"optional":true}],'
 sed "s#\"kind\":\"library\"#$links&#g" tree/*/*/*/*/manifest.json >corpus/manifest

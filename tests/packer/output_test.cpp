@@ -3,7 +3,9 @@
 #include <filesystem>
 #include <thread>
 
+#include "read/zip_entries.hpp"
 #include "support/manifests.hpp"
+#include "write/zip.hpp"
 
 using namespace test;
 namespace fs = std::filesystem;
@@ -139,6 +141,28 @@ TEST_CASE_FIXTURE(Workspace, "a file over 4 GiB packs and unpacks in bounded mem
   const std::string peak =
       line_after(read_file("/proc/" + std::to_string(host.id()) + "/status"), "VmHWM:");
   CHECK(std::stol(peak) < 64'000);
+}
+
+TEST_CASE_FIXTURE(Workspace,
+                  "an archive past 4 GiB and 65535 entries is read by unzip and the runtime") {
+  const std::vector<std::byte> megabyte(1U << 20U);
+  nb::pack::ZipWriter zip("app.nbundle");
+  zip.add({"zeros", 4097 * megabyte.size(), [&](const nb::pack::Sink& sink) {
+             for (int i = 0; i < 4097; ++i) {
+               sink(megabyte);
+             }
+           }});
+  for (int i = 0; i < 70'000; ++i) {
+    zip.add(nb::pack::text_entry("small/" + std::to_string(i), std::to_string(i)));
+  }
+  top_and_dep("lib");
+  pack({"lib", "-o", "app.jar"});
+  nb::pack::for_each_zip_entry("app.jar", [&](const nb::pack::Entry& entry) { zip.add(entry); });
+  zip.finish();
+  CHECK(output_of({"unzip", "-p", "app.nbundle", "small/69999"}) == "69999");
+  CHECK_HAS(output_of({"unzip", "-l", "app.nbundle", "zeros"}),
+            "4296015872  1980-02-01 00:00   zeros");
+  CHECK_HAS(output_of(probe({"load=app.nbundle"})), "top 42");
 }
 
 TEST_CASE_FIXTURE(Workspace,

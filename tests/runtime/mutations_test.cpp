@@ -45,8 +45,10 @@ TEST_CASE_FIXTURE(Workspace, "1000 seeded mutations give a refusal or exactly th
   const auto originals = contents_of("lib");
   std::mt19937 random(2026);
   std::map<std::string, int> outcomes;
-  for (const std::string archive : {"app.nbundle", "app.jar"}) {
-    pack({"lib", "--data", "lib/model.bin", "-o", archive});
+  pack({"lib", "--data", "lib/model.bin", "-o", "stored.nbundle"});
+  output_of({"unzip", "-q", "stored.nbundle"});
+  output_of({"zip", "-qrXD", "deflated.jar", "META-INF"});
+  for (const std::string archive : {"stored.nbundle", "deflated.jar"}) {
     const std::string bytes = read_file(archive);
     for (int round = 0; round < 500; ++round) {
       CAPTURE(round);

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <functional>
+
+#include "read/entry.hpp"
+#include "read/paths.hpp"
+
+namespace nb::pack {
+
+/// Visits every entry of a ZIP in order, a bundle's or not. An entry can be read during its visit.
+void for_each_zip_entry(const Path& file, const std::function<void(const Entry&)>& visit);
+
+}  // namespace nb::pack
