@@ -1,6 +1,7 @@
 #include "recipe/package.hpp"
 
-#include <llvm/Support/JSON.h>
+#include <llvm/ADT/StringRef.h>
+#include <llvm/Support/ConvertUTF.h>
 
 #include <algorithm>
 #include <regex>
@@ -40,8 +41,10 @@ void check_description(const std::string& text) {
   const auto is_control = [](unsigned char c) {
     return c < ' ' && c != '\t' && c != '\n' && c != '\r';
   };
-  if (!llvm::json::isUTF8(text) || std::any_of(text.begin(), text.end(), is_control) ||
-      contains(text, "\xEF\xBF\xBE") || contains(text, "\xEF\xBF\xBF")) {
+  std::wstring decoded;
+  if (!llvm::ConvertUTF8toWide(text, decoded) ||
+      std::any_of(text.begin(), text.end(), is_control) || contains(text, "\xEF\xBF\xBE") ||
+      contains(text, "\xEF\xBF\xBF")) {
     throw UsageError("the description must be UTF-8 text with no control character in it");
   }
 }
