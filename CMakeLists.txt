@@ -81,3 +81,7 @@ if(NATIVEBUNDLE_TESTS)
     add_subdirectory_if_present(tests/${suite})
   endforeach()
 endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(bench EXCLUDE_FROM_ALL)
+endif()
