@@ -16,6 +16,8 @@ internal sealed class Settings
     public readonly string Variant;
 
     public readonly string HostTmpdir;
+
+    /// <summary>Zero, NB_LOG_DEFAULT, unless it is set to a level.</summary>
     public readonly BundleLogLevel Log;
 
     public Settings(BundleOptions? options)
@@ -26,7 +28,11 @@ internal sealed class Settings
         HostTmpdir = OperatingSystem.IsWindows() || Variable("TMPDIR").Length != 0
             ? Path.TrimEndingDirectorySeparator(Path.GetTempPath())
             : "/tmp";
-        Log = LogLevel(options);
+        string log = Variable("NATIVEBUNDLE_LOG");
+        if (options is not null || log.Length != 0)
+        {
+            Log = LogLevel(options, log);
+        }
     }
 
     /// <summary>An environment variable; empty if unset, as all are to a set-user-ID process.</summary>
@@ -36,14 +42,14 @@ internal sealed class Settings
         return value is null || (!OperatingSystem.IsWindows() && Libc.IsSetUserId()) ? "" : value;
     }
 
-    private static BundleLogLevel LogLevel(BundleOptions? options) =>
-        options?.Log ?? Variable("NATIVEBUNDLE_LOG") switch
+    private static BundleLogLevel LogLevel(BundleOptions? options, string variable) =>
+        options?.Log ?? variable switch
         {
             "debug" => BundleLogLevel.Debug,
             "info" => BundleLogLevel.Info,
             "warn" => BundleLogLevel.Warn,
             "error" => BundleLogLevel.Error,
             "off" => BundleLogLevel.Off,
-            _ => default, // NB_LOG_DEFAULT
+            _ => default,
         };
 }

@@ -33,6 +33,16 @@ public sealed class PackageTests(PackageTests.Built feed) : IClassFixture<Packag
         Assert.Contains("libbase.so.1", new Command(Paths.Nbpack, "inspect", feed.Binding).Run().Output);
 
     [Fact]
+    public void AnAppThatDoesNotGetTheNativeBundlePackageIsABuildError()
+    {
+        string targets = Path.Join(feed.Folder("packages"), "which.native/1.0.0/buildTransitive/Which.Native.targets");
+
+        Outcome app = new Command(Paths.Dotnet, "msbuild", targets, "-p:OutputType=WinExe").Run();
+
+        Assert.Matches(@"error NB006: .*which\.native.*\.NET 8", app.Output);
+    }
+
+    [Fact]
     public void TheSameInputsGiveTheSameBytes()
     {
         string again = feed.Pack(Path.Join(feed.NewFolder(), "Binding.Native.nupkg"), Built.BindingArguments);

@@ -36,13 +36,12 @@ internal static class CoreCache
     // all bring the same bytes, so it does not matter whose rename comes last, or fails.
     private static void Publish(CoreImage core, string cache, string directory, string file)
     {
-        using var staging = new HeldDirectory(cache);
-        string staged = Path.Join(staging.Path, core.FileName);
-        core.WriteTo(staged, readableByAll: true);
+        using var staging = new HeldDirectory(cache, core.FileName);
+        core.WriteTo(staging.FilePath, readableByAll: true);
         Files.MakeDirectory(directory, readableByAll: true);
         try
         {
-            File.Move(staged, file, overwrite: true);
+            File.Move(staging.FilePath, file, overwrite: true);
         }
         catch (Exception error) when (error is IOException or UnauthorizedAccessException)
         {

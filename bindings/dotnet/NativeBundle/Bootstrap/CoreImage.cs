@@ -1,6 +1,5 @@
 using System;
 using System.Collections.Generic;
-using System.Globalization;
 using System.IO;
 using System.Reflection;
 using System.Runtime.InteropServices;
@@ -56,7 +55,7 @@ internal sealed unsafe class CoreImage
     public void WriteTo(string path, bool readableByAll)
     {
         var bytes = new ReadOnlySpan<byte>(_bytes, _length);
-        string crc = Crc32.Of(bytes).ToString("x8", CultureInfo.InvariantCulture);
+        string crc = Crc32.Of(bytes).ToString("x8", null); // naming any culture would load ICU
         if (!Name.EndsWith(crc + "/" + FileName, StringComparison.Ordinal))
         {
             throw Errors.DamagedCore(Name);

@@ -55,11 +55,10 @@ internal static class CoreLoader
     {
         try
         {
-            using var directory = new HeldDirectory(Path.GetFullPath(root));
-            string path = Path.Join(directory.Path, core.FileName);
-            core.WriteTo(path, readableByAll: false);
-            nint library = LoadFile(path);
-            directory.HasLoadedLibrary = true;
+            using var directory = new HeldDirectory(Path.GetFullPath(root), core.FileName);
+            core.WriteTo(directory.FilePath, readableByAll: false);
+            nint library = LoadFile(directory.FilePath);
+            directory.FileIsLoaded = true;
             return library;
         }
         catch (Exception error) when (error is IOException or UnauthorizedAccessException or ArgumentException)

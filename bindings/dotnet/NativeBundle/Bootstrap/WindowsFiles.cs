@@ -53,7 +53,8 @@ internal static class WindowsFiles
         try
         {
             // A sweep leaves a directory alone while this file cannot be deleted.
-            hold = File.OpenHandle(Path.Join(directory, "bootstrap.lock"), FileMode.CreateNew, FileAccess.Write, FileShare.None);
+            hold = File.OpenHandle(
+                Path.Join(directory, "bootstrap.lock"), FileMode.CreateNew, FileAccess.Write, FileShare.None, FileOptions.DeleteOnClose);
             if (WhyUnsafe(directory) is null)
             {
                 return hold;

@@ -1,11 +1,13 @@
 using System;
 using System.IO;
+using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using NativeBundle.Sources;
 
 namespace NativeBundle.Interop;
 
 /// <summary>Serves a source to the core as an nb_source. No exception may leave a callback.</summary>
+/// <remarks>Callbacks are exempt from tiered compilation, and optimizing these costs more than it saves.</remarks>
 internal sealed unsafe class SourceCallbacks : IDisposable
 {
     private readonly Source _source;
@@ -41,6 +43,7 @@ internal sealed unsafe class SourceCallbacks : IDisposable
     }
 
     [UnmanagedCallersOnly]
+    [MethodImpl(MethodImplOptions.NoOptimization)]
     private static int Open(nint user, nint name)
     {
         var self = (SourceCallbacks)GCHandle.FromIntPtr(user).Target!;
@@ -58,6 +61,7 @@ internal sealed unsafe class SourceCallbacks : IDisposable
     }
 
     [UnmanagedCallersOnly]
+    [MethodImpl(MethodImplOptions.NoOptimization)]
     private static long Read(nint user, byte* buffer, nuint capacity)
     {
         var self = (SourceCallbacks)GCHandle.FromIntPtr(user).Target!;
@@ -73,6 +77,7 @@ internal sealed unsafe class SourceCallbacks : IDisposable
     }
 
     [UnmanagedCallersOnly]
+    [MethodImpl(MethodImplOptions.NoOptimization)]
     private static nint Explain(nint user)
     {
         var self = (SourceCallbacks)GCHandle.FromIntPtr(user).Target!;
