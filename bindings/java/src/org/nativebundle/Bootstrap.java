@@ -20,6 +20,8 @@ final class Bootstrap {
   private static final String BINDING_PROPERTY = "nativebundle.binding.";
 
   private static boolean started;
+  /** The root that served for the core after java.io.tmpdir had failed, or null. */
+  private static String fallback;
 
   private final Class<?> caller;
   private final String bundle;
@@ -41,6 +43,14 @@ final class Bootstrap {
     }
   }
 
+  /**
+   * The first root to try for a bundle. On Windows the JVM cannot load from a path with characters
+   * outside the system's code page, which the core has no way to find out.
+   */
+  static synchronized String firstRoot() {
+    return Host.WINDOWS && fallback != null ? fallback : System.getProperty("java.io.tmpdir");
+  }
+
   private void run(Options options) {
     String cache = setting(options.cache(), "NATIVEBUNDLE_CACHE");
     // Java cannot tell who may write a folder on Windows: it gives names, which vary by language.
@@ -54,6 +64,7 @@ final class Bootstrap {
     if (tmpdir == null) {
       for (String root : Host.fallbackRoots()) {
         if (!reasons.containsKey(root) && tryRoot(root)) {
+          fallback = root;
           return;
         }
       }

@@ -49,7 +49,7 @@ final class Core {
       encode(options.tmpdir()),
       encode(allowCache ? options.cache() : ""),
       encode(options.variant()),
-      encode(System.getProperty("java.io.tmpdir")),
+      encode(Bootstrap.firstRoot()),
     };
     try {
       return openSource(
