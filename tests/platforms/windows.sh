@@ -83,14 +83,16 @@ test_a_sweep_spares_a_live_directory_and_takes_it_once_dead() {
 
 # Wine has no junctions, but shows a Unix link to a folder as a reparse point.
 test_a_sweep_follows_no_link() {
-  mkdir -p "$dead" precious/below
+  mkdir -p "$dead" precious/below empty
   echo kept | tee precious/file precious/below/file >"$dead/file"
   ln -s "$scratch/precious" "$dead/link"
+  ln -s "$scratch/empty" "$dead/link-to-empty"
   ln -s "$scratch/precious" "${dead%1}2"
   pack out "$chain/top.dll"
   load
   [[ ! -e $dead/file ]] || die "the dead directory was not swept"
   same "the files behind the links" "$(cat precious/file precious/below/file | xargs)" "kept kept"
+  [[ -d empty ]] || die "a link's target was removed"
 }
 
 test_a_missing_dll_is_named_with_its_chain() {

@@ -50,7 +50,6 @@ bool unlink(const Handle& file) {
 /// Bounds the use of the host's stack. What lies deeper stays.
 constexpr int deepest_level = 256;
 
-// NOLINTNEXTLINE(misc-no-recursion)
 bool remove_below(const Handle& directory, const std::vector<Child>& children, int level) {
   for (const Child& child : children) {
     const bool descend = is_plain_directory(child.attributes) && level < deepest_level;
@@ -59,10 +58,11 @@ bool remove_below(const Handle& directory, const std::vector<Child>& children, i
     if (!file.valid()) {
       continue;
     }
-    if (descend && is_plain_directory(file)) {
-      remove_below(file, children_of(file), level + 1);
-    } else {
+    // Under Wine, what is listed as a link opens as its target.
+    if (!is_plain_directory(file)) {
       unlink(file);
+    } else if (descend) {
+      remove_below(file, children_of(file), level + 1);
     }
   }
   return unlink(directory);
@@ -109,9 +109,10 @@ bool remove_tree(const std::string& path) {
   if (!top.valid()) {
     return GetLastError() == ERROR_FILE_NOT_FOUND || GetLastError() == ERROR_PATH_NOT_FOUND;
   }
-  return win32::remove_with(top, descend && win32::is_plain_directory(top)
-                                     ? win32::children_of(top)
-                                     : std::vector<win32::Child>());
+  if (!win32::is_plain_directory(top)) {
+    return win32::unlink(top);
+  }
+  return descend && win32::remove_with(top, win32::children_of(top));
 }
 
 }  // namespace nb::os
