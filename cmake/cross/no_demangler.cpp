@@ -2,7 +2,6 @@
 // of 130 KB. With this in its place they give the mangled name.
 #include <cstddef>
 
-// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming, cert-dcl*)
 extern "C" char* __cxa_demangle(const char* /*name*/, char* /*buffer*/, std::size_t* /*size*/,
                                 int* status) {
   constexpr int invalid_name = -2;

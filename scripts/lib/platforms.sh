@@ -47,20 +47,25 @@ setup_platforms_tests() {
   once "$tools/nuget-runtimes" "$(<"$root/tests/platforms/packages.proj")" make_nuget_packages
 }
 
-# tidy_for TARGET HEADERS FILE...: clang-tidy for another OS, against zig's headers for it.
+# tidy_for windows|macos c|c++ FILE...: clang-tidy, against zig's headers for that OS.
 tidy_for() {
-  local target=$1 headers="$tools/zig/lib/zig/libc/include/$2" jdk
-  shift 2
-  jdk=$(jdk_home)
-  local file flags
-  for file in "$@"; do
-    # zig's own libc++ is too new for this clang.
-    flags=(-std=c++20 -isystem /usr/lib/llvm-14/include/c++/v1)
-    [[ $file != *.c ]] || flags=()
-    clang-tidy-14 --quiet "$file" -- -target "$target" -nostdlibinc "${flags[@]}" \
-      -idirafter "$headers" -idirafter "$tools/lint-headers" -I"$root/runtime" -I"$root/include" \
-      -isystem "$jdk/include" -isystem "$jdk/include/linux" -D_UCRT
+  local -A targets=([windows]=x86_64-w64-windows-gnu [macos]=arm64-apple-macos13)
+  local flags=(-target "${targets[$1]}" -nostdlibinc -fno-caret-diagnostics -D_UCRT
+    -idirafter "$tools/zig/lib/zig/libc/include/any-$1-any" -idirafter "$tools/lint-headers"
+    -isystem "$(jdk_home)/include" -isystem "$(jdk_home)/include/linux"
+    -I"$root/runtime" -I"$root/include")
+  local file
+  if [[ $2 == c ]]; then
+    clang-tidy-14 --quiet "${@:3}" -- "${flags[@]}"
+    return
+  fi
+  # All as one unit, since the headers take most of the time.
+  for file in "${@:4}"; do
+    flags+=(-include "$file")
   done
+  # zig's own libc++ is too new for this clang.
+  clang-tidy-14 --quiet --checks=-bugprone-suspicious-include "$3" -- "${flags[@]}" -std=c++20 \
+    -isystem /usr/lib/llvm-14/include/c++/v1
 }
 
 # What the native build does not compile.
@@ -69,10 +74,13 @@ lint_platforms() {
   need_conda zig "zig=$zig_version"
   once "$tools/lint-headers" doctest ln -s /usr/include/doctest .
   say "clang-tidy, for Windows and macOS"
-  local fixtures="$root/tests/platforms/fixtures"
-  tidy_for x86_64-w64-windows-gnu any-windows-any "$root"/runtime/os/windows/*.cpp \
-    "$root"/tests/platforms/windows/*.cpp "$fixtures/delay_helper.c"
-  tidy_for arm64-apple-macos13 any-macos-any "$root"/runtime/os/macos/*.cpp \
-    "$root"/cmake/cross/*.cpp "$fixtures"/{base,both,cpu_detection,middle,open_in_order}.c \
-    "$fixtures"/{glibc_gaps,probe,top,top_jni,uses_libc}.c
+  tidy_for windows c++ "$root"/runtime/os/windows/*.cpp
+  tidy_for windows c++ "$root"/tests/platforms/windows/*.cpp
+  tidy_for windows c "$root"/tests/platforms/fixtures/delay_helper.c
+  tidy_for macos c++ "$root"/runtime/os/macos/*.cpp
+  tidy_for macos c++ "$root"/cmake/cross/hidden_new.cpp
+  tidy_for macos c++ "$root"/cmake/cross/no_demangler.cpp
+  local portable
+  mapfile -t portable < <(find "$root/tests/platforms/fixtures" -name '*.c' ! -name delay_helper.c)
+  tidy_for macos c "${portable[@]}"
 }

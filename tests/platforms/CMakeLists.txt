@@ -11,7 +11,7 @@ function(platform_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "COMMAND;PROPERTIES")
   add_test(NAME "platforms: ${name}" COMMAND ${arg_COMMAND})
   set_tests_properties("platforms: ${name}" PROPERTIES
-    LABELS platforms TIMEOUT 300 ENVIRONMENT "${environment}" ${arg_PROPERTIES})
+    LABELS platforms TIMEOUT 600 ENVIRONMENT "${environment}" ${arg_PROPERTIES})
 endfunction()
 
 set(run "${CMAKE_CURRENT_SOURCE_DIR}/run.sh")

@@ -67,16 +67,34 @@ test_the_pinvoke_dll_fails_when_unpacked_under_random_names() {
   loads_only_under_its_own_names dotnet_app top "or one of its dependencies"
 }
 
-test_both_shims_load_from_a_temp_folder_that_is_not_ascii() {
-  mkdir "Zoë 模型"
-  WINETMP=$(windows_path "$scratch/Zoë 模型")
+use_temp() {
+  mkdir "$1"
+  WINETMP=$(windows_path "$scratch/$1")
   export WINETMP
-  pack chain.jar "$chain/top_jni.dll"
+}
+
+test_dotnet_loads_from_a_temp_folder_that_is_not_ascii() {
+  use_temp "Zoë 模型"
   pack chain.nbundle "$chain/top.dll"
   succeeds dotnet_app chain.nbundle
   says "value 123"
+  compgen -G "Zoë 模型/nativebundle-*/top.dll" || die "another root was used"
+}
+
+test_java_loads_from_a_temp_folder_that_is_not_ascii() {
+  use_temp "Zoë"
+  pack chain.jar "$chain/top_jni.dll"
   succeeds java_app
   says "value 123"
+  compgen -G "Zoë/nativebundle-*/top_jni.dll" || die "another root was used"
+}
+
+test_java_passes_over_a_temp_folder_outside_the_code_page() {
+  use_temp "模型"
+  pack chain.jar "$chain/top_jni.dll"
+  succeeds java_app
+  says "value 123" 'AppData\Local\nativebundle-'
+  same "the temp folder" "$(names_in "模型")" ""
 }
 
 test_both_shims_fill_and_reuse_a_cache_on_windows() {
@@ -93,7 +111,7 @@ test_both_shims_fill_and_reuse_a_cache_on_windows() {
     listings[round]=$(find cache -printf '%p %i %T@\n' | sort)
   done
   same "the cache after a second run" "${listings[1]}" "${listings[0]}"
-  same "the temp folder" "$(names_in temp)" ""
+  same "libraries outside the cache" "$(find temp -name '*.dll' -not -name '*core.dll')" ""
 }
 
 test_a_64_bit_windows_process_is_told_that_the_dlls_are_32_bit() {

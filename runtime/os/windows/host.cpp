@@ -73,7 +73,9 @@ void at_exit(void (*handler)()) {
   HMODULE module = nullptr;
   GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN,
                      reinterpret_cast<LPCWSTR>(handler), &module);
-  std::atexit(handler);
+  if (std::atexit(handler) != 0) {
+    throw std::bad_alloc();
+  }
 }
 
 std::string temp_folder() {

@@ -66,7 +66,7 @@ Import read_import(const Image& image, const IMAGE_IMPORT_DESCRIPTOR& descriptor
   Import import{image.name_at(descriptor.Name), {}, {}};
   std::uint64_t address =
       descriptor.OriginalFirstThunk != 0 ? descriptor.OriginalFirstThunk : descriptor.FirstThunk;
-  for (; const auto thunk = image.at<ULONG_PTR>(address); address += sizeof(ULONG_PTR)) {
+  for (; const auto thunk = image.at<ULONG_PTR>(address); address += sizeof thunk) {
     if (IMAGE_SNAP_BY_ORDINAL(thunk)) {
       import.ordinals.push_back(static_cast<std::uint16_t>(thunk));
     } else {

@@ -77,7 +77,6 @@ class Inquest {
   std::string cause() { return examine(path_, path_.substr(path_.find_last_of("\\/") + 1)); }
 
  private:
-  // NOLINTNEXTLINE(misc-no-recursion)
   std::string examine(const std::string& path, const std::string& chain) {
     if (!seen_.insert(path).second) {
       return {};
@@ -90,7 +89,6 @@ class Inquest {
     return {};
   }
 
-  // NOLINTNEXTLINE(misc-no-recursion)
   std::string examine(const win32::Import& import, const std::string& chain) {
     const std::wstring name = win32::wide(import.dll);
     const std::string sibling = join(folder_, import.dll);
