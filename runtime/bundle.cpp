@@ -46,6 +46,7 @@ Bundle::Bundle(Source& source, Settings settings)
     timed(nanoseconds_[NB_STAGE_UNPACK], [&] { place(source); });
   });
   directory_path_ = directory_->path();
+  requests_.resize(variant().files.size());
   loader_.emplace(variant(), directory_path_, settings_);
   settings_.log.info("bundle " + in_quotes(location_.bundle) + ", variant " +
                      in_quotes(variant().name) + ", is in " + directory_path_);
@@ -139,8 +140,14 @@ void Bundle::end_use(std::size_t file, bool unload) {
   const std::lock_guard lock(mutex_);
   --uses_;
   if (unload) {
-    requested_.erase(requested_.find(file));
-    loader_->keep_only(Closure(variant(), {requested_.begin(), requested_.end()}));
+    --requests_[file];
+    std::vector<std::size_t> requested;
+    for (std::size_t index = 0; index < requests_.size(); ++index) {
+      if (requests_[index] > 0) {
+        requested.push_back(index);
+      }
+    }
+    loader_->keep_only(Closure(variant(), requested));
   }
   finish_closing();
 }
@@ -154,7 +161,7 @@ void Bundle::close() {
 void Bundle::load_locked(const std::vector<std::size_t>& files, const JniLoader& jni_loader) {
   // A library that loads itself again as it starts is requested, and may yet fail to load.
   const auto is_done = [&](std::size_t file) {
-    return requested_.contains(file) && loader_->is_loaded(file);
+    return requests_[file] > 0 && loader_->is_loaded(file);
   };
   about(location_, [&] {
     if (closed_) {
@@ -170,7 +177,9 @@ void Bundle::load_locked(const std::vector<std::size_t>& files, const JniLoader&
       });
     }
   });
-  requested_.insert(files.begin(), files.end());
+  for (const std::size_t file : files) {
+    ++requests_[file];
+  }
 }
 
 void Bundle::finish_closing() {

@@ -7,7 +7,6 @@
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -75,8 +74,8 @@ class Bundle {
   std::optional<SystemLibraries> system_;
   std::unique_ptr<Directory> directory_;
   std::optional<Loader> loader_;
-  /// The files that were asked for, once for each load that was not taken back.
-  std::multiset<std::size_t> requested_;
+  /// For each file, how many of its loads have not been taken back.
+  std::vector<std::size_t> requests_;
   std::size_t uses_ = 0;
   bool closed_ = false;
 };
