@@ -9,7 +9,7 @@
 int main() {
   try {
     const auto bundle = nativebundle::Bundle::open_memory(plugins, plugins_size);
-    const std::string words = bundle.path("data/words.txt").string();
+    const std::string words = bundle.find("data/words.txt").string();
     for (const nativebundle::File& file : bundle.files()) {
       if (file.role == NB_ROLE_PLUGIN) {
         std::cout << file.name << ": ";

@@ -222,7 +222,7 @@ class Bundle {
   }
 
   /// Where a data file or a library lies. Loads nothing.
-  [[nodiscard]] std::filesystem::path path(const std::string& name) const {
+  [[nodiscard]] std::filesystem::path find(const std::string& name) const {
     const nb_file* file = nullptr;
     detail::check(nb_bundle_find(handle_.get(), name.c_str(), &file));
     return detail::from_utf8(file->path);

@@ -68,7 +68,7 @@ TEST_CASE_FIXTURE(Api, "the report lists the files and what is loaded") {
   CHECK(bundle.name() == "app");
   CHECK(bundle.version() == "1.2");
   CHECK(bundle.platform() == "linux-x64");
-  CHECK(read_file(bundle.path("notes.txt")) == "hello");
+  CHECK(read_file(bundle.find("notes.txt")) == "hello");
   bundle.load("dep");
   const nativebundle::Report report = bundle.report();
   REQUIRE(report.files.size() == 3);

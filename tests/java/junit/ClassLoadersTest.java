@@ -60,10 +60,10 @@ class ClassLoadersTest extends Sandbox {
     useCache();
     Path jar = packAnswer(library("extra"));
     NativeBundle other = NativeBundle.open(new App(jar).lookup(), "answer");
-    other.loadLibrary("extra");
+    other.load("extra");
     App app = new App(jar);
     NativeBundle bundle = NativeBundle.open(app.lookup(), "answer");
-    bundle.loadLibrary("answer");
+    bundle.load("answer");
 
     app.load();
     assertEquals(7, app.call("extra"));

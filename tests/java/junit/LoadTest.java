@@ -72,7 +72,7 @@ class LoadTest extends Sandbox {
     App app = new App(packAnswer(library("extra"), "--plugin", "libextra.so"));
     NativeBundle bundle = app.load();
     assertThrows(UnsatisfiedLinkError.class, () -> app.call("extra"));
-    bundle.loadLibrary("extra");
+    bundle.load("extra");
     assertEquals(7, app.call("extra"));
   }
 
@@ -86,14 +86,14 @@ class LoadTest extends Sandbox {
   void anUnknownNameComesBackWholeInTheError() throws Exception {
     NativeBundle bundle = new App(packAnswer()).load();
     String name = "mod\u00e8le-\ud83d\ude00";
-    assertFails(ErrorCode.NO_LIBRARY, () -> bundle.loadLibrary(name), name);
+    assertFails(ErrorCode.NO_LIBRARY, () -> bundle.load(name), name);
     assertFails(ErrorCode.NO_LIBRARY, () -> bundle.find(name), name);
   }
 
   @Test
   void aNameIsNotCutShortAtANul() throws Exception {
     NativeBundle bundle = new App(packAnswer()).load();
-    assertFails(ErrorCode.INVALID_ARGUMENT, () -> bundle.loadLibrary("answer\0more"), "NUL");
+    assertFails(ErrorCode.INVALID_ARGUMENT, () -> bundle.load("answer\0more"), "NUL");
   }
 
   @Test

@@ -28,7 +28,7 @@ public final class Probe {
         if (step.startsWith("load=")) {
           load(new File(argument));
         } else if (step.startsWith("request=")) {
-          BUNDLES.get(BUNDLES.size() - 1).loadLibrary(argument);
+          BUNDLES.get(BUNDLES.size() - 1).load(argument);
         } else if ("wait".equals(step)) {
           System.out.println("ready");
           in.readLine();

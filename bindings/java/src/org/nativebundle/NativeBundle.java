@@ -93,14 +93,14 @@ public final class NativeBundle {
    * @param library its exact name, else its name without {@code lib}, {@code .dll}, {@code .so[.N]}
    *     or {@code .dylib}, else an alias
    */
-  public void loadLibrary(String library) {
+  public void load(String library) {
     bundle.load(core, Objects.requireNonNull(library, "library"));
   }
 
   /**
    * Finds a file, and loads nothing.
    *
-   * @param file a data file's name, or a library's as for {@link #loadLibrary}
+   * @param file a data file's name, or a library's as for {@link #load(String)}
    * @return its absolute path
    */
   public Path find(String file) {
