@@ -12,5 +12,5 @@ nativebundle_warnings(example_c)
 
 # What scripts/demo runs.
 file(GENERATE OUTPUT "${PROJECT_BINARY_DIR}/examples/run-cpp"
-  CONTENT "#!/bin/sh\ncd \"$(dirname \"$0\")/cpp\" && exec ./example_cpp calc.nbundle\n"
+  CONTENT "#!/bin/sh\ncd \"$(dirname \"$0\")/cpp\" && exec ./example_cpp\n"
   FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)

@@ -2,7 +2,7 @@
 #include <nativebundle/nativebundle.h>
 #include <stdio.h>
 
-int main(int argc, char** argv) {
+int main(void) {
   nb_bundle* bundle = NULL;
   nb_library* library = NULL;
   union {
@@ -10,7 +10,7 @@ int main(int argc, char** argv) {
     int (*call)(int, int);
   } add = {NULL};
 
-  nb_error* error = nb_open(argc > 1 ? argv[1] : "calc.nbundle", NULL, &bundle);
+  nb_error* error = nb_open("calc.nbundle", NULL, &bundle);
   if (error == NULL) {
     error = nb_bundle_load(bundle, "calc", &library);
   }

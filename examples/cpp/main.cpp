@@ -1,11 +1,11 @@
-// Loads the calc library, with its dependency, from the bundle that the command line names.
+// Loads the calc library, with its dependency, from calc.nbundle in the working directory.
 #include <nativebundle/nativebundle.hpp>
 
 #include <iostream>
 
-int main(int argc, char** argv) {
+int main() {
   try {
-    auto bundle = nativebundle::Bundle::open(argc > 1 ? argv[1] : "calc.nbundle");
+    auto bundle = nativebundle::Bundle::open("calc.nbundle");
     auto library = bundle.load("calc");
     int sum = library.symbol<int(int, int)>("add")(2, 3);
 

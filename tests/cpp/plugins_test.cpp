@@ -106,7 +106,7 @@ TEST_CASE_FIXTURE(Workspace, "the example host runs alone in an empty folder aft
 TEST_CASE_FIXTURE(Workspace, "the C and C++ examples add and leave nothing") {
   const std::string folder = built("BUILD") + "/examples/cpp/";
   for (const std::string program : {"example_c", "example_cpp"}) {
-    CHECK_HAS(output_of({"env", "TMPDIR=tmp", folder + program, folder + "calc.nbundle"}),
+    CHECK_HAS(output_of({"env", "-C", folder, "TMPDIR=" + here + "/tmp", folder + program}),
               "2 + 3 = 5\n");
   }
   CHECK(names_in("tmp") == Words{});

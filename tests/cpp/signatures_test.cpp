@@ -63,6 +63,23 @@ TEST_CASE_FIXTURE(Signatures, "a signed bundle loads and openssl agrees with its
             "1 file intact, signed by that key");
 }
 
+TEST_CASE_FIXTURE(Signatures, "a host that names its bundle refuses the publisher's other ones") {
+  const std::string public_key_pem = read_file("old.pub");
+  const auto load = [&] {
+    nativebundle::Options options;
+    options.name = "plugins";
+    options.trusted_keys = {public_key_pem};
+    auto bundle = nativebundle::Bundle::open("plugins.nbundle", options);
+    bundle.load();
+  };
+  for (const std::string name : {"other", "plugins"}) {
+    pack({"libplugin.so", "--name", name, "-o", "plugins.nbundle"});
+    sign("old", "plugins.nbundle");
+    CHECK_HAS(failure_of(load), name == "other" ? "no_bundle: " : "no error");
+    CHECK(exists("ran") == (name == "plugins"));
+  }
+}
+
 TEST_CASE_FIXTURE(Signatures, "an unsigned or wrongly signed bundle is refused") {
   check_refused("it is not signed");
   sign("new");

@@ -89,6 +89,39 @@ TEST_CASE_FIXTURE(Workspace,
   CHECK(file_names(on_windows.variants[0]) == Words{"audio.dll", "speech.dll"});
 }
 
+TEST_CASE_FIXTURE(Workspace,
+                  "the manual's nbpack.toml gives three variants on Linux and one on Windows") {
+  library("toolkit/libcudart.so.12", "");
+  library("build/cuda/libspeech.so", "", {"toolkit/libcudart.so.12"});
+  library("build/avx2/libspeech.so", "int avx2;");
+  library("build/cpu/libspeech.so", "int cpu;");
+  dll("build/win/speech.dll", "int cpu;");
+  write_file("nbpack.toml", R"(
+name = "speech"
+version = "1.4.0"
+
+[[variant]]
+name = "cuda"
+inputs = ["build/cuda/libspeech.so"]
+system = ["libcudart.so.*"]
+system_search = ["${CUDA_HOME}/lib64", "/usr/local/cuda/lib64"]
+requires = { cuda = "12.0" }
+
+[[variant]]
+name = "avx2"
+inputs = ["build/avx2/libspeech.so"]
+requires = { cpu = ["avx2", "fma"] }
+
+[[variant]]
+name = "cpu"
+inputs = ["build/cpu/libspeech.so", "build/win/speech.dll"]
+)");
+  const std::string out = pack({"--strict", "-o", "speech.jar"}).out;
+  CHECK(count_of(out, "speech 1.4.0 (linux-x64), variant ") == 3);
+  CHECK(count_of(out, "(win-x64), variant ") == 1);
+  CHECK_HAS(out, ", libcudart.so.12\n");
+}
+
 TEST_CASE_FIXTURE(Workspace, "every mistake in nbpack.toml is reported with its line") {
   library("libf.so", "");
   write_file("nbpack.toml", R"(name = "Bad Name"
