@@ -13,8 +13,9 @@ add_library(nativebundle_packer STATIC
   read/pe.cpp read/zip_entries.cpp
   recipe/config.cpp recipe/package.cpp recipe/recipe.cpp
   repair/apply.cpp repair/imports.cpp repair/isolate.cpp repair/symbols.cpp
-  report/describe.cpp report/diagnostics.cpp report/progress.cpp
-  write/cached_cores.cpp write/compress.cpp write/depfile.cpp write/manifest_json.cpp
+  report/diagnostics.cpp report/progress.cpp
+  write/cached_cores.cpp write/compress.cpp write/depfile.cpp write/describe.cpp
+  write/manifest_json.cpp
   write/nupkg.cpp write/output.cpp write/staging.cpp write/zip.cpp)
 nativebundle_warnings(nativebundle_packer)
 set_source_files_properties(write/nupkg.cpp PROPERTIES

@@ -8,6 +8,9 @@ add_executable(c_api_test cpp/c_api_test.c)
 target_link_libraries(c_api_test PRIVATE NativeBundle::runtime)
 set_target_properties(c_api_test PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
 
+add_library(c_layout OBJECT release/c_layout.c)
+target_link_libraries(c_layout PRIVATE NativeBundle::runtime)
+
 file(GLOB sources CONFIGURE_DEPENDS
   support/*.cpp runtime/*.cpp packer/*.cpp hosts/*.cpp cpp/*.cpp packaging/*.cpp release/*.cpp)
 add_executable(native_tests ${sources})
@@ -17,7 +20,7 @@ target_compile_definitions(native_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERT
 target_compile_options(native_tests PRIVATE -O0)  # they wait on processes, and compile sooner so
 target_link_options(native_tests PRIVATE LINKER:--gc-sections)
 add_dependencies(native_tests nbpack nativebundle_core probe-cpp deny_executable_stack c_api_test)
-foreach(target IN ITEMS probe-cpp deny_executable_stack c_api_test native_tests)
+foreach(target IN ITEMS probe-cpp deny_executable_stack c_api_test c_layout native_tests)
   nativebundle_warnings(${target})
 endforeach()
 

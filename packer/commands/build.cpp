@@ -9,9 +9,9 @@
 #include "plan/resolve.hpp"
 #include "recipe/package.hpp"
 #include "repair/repair.hpp"
-#include "report/describe.hpp"
 #include "write/compress.hpp"
 #include "write/depfile.hpp"
+#include "write/describe.hpp"
 #include "write/manifest_json.hpp"
 #include "write/output.hpp"
 

@@ -3,9 +3,9 @@
 #include "base/text.hpp"
 #include "commands/commands.hpp"
 #include "read/archive.hpp"
-#include "report/describe.hpp"
 #include "source/find_manifest.hpp"
 #include "source/signature.hpp"
+#include "write/describe.hpp"
 #include "write/manifest_json.hpp"
 
 namespace nb::pack {

@@ -6,8 +6,8 @@
 #include "base/text.hpp"
 #include "commands/commands.hpp"
 #include "read/archive.hpp"
-#include "report/describe.hpp"
 #include "source/find_manifest.hpp"
+#include "write/describe.hpp"
 #include "write/manifest_json.hpp"
 #include "write/output.hpp"
 

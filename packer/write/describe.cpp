@@ -1,4 +1,4 @@
-#include "report/describe.hpp"
+#include "write/describe.hpp"
 
 #include <algorithm>
 #include <set>

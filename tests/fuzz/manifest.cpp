@@ -6,7 +6,7 @@
 #include "base/error.hpp"
 #include "format/closure.hpp"
 #include "load/lookup.hpp"
-#include "report/describe.hpp"
+#include "write/describe.hpp"
 #include "write/manifest_json.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {

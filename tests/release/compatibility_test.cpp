@@ -1,0 +1,110 @@
+// What a release promised. A failure here means that users' programs or bundles would break.
+#include <nlohmann/json.hpp>
+
+#include <set>
+
+#include "support/workspace.hpp"
+
+using namespace test;
+
+namespace {
+
+std::string pinned(const std::string& name) { return built("SOURCE") + "/tests/release/" + name; }
+
+std::string c_functions_in(const std::string& library) {
+  return output_of({"sh", "-c",
+                    "nm --defined-only -j \"$0\" | grep ^nb_ | grep -vF . | LC_ALL=C sort",
+                    library});
+}
+
+}  // namespace
+
+TEST_SUITE_BEGIN("hosts");
+
+TEST_CASE_FIXTURE(Workspace, "version 1 bundles still load") {
+  Child plain(probe({"load=" + pinned("format-1/plain.nbundle"), "request=extra-alias", "wait"}));
+  const std::string out = plain.await_ready();
+  const std::string directory = line_after(out, "directory ");
+  CHECK_HAS(out, "top 42\n");
+  CHECK_HAS(out, "extra 43\n");
+  CHECK(names_in(directory) ==
+        Words{"data", "libdep.so.1", "libdep.so.1.0", "libextra.so", "libtop.so"});
+  CHECK((read_file(directory + "/data/two-frames") == std::string(1'100'000, 'x')));
+  CHECK(read_file(directory + "/data/empty") == "");
+
+  const std::string chosen = output_of(probe({"load=" + pinned("format-1/variants.jar")}));
+  CHECK_HAS(chosen, "top 42\n");
+  CHECK(line_after(chosen, "variant ") == "sse2");
+  CHECK(count_of(chosen, "passed-over ") == 2);
+  CHECK_HAS(output_of(probe({"load=" + pinned("format-1/signed.nbundle")})), "top 42\n");
+}
+
+TEST_CASE_FIXTURE(Workspace, "a version 1 cache is still used as it is") {
+  output_of({"tar", "--no-same-owner", "-xf", pinned("format-1/cache.tar.gz")});
+  const std::string entry = names_in("cache").at(0);
+  const Result result =
+      run(probe({"load=" + pinned("format-1/plain.nbundle")}, {"NATIVEBUNDLE_CACHE=cache"}));
+  CHECK(line_after(result.out, "directory ") == here + "/cache/" + entry);
+  CHECK(result.err == "");
+}
+
+TEST_SUITE_BEGIN("native");
+
+TEST_CASE("a version 1 bundle still verifies with either of its keys") {
+  for (const std::string key : {"first.pub", "second.pub"}) {
+    CHECK_HAS(
+        nbpack({"verify", pinned("format-1/signed.nbundle"), "--key", pinned("format-1/" + key)})
+            .out,
+        "signed by that key");
+  }
+}
+
+TEST_CASE("inspect --json has only gained keys") {
+  for (const std::string bundle : {"plain.nbundle", "variants.jar", "signed.nbundle"}) {
+    const std::string path = pinned("format-1/" + bundle);
+    const auto released = nlohmann::json::parse(read_file(path + ".json"));
+    const auto now = nlohmann::json::parse(nbpack({"inspect", "--json", path}).out);
+    std::string broken;
+    for (const auto& change : nlohmann::json::diff(released, now)) {
+      broken += change["op"] == "add" ? "" : change.dump();
+    }
+    CHECK(broken == "");
+  }
+}
+
+TEST_CASE("the flags of nbpack are the pinned ones and the manual has each") {
+  const std::string manual = read_file(built("SOURCE") + "/docs/command-line.md");
+  std::string flags;
+  for (const std::string command :
+       {"build", "check", "extract", "inspect", "merge", "sign", "verify"}) {
+    for (const std::string& line : nb::split(nbpack({command, "--help"}).out, '\n')) {
+      const std::size_t start = line.find_first_not_of(' ');
+      if (start != std::string::npos && line[start] == '-') {
+        const std::string names = line.substr(start, line.find(' ', start) - start);
+        flags += command + ' ' + names + '\n';
+        CHECK_HAS(manual, nb::split(names, ',').back());
+      }
+    }
+  }
+  CHECK(flags == read_file(pinned("flags.txt")));
+}
+
+TEST_SUITE_BEGIN("unsanitized");
+
+TEST_CASE("the exported C symbols are the pinned ones") {
+  const std::string listed = read_file(pinned("c-symbols.txt"));
+  const std::string runtime = c_functions_in(built("BUILD") + "/runtime/libnativebundle.a");
+  CHECK(replaced(runtime, "nb_bundle_load_for_jvm\n", "") == listed);
+
+  // The core leaves out the archive sources, and exports nothing else but what the JVM calls.
+  std::string core;
+  for (const std::string& line :
+       nb::split(output_of({"nm", "-D", "--defined-only", "-j", built("CORE")}), '\n')) {
+    core += line.empty() || line.starts_with("JNI_On") || line == "nb_bundle_load_for_jvm"
+                ? ""
+                : line + '\n';
+  }
+  const Words names = nb::split(core + "nb_open\nnb_open_memory\n", '\n');
+  const Words expected = nb::split(listed, '\n');
+  CHECK((std::set(names.begin(), names.end()) == std::set(expected.begin(), expected.end())));
+}
