@@ -1,3 +1,4 @@
+using System.IO.Compression;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using System.Security.Cryptography;
@@ -10,15 +11,18 @@ public sealed unsafe class ApiTests : Workspace
 {
     private BundleOptions Options => new() { Tmpdir = Folder("root"), Cache = "", Variant = "" };
 
-    [Theory]
-    [InlineData("which.nbundle")]
-    [InlineData("which.jar")]
-    [InlineData("folder")]
-    public void LoadsFromAStoredZipADeflatedZipAndAFolder(string output)
+    [Fact]
+    public void LoadsFromAStoredZipADeflatedZipAndAFolder()
     {
-        using Bundle bundle = Bundle.OpenFile(Pack(output, "--name", "which", Paths.Native("libwhich.so")), options: Options);
+        string folder = Pack("folder", "--name", "which", Paths.Native("libwhich.so"));
+        string deflated = Path.Join(Bundles, "deflated.zip");
+        ZipFile.CreateFromDirectory(folder, deflated, CompressionLevel.Optimal, includeBaseDirectory: false);
 
-        Assert.Equal(1, Call(bundle.Load("which"), "number"));
+        foreach (string source in (string[])[PackWhich(), deflated, folder])
+        {
+            using Bundle bundle = Bundle.OpenFile(source, options: Options);
+            Assert.Equal(1, Call(bundle.Load("which"), "number"));
+        }
     }
 
     [Fact]
