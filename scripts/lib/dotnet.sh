@@ -29,8 +29,12 @@ setup_dotnet_slow_tests() {
   need_packages git zlib1g-dev
 }
 
-lint_dotnet() {
-  say "dotnet format"
-  DirectoryBuildPropsPath="$build/dotnet/Build.props" MSBUILDDISABLENODEREUSE=1 \
-    dotnet format "$root/bindings/dotnet/All.slnx" --verify-no-changes --severity warn
-}
+lint_dotnet() (
+  local solution="$root/bindings/dotnet/All.slnx"
+  export DirectoryBuildPropsPath="$build/dotnet/Build.props" MSBUILDDISABLENODEREUSE=1
+  # dotnet format runs only the rules that are warnings by default, and leaves out those that
+  # AnalysisLevel turns on. The compiler runs them all.
+  dotnet msbuild "$solution" -restore -target:Rebuild -verbosity:quiet -nologo \
+    -p:CalcBundle="$build/examples/dotnet/calc.nbundle" &&
+    dotnet format "$solution" --no-restore --verify-no-changes --severity warn
+)
