@@ -25,13 +25,6 @@ Json trimmed(const Json& object, Style style) {
   return kept;
 }
 
-const char* kind_name(FileKind kind) {
-  if (kind == FileKind::library) {
-    return "library";
-  }
-  return kind == FileKind::plugin ? "plugin" : "data";
-}
-
 Json file_json(const File& file, const Variant& variant, Style style) {
   Json json = {{"name", file.name},
                {"other_names", file.other_names},
@@ -74,7 +67,8 @@ Json variant_json(const Variant& variant, Style style) {
                {"requires", trimmed({{"cpu", required.cpu}, {"cuda", required.cuda}}, style)},
                {"system_search", variant.system_search},
                {"entries", Json::array()},
-               {"aliases", Json::object()}};
+               {"aliases", Json::object()},
+               {"listing_sha256", variant.listing_sha256()}};
   for (const auto& [key, value] : required.unknown) {
     json["requires"][key] = Json::parse(value);
   }

@@ -1,5 +1,7 @@
 #include "format/manifest.hpp"
 
+#include "base/text.hpp"
+
 namespace nb {
 
 std::uint64_t Content::packed_size() const {
@@ -8,6 +10,13 @@ std::uint64_t Content::packed_size() const {
     total += frame.packed_size;
   }
   return total;
+}
+
+const char* kind_name(FileKind kind) {
+  if (kind == FileKind::library) {
+    return "library";
+  }
+  return kind == FileKind::plugin ? "plugin" : "data";
 }
 
 std::vector<std::string> File::all_names() const {
@@ -22,6 +31,24 @@ std::uint64_t Variant::size() const {
     total += file.content.size;
   }
   return total;
+}
+
+std::string Variant::listing_sha256() const {
+  std::string listing;
+  const auto add = [&](std::string_view field) { listing.append(field).push_back('\0'); };
+  for (const File& file : files) {
+    add(kind_name(file.kind));
+    add(file.executable ? "executable" : "");
+    add(file.jni ? "jni" : "");
+    for (const std::string& file_name : file.all_names()) {
+      add(file_name);
+    }
+    add("");
+  }
+  for (const std::size_t entry : entries) {
+    add(files[entry].name);
+  }
+  return to_hex(sha256(std::as_bytes(std::span(listing))));
 }
 
 }  // namespace nb

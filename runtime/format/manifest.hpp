@@ -67,6 +67,9 @@ struct SystemNeed {
 
 enum class FileKind { library, plugin, data };
 
+/// As the manifest spells it.
+const char* kind_name(FileKind kind);
+
 struct File {
   std::string name;
   std::vector<std::string> other_names;
@@ -102,6 +105,10 @@ struct Variant {
   std::vector<File> files;
 
   [[nodiscard]] std::uint64_t size() const;
+  /// A hash of the files' names and roles. Content has hashes of its own, but without this a
+  /// flipped bit could rename a file unnoticed: a folder has no CRC, and Java does not check a
+  /// JAR's.
+  [[nodiscard]] std::string listing_sha256() const;
   bool operator==(const Variant&) const = default;
 };
 

@@ -176,17 +176,12 @@ Content parse_content(const Fields& fields, const std::string& file) {
 }
 
 FileKind parse_kind(const Fields& fields) {
-  const std::string kind = fields.text("kind");
-  if (kind == "library") {
-    return FileKind::library;
+  for (const FileKind kind : {FileKind::library, FileKind::plugin, FileKind::data}) {
+    if (fields.text("kind") == kind_name(kind)) {
+      return kind;
+    }
   }
-  if (kind == "plugin") {
-    return FileKind::plugin;
-  }
-  if (kind != "data") {
-    fields.bad("kind");
-  }
-  return FileKind::data;
+  fields.bad("kind");
 }
 
 /// Turns the names by which a manifest refers to its libraries into indices.
@@ -284,6 +279,10 @@ Variant parse_variant(const Json& json, std::string_view platform) {
   }
   for (const auto& alias : fields.object("aliases").items()) {
     variant.aliases.emplace(alias.key(), libraries.of(fields.as_text(alias.value(), "aliases")));
+  }
+  const std::string listing = fields.text("listing_sha256");
+  if (!listing.empty() && listing != variant.listing_sha256()) {
+    malformed("is damaged: the file names of " + shown + " do not match their hash");
   }
   return variant;
 }

@@ -10,7 +10,7 @@ shift 3
 rm -rf root tree
 
 # Every file has the same bytes, so that one object serves a whole seed.
-echo 'int f(void) { return 1; }' | gcc -shared -s -nostdlib -Wl,-N -x c - -o libf.so
+echo 'int f(void) { return 1; }' | gcc -shared -s -nostdlib -Wl,-n -x c - -o libf.so
 mkdir -p data/deep
 cp libf.so data/deep/copy
 cat >nbpack.toml <<'TOML'
@@ -31,8 +31,9 @@ TOML
 (cd tree && zip -qr - .) >corpus/deflated.jar
 links='"other_names":["libf.so.1"],"needs":[{"import":"libf.so.1","file":"libf.so"}],'
 links+='"system":[{"name":"libm.so.6","versions":["GLIBC_2.2.5"],"search":["/x"],"optional":true}],'
-sed "s#\"kind\":\"library\"#$links&#g" tree/*/*/*/*/manifest.json >corpus/manifest
+sed "s#\"kind\":\"library\"#$links&#g; s#listing_sha256#unknown#g" \
+  tree/*/*/*/*/manifest.json >corpus/manifest
 { cat corpus/manifest && printf '\0' && cat tree/*/*/*/*/*.zst; } >corpus/entries
 
 "${fuzzer[@]}" corpus -max_len=16384 -timeout=20 -rss_limit_mb=1024 -print_final_stats=1 \
-  -verbosity=0 "$@"
+  -verbosity=0 -print_funcs=0 "$@"

@@ -98,6 +98,14 @@ TEST_CASE_FIXTURE(BadBundle, "a name that leaves the directory is refused") {
   }
 }
 
+TEST_CASE_FIXTURE(BadBundle,
+                  "a flipped bit in the manifest cannot rename a file or drop the entries") {
+  edit_manifest("model.bin", "model.bio");
+  check_refused({"the file names of variant \"default\" do not match their hash"});
+  edit_manifest("entries", "entrier");
+  check_refused({"do not match their hash"});
+}
+
 TEST_CASE_FIXTURE(BadBundle, "sizes that lie are refused") {
   edit_manifest("\"size\":2500000", "\"size\":2500001");
   check_refused({"\"model.bin\" a size that its frames do not add up to"});

@@ -69,3 +69,28 @@ TEST_CASE_FIXTURE(Workspace, "1000 seeded mutations give a refusal or exactly th
             outcomes["no_platform"] ==
         1000);
 }
+
+TEST_CASE_FIXTURE(Workspace,
+                  "a flipped bit in any byte of a manifest with no CRC changes no file") {
+  top_and_dep("lib");
+  write_file("lib/model.bin", noise(3000));
+  std::filesystem::create_symlink("libdep.so.1", "lib/libdep.so");
+  const auto originals = contents_of("lib");
+  pack({"lib", "--data", "lib/model.bin", "-o", "tree", "--name", "app"});
+  const std::string path = "tree/" + manifest_path("app");
+  const std::string manifest = read_file(path);
+  std::size_t refusals = 0;
+  for (std::size_t at = 0; at < manifest.size(); ++at) {
+    CAPTURE(at);
+    std::string damaged = manifest;
+    damaged[at] = static_cast<char>(damaged[at] ^ (1 << (at % 3)));
+    write_file(path, damaged);
+    const std::string failure = failure_of([&] {
+      const auto bundle = nativebundle::Bundle::open("tree", in_tmp());
+      REQUIRE((contents_of(bundle.directory()) == originals));
+    });
+    refusals += failure == "no error" ? 0 : 1;
+  }
+  CHECK(refusals > manifest.size() / 2);
+  CHECK(names_in("tmp") == Words{});
+}
