@@ -18,8 +18,7 @@ add_library(nativebundle_packer STATIC
   write/manifest_json.cpp
   write/nupkg.cpp write/output.cpp write/staging.cpp write/zip.cpp)
 nativebundle_warnings(nativebundle_packer)
-set_source_files_properties(write/nupkg.cpp PROPERTIES
-  COMPILE_DEFINITIONS "NATIVEBUNDLE_VERSION=\"${PROJECT_VERSION}\"")
+target_compile_definitions(nativebundle_packer PUBLIC "NATIVEBUNDLE_VERSION=\"${PROJECT_VERSION}\"")
 target_include_directories(nativebundle_packer PUBLIC .)
 target_link_libraries(nativebundle_packer
   PUBLIC NativeBundle::runtime nativebundle_internals
@@ -29,7 +28,6 @@ target_link_libraries(nativebundle_packer
 add_executable(nbpack main.cpp)
 add_executable(NativeBundle::nbpack ALIAS nbpack)
 nativebundle_warnings(nbpack)
-target_compile_definitions(nbpack PRIVATE "NATIVEBUNDLE_VERSION=\"${PROJECT_VERSION}\"")
 target_link_libraries(nbpack PRIVATE nativebundle_packer CLI11::CLI11)
 target_link_options(nbpack PRIVATE LINKER:--gc-sections LINKER:--as-needed)
 set_target_properties(nbpack PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")

@@ -83,6 +83,10 @@ if(NOT NATIVEBUNDLE_SANITIZER)
 endif()
 if(NATIVEBUNDLE_EXAMPLES)
   add_suite(examples cpp)
+  # The packaging tests build this in a project of its own. Here it is compiled for the linter.
+  add_library(consumer_app OBJECT packaging/consumer/app.cpp)
+  target_link_libraries(consumer_app PRIVATE NativeBundle::runtime)
+  nativebundle_embed(consumer_app BUNDLE calc_bundle SYMBOL calc_bytes)
 endif()
 
 # The fuzzers always compile, so that they are linted. Only the sanitized build links libFuzzer.

@@ -57,7 +57,8 @@ nb_error* open_bundle(const std::function<std::unique_ptr<Source>()>& make_sourc
     Settings settings =
         settings_from(options == nullptr ? nb_options{} : read_sized(*options, "options"));
     auto handle = std::make_unique<nb_bundle>();
-    handle->bundle.reset(new Bundle(*make_source(), std::move(settings)), retire);
+    auto bundle = std::make_unique<Bundle>(*make_source(), std::move(settings));
+    handle->bundle.reset(bundle.release(), retire);
     describe(*handle);
     *result = handle.release();
   });

@@ -29,7 +29,9 @@ configure() {
 }
 
 # configure_build [CMAKE ARGUMENT...]: configures build/ with both bindings and the examples.
+# A new one leaves out the tests unless they are asked for, since they need more packages.
 configure_build() {
+  [[ -f $build/CMakeCache.txt ]] || set -- -DNATIVEBUNDLE_TESTS=OFF "$@"
   configure "$build" -DNATIVEBUNDLE_JAVA=ON -DNATIVEBUNDLE_DOTNET=ON -DNATIVEBUNDLE_EXAMPLES=ON "$@"
 }
 

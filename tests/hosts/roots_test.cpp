@@ -21,7 +21,7 @@ struct Roots : Workspace {
         probe({"load=app.nbundle"}, {"XDG_RUNTIME_DIR=" + here + "/run", "NATIVEBUNDLE_LOG=info"});
     const Result result = run(with_mounts(
         mounts,
-        Words{"sh", "-ec", "\"$@\"; echo \"left [$(ls -A tmp 2>/dev/null)]\"", "sh"} + host));
+        Words{"sh", "-ec", R"sh("$@"; echo "left [$(ls -A tmp 2>/dev/null)]")sh", "sh"} + host));
     CHECK_MESSAGE(result.status == 0, result.err);
     CHECK_HAS(result.out, "top 42\ndirectory " + here + "/run/nativebundle-");
     CHECK_HAS(result.out, "left []");

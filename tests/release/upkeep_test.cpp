@@ -32,6 +32,7 @@ std::vector<fs::path> manual_pages() {
   std::vector<fs::path> pages = files_under({"docs"});
   std::erase_if(pages, [](const fs::path& file) { return file.extension() != ".md"; });
   pages.push_back(in_source("README.md"));
+  pages.push_back(in_source("bindings/dotnet/NativeBundle/Package/README.md"));
   return pages;
 }
 

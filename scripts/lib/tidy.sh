@@ -1,0 +1,45 @@
+# shellcheck shell=bash
+# clang-tidy on all C and C++ code that compiles for Linux. lint_platforms has the rest.
+# shellcheck source=scripts/lib/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+
+# tidy_together FILE [OTHER...]: checks the files as one translation unit, with FILE's flags.
+# Nearly all of clang-tidy's time goes on the system's headers, which are then read only once.
+tidy_together() {
+  local other includes=()
+  for other in "${@:2}"; do
+    includes+=("--extra-arg=-include$root/$other")
+  done
+  # The Maven and Gradle examples are not part of this build, which therefore gives them no jni.h.
+  for other in include include/linux; do
+    includes+=("--extra-arg=-idirafter/usr/lib/jvm/default-java/$other")
+  done
+  clang-tidy-14 -p "$build" --quiet --checks=-bugprone-suspicious-include \
+    --extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics "${includes[@]}" "$1"
+}
+
+# Prints a line of files for each translation unit: the three large targets, then every other file.
+# A file that this build does not compile takes the flags of its nearest neighbour.
+tidy_units() {
+  local file runtime=(runtime/bundle.cpp) packer=(packer/commands/build.cpp)
+  local tests=(tests/support/workspace.cpp) alone=()
+  while read -r file; do
+    case $file in
+      "${runtime[0]}" | "${packer[0]}" | "${tests[0]}") ;;
+      runtime/os/windows/* | runtime/os/macos/* | cmake/cross/* | tests/platforms/*) ;;
+      */no_signature.cpp | */cpu_arm.cpp | */main.cpp) alone+=("$file") ;;
+      runtime/*) runtime+=("$file") ;;
+      packer/*) packer+=("$file") ;;
+      tests/*_test.cpp | tests/support/*) tests+=("$file") ;;
+      *) alone+=("$file") ;;
+    esac
+  done < <(git -C "$root" ls-files '*.c' '*.cpp')
+  printf '%s\n' "${tests[*]}" "${packer[*]}" "${runtime[*]}" "${alone[@]}"
+}
+
+lint_native() {
+  need_packages clang-tidy-14
+  export -f tidy_together
+  export root build
+  tidy_units | (cd "$root" && xargs -L 1 -P "$(nproc)" bash -c 'tidy_together "$@"' tidy)
+}
