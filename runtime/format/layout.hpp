@@ -8,6 +8,7 @@
 namespace nb {
 
 inline constexpr std::string_view entry_root = "META-INF/nativebundle/";
+inline constexpr std::string_view object_suffix = ".zst";
 
 /// One bundle on one platform: a manifest, and what lies beside it.
 struct Location {
@@ -20,7 +21,7 @@ struct Location {
   [[nodiscard]] std::string manifest() const { return folder() + "/manifest.json"; }
   [[nodiscard]] std::string signatures() const { return folder() + "/manifest.sig"; }
   [[nodiscard]] std::string object(const std::string& hash) const {
-    return folder() + '/' + hash + ".zst";
+    return folder() + '/' + hash + std::string(object_suffix);
   }
 
   bool operator==(const Location&) const = default;

@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "format/layout.hpp"
 #include "os/file.hpp"
 #include "source/archives.hpp"
 
@@ -38,7 +39,10 @@ class ZipSource final : public Source {
     if (found == positions_.end()) {
       return false;
     }
-    if (found->second < next_) {
+    // Whoever reads an object checks it by SHA-256. Other entries have only the ZIP's CRC-32.
+    const bool check_crc = !entry.ends_with(object_suffix);
+    if (found->second < next_ || check_crc != check_crc_) {
+      check_crc_ = check_crc;
       restart();
     }
     while (next_ <= found->second) {
@@ -71,6 +75,9 @@ class ZipSource final : public Source {
     }
     next_ = 0;
     archive_read_support_format_zip_seekable(archive_.get());
+    if (!check_crc_) {
+      archive_read_set_format_option(archive_.get(), "zip", "ignorecrc32", "1");
+    }
     if (opener_(archive_.get()) != ARCHIVE_OK) {
       fail(description_ + " is not a ZIP archive, or was cut short");
     }
@@ -100,6 +107,7 @@ class ZipSource final : public Source {
   std::vector<std::string> entries_;
   std::map<std::string, std::size_t> positions_;
   std::size_t next_ = 0;
+  bool check_crc_ = true;  // libarchive takes this only at a start
   std::string entry_;
 };
 

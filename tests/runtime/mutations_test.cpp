@@ -94,3 +94,14 @@ TEST_CASE_FIXTURE(Workspace,
   CHECK(refusals > manifest.size() / 2);
   CHECK(names_in("tmp") == Words{});
 }
+
+TEST_CASE_FIXTURE(Workspace, "a changed manifest is refused by the ZIP's CRC-32") {
+  top_and_dep("lib");
+  write_file("model.bin", "weights");
+  pack({"lib", "--data", "model.bin", "-o", "app.nbundle"});
+  const std::string changed = replaced(read_file("app.nbundle"), "model.bin", "nodel.bin");
+  const std::string failure = failure_of(
+      [&] { nativebundle::Bundle::open_memory(changed.data(), changed.size(), in_tmp()); });
+  CHECK_HAS(failure, "damaged");
+  CHECK_HAS(failure, "CRC");
+}
