@@ -23,7 +23,8 @@ final class ResourceSource {
   private final ClassLoader loader;
   private final String folder;
   private final byte[] manifest;
-  private final URL place;
+  /** Null if the loader must be asked for each entry. */
+  private final ManifestPlace place;
   private InputStream stream;
 
   /**
@@ -34,14 +35,11 @@ final class ResourceSource {
    *     content, so any copy of those will do.
    * @param place where the loader found the manifest, or null
    */
-  ResourceSource(ClassLoader loader, String folder, byte[] manifest, URL place) {
+  ResourceSource(ClassLoader loader, String folder, byte[] manifest, ManifestPlace place) {
     this.loader = loader;
     this.folder = folder;
     this.manifest = manifest;
-    // Only the JDK's application loader is known to read its URLs plainly, and never to close them.
-    boolean plain =
-        loader == ClassLoader.getSystemClassLoader() && loader.getClass().getClassLoader() == null;
-    this.place = plain ? place : null;
+    this.place = place;
   }
 
   /** Opens the bundle of that name which the caller's loader sees, and returns its handle. */
@@ -57,8 +55,10 @@ final class ResourceSource {
       String why = "cannot read " + folder + MANIFEST + ": " + e;
       throw NativeBundleError.of(ErrorCode.IO, name, why, e);
     }
-    URL place = copies.isEmpty() ? null : copies.get(0);
-    return core.open(name, new ResourceSource(core.loader(), folder, null, place), allowCache);
+    try (ManifestPlace place =
+        copies.isEmpty() ? null : ManifestPlace.of(core.loader(), copies.get(0))) {
+      return core.open(name, new ResourceSource(core.loader(), folder, null, place), allowCache);
+    }
   }
 
   /** Called by the core. Starts an entry, and returns whether there is one. */
@@ -69,24 +69,12 @@ final class ResourceSource {
     if (manifest != null && MANIFEST.equals(file)) {
       stream = new ByteArrayInputStream(manifest);
     } else if (place != null && file != null) {
-      stream = openBesideManifest(file);
+      stream = place.open(folder, file);
     }
     if (stream == null) {
       stream = loader.getResourceAsStream(entry);
     }
     return stream != null;
-  }
-
-  /**
-   * For each name, a loader first searches all of the JDK's modules and the JARs that come earlier.
-   * For a bundle of hundreds of files, that takes twice as long as opening them does.
-   */
-  private InputStream openBesideManifest(String file) {
-    try {
-      return new URL(place, file).openStream();
-    } catch (IOException notThere) {
-      return null;
-    }
   }
 
   /** Called by the core. Returns how many bytes it put in the buffer: 0 at the entry's end. */
