@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <memory>
 #include <span>
@@ -12,8 +13,10 @@ class Buffer {
   /// `size` bytes of any content, valid until the next call.
   std::span<std::byte> take(std::size_t size) {
     if (size > capacity_) {
-      bytes_.reset(new std::byte[size]);  // NOLINT(modernize-make-unique): that would clear it
-      capacity_ = size;
+      // Each new block's pages are faulted in afresh, so it leaves room for larger requests.
+      const std::size_t capacity = std::bit_ceil(size);
+      bytes_.reset(new std::byte[capacity]);  // NOLINT(modernize-make-unique): that would clear it
+      capacity_ = capacity;
     }
     return {bytes_.get(), size};
   }
