@@ -15,8 +15,8 @@ constexpr int row_height = 19;
 std::string text(double x, int y, const std::string& attributes, const std::string& words) {
   std::string escaped;
   for (const char letter : words) {
-    escaped += letter == '&' || letter == '<' ? fmt::format("&#{};", int{letter})
-                                              : std::string(1, letter);
+    escaped +=
+        letter == '&' || letter == '<' ? fmt::format("&#{};", int{letter}) : std::string(1, letter);
   }
   return fmt::format("<text x='{:.1f}' y='{}' {}>{}</text>\n", x, y, attributes, escaped);
 }
