@@ -20,10 +20,17 @@ struct Leftovers : Workspace {
     pack({"lib", "--data", "blob", "-o", "app.nbundle", "--level", "1"});
   }
 
-  static Clock::duration clean_run() {
-    const auto start = Clock::now();
-    output_of(probe({"load=app.nbundle"}));
-    return Clock::now() - start;
+  static void clean_run() { output_of(probe({"load=app.nbundle"})); }
+
+  /// The best of a few runs, so that one stall does not stretch every round of a test.
+  static Clock::rep usual_lifetime() {
+    Clock::duration best = std::chrono::seconds(2);
+    for (int run = 0; run < 5; ++run) {
+      const auto start = Clock::now();
+      clean_run();
+      best = std::min(best, Clock::now() - start);
+    }
+    return best.count();
   }
 
   static std::string dead_name(char digit) { return "tmp/nativebundle-" + std::string(32, digit); }
@@ -34,7 +41,7 @@ struct Leftovers : Workspace {
 TEST_SUITE_BEGIN("stress");
 
 TEST_CASE_FIXTURE(Leftovers, "after 200 kills at random moments one clean run empties the root") {
-  const auto lifetime = clean_run().count();
+  const auto lifetime = usual_lifetime();
   std::mt19937_64 random(5);
   int rounds_with_leftovers = 0;
   for (int round = 0; round < 200; ++round) {
@@ -51,7 +58,7 @@ TEST_CASE_FIXTURE(Leftovers, "after 200 kills at random moments one clean run em
 
 TEST_CASE_FIXTURE(Leftovers,
                   "no live directory is swept while 32 processes start and end and die") {
-  const auto lifetime = clean_run().count();
+  const auto lifetime = usual_lifetime();
   const auto live_a_little = [&](unsigned seed) {
     std::mt19937_64 random(seed);
     for (unsigned round = 0; round < 3; ++round) {
