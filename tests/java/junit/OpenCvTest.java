@@ -16,9 +16,17 @@ class OpenCvTest extends Sandbox {
   private static final String BASELINE =
       "(ld-linux.*|lib(c|m|mvec|dl|rt|pthread|resolv|util|z|gcc_s|stdc\\+\\+))\\.so.*";
 
+  /** Covers each packed file with /dev/null, in one call: mount needs some of them itself. */
+  private static final String HIDE_ORIGINALS =
+      "awk 'NR > 1 { print $1 }' packed.d | xargs realpath | sort -u"
+          + " | sed 's|.*|/dev/null & none bind|' > fstab\n"
+          + "mount --all --fstab fstab\n"
+          + "test ! -s /usr/lib/x86_64-linux-gnu/libopencv_core.so.406";
+
   @Test
-  void debiansOpenCvRunsFromOneJarWithNoneOfTheSystemsCopies() throws Exception {
-    Path jar = pack("opencv.jar", Build.installed("/usr/lib/jni/libopencv_java460.so"));
+  void debiansOpenCvRunsFromOneJarWithTheSystemsCopiesHidden() throws Exception {
+    Path library = Build.installed("/usr/lib/jni/libopencv_java460.so");
+    Path jar = pack("opencv.jar", library, "--depfile", folder.resolve("packed.d"));
     Path classes = Files.createDirectory(folder.resolve("classes"));
     Path wrapper = Build.installed("/usr/share/java/opencv.jar");
     String classPath =
@@ -29,7 +37,8 @@ class OpenCvTest extends Sandbox {
         .with("-cp", classPath, "-d", classes, source)
         .output();
 
-    List<String> lines = java().with("-cp", classPath, "programs.CountWithOpenCv").output();
+    Command program = java().with("-cp", classPath, "programs.CountWithOpenCv");
+    List<String> lines = program.in(folder).afterMounting(HIDE_ORIGINALS).output();
     assertEquals("9", lines.get(0));
     Path directory = Paths.get(lines.get(1));
     List<Path> mapped =
