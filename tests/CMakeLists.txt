@@ -37,6 +37,9 @@ if(NATIVEBUNDLE_SANITIZER)
   set(launcher setarch --addr-no-randomize)
   list(APPEND environment "ASAN_OPTIONS=verify_asan_link_order=0:exitcode=99"
                           "UBSAN_OPTIONS=print_stacktrace=1:exitcode=99")
+  # With TZ unset, each mktime in libarchive reallocates the zone's name, under a lock inside glibc
+  # that TSan cannot see.
+  list(APPEND environment TZ=UTC0)
 endif()
 
 # Registers each test case of a doctest suite with CTest, to run against one language's probe.
