@@ -9,7 +9,8 @@ add_library(nativebundle_objects OBJECT
   format/parse_manifest.cpp format/platform.cpp format/symbol_versions.cpp
   load/clash.cpp load/diagnosis.cpp load/loader.cpp load/lookup.cpp
   source/callback_source.cpp source/find_manifest.cpp source/source.cpp
-  unpack/damage.cpp unpack/object.cpp unpack/recheck.cpp unpack/unpack.cpp unpack/workers.cpp)
+  unpack/damage.cpp unpack/frame_decoder.cpp unpack/object.cpp unpack/recheck.cpp unpack/unpack.cpp
+  unpack/workers.cpp)
 add_subdirectory(os)
 target_link_libraries(nativebundle_objects PRIVATE
   nativebundle_json nativebundle_sha256 nativebundle_spdlog nativebundle_zstd)

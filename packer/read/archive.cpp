@@ -4,6 +4,7 @@
 #include "source/archives.hpp"
 #include "source/find_manifest.hpp"
 #include "unpack/damage.hpp"
+#include "unpack/frame_decoder.hpp"
 #include "unpack/object.hpp"
 
 namespace nb::pack {
@@ -33,7 +34,8 @@ void Archive::copy_object(const Location& location, const File& file, const Sink
     Sha256 entry_hash;
     for (const Frame& frame : file.content.frames) {
       const std::span<const std::byte> packed = reader.read(frame, buffer);
-      content_hash.add(decoder.decode(file, frame, packed));
+      decoder.decode(file, frame, packed, [&](auto content) { content_hash.add(content); });
+      decoder.flush();  // the whole file's hash needs the frames in order
       entry_hash.add(packed);
       sink(packed);
     }

@@ -29,6 +29,16 @@ Digest Sha256::finish() {
   return digest;
 }
 
+bool Sha256::is_between_blocks() const { return state_->num == 0; }
+
+std::uint32_t* Sha256::hand_over(std::size_t size) {
+  const std::uint64_t bits =
+      (std::uint64_t{state_->Nh} << 32U | state_->Nl) + std::uint64_t{size} * 8;
+  state_->Nl = static_cast<std::uint32_t>(bits);
+  state_->Nh = static_cast<std::uint32_t>(bits >> 32U);
+  return state_->h;
+}
+
 Digest sha256(std::span<const std::byte> bytes) {
   Sha256 hash;
   hash.add(bytes);

@@ -15,7 +15,7 @@ std::string identity_of(const Variant& variant) {
   Sha256 hash;
   for (const File& file : variant.files) {
     hash.add_field(joined(file.all_names(), "//"));
-    hash.add_field(file.executable || file.kind != FileKind::data ? "x" : "-");
+    hash.add_field(file.can_run() ? "x" : "-");
     hash.add_field(std::to_string(file.content.frames.size()));
     for (const Frame& frame : file.content.frames) {
       hash.add(frame.sha256);

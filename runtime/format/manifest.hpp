@@ -83,6 +83,8 @@ struct File {
 
   /// `name`, then the other names.
   [[nodiscard]] std::vector<std::string> all_names() const;
+  /// Whether it is unpacked with the permission to execute.
+  [[nodiscard]] bool can_run() const { return executable || kind != FileKind::data; }
   bool operator==(const File&) const = default;
 };
 

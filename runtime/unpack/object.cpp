@@ -1,7 +1,5 @@
 #include "unpack/object.hpp"
 
-#include <zstd.h>
-
 namespace nb {
 
 ObjectReader::ObjectReader(Source& source, const Location& location, const File& file)
@@ -38,27 +36,6 @@ std::size_t ObjectReader::read_bytes(std::span<std::byte> buffer) {
   } catch (const Error& error) {
     throw BadObject(file_, error.what(), error.code());
   }
-}
-
-FrameDecoder::FrameDecoder() : context_(ZSTD_createDCtx(), ZSTD_freeDCtx) {
-  if (!context_) {
-    throw std::bad_alloc();
-  }
-}
-
-std::span<const std::byte> FrameDecoder::decode(const File& file, const Frame& frame,
-                                                std::span<const std::byte> packed) {
-  // Decoding in one call needs no window of its own, whatever the frame's header asks for.
-  const std::span<std::byte> content = content_.take(frame.size);
-  const std::size_t size = ZSTD_decompressDCtx(context_.get(), content.data(), content.size(),
-                                               packed.data(), packed.size());
-  if (ZSTD_isError(size) != 0 || size != frame.size) {
-    throw BadObject(file, "its entry does not decompress to what the manifest says");
-  }
-  if (sha256(content) != frame.sha256) {
-    throw BadObject(file, "its content does not match its SHA-256 hash");
-  }
-  return content;
 }
 
 }  // namespace nb

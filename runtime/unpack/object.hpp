@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <memory>
 #include <span>
 #include <string>
 
@@ -11,8 +10,6 @@
 #include "format/layout.hpp"
 #include "format/manifest.hpp"
 #include "source/source.hpp"
-
-struct ZSTD_DCtx_s;
 
 namespace nb {
 
@@ -42,20 +39,6 @@ class ObjectReader {
 
   Source& source_;
   const File& file_;
-};
-
-/// Turns packed frames into checked content. One serves one thread.
-class FrameDecoder {
- public:
-  FrameDecoder();
-
-  /// The frame's content, valid until the next call. Throws BadObject unless it matches its hash.
-  std::span<const std::byte> decode(const File& file, const Frame& frame,
-                                    std::span<const std::byte> packed);
-
- private:
-  std::unique_ptr<ZSTD_DCtx_s, std::size_t (*)(ZSTD_DCtx_s*)> context_;
-  Buffer content_;
 };
 
 }  // namespace nb

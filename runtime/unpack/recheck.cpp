@@ -1,10 +1,13 @@
 #include "unpack/recheck.hpp"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
+#include <utility>
 
 #include "base/buffer.hpp"
 #include "os/file.hpp"
+#include "os/sha256_pair.hpp"
 #include "unpack/workers.hpp"
 
 namespace nb {
@@ -13,17 +16,46 @@ namespace {
 /// Small enough that the bytes are still in the CPU's cache when they are hashed.
 constexpr std::size_t recheck_chunk = 128U << 10U;
 
-bool holds_frame(const os::File& file, std::uint64_t offset, const Frame& frame, Buffer& buffer) {
-  Sha256 hash;
+/// Reads a frame's part of a file, a chunk at a time.
+class FrameReader {
+ public:
+  FrameReader(const os::File& file, std::uint64_t offset, std::size_t size, Buffer& buffer)
+      : file_(file), offset_(offset), end_(offset + size), buffer_(buffer) {}
+
+  [[nodiscard]] bool at_end() const { return offset_ == end_; }
+
+  std::span<const std::byte> next_chunk() {
+    const std::span<std::byte> chunk =
+        buffer_.take(std::min<std::uint64_t>(recheck_chunk, end_ - offset_));
+    return chunk.first(file_.read_at(std::exchange(offset_, offset_ + chunk.size()), chunk));
+  }
+
+ private:
+  const os::File& file_;
+  std::uint64_t offset_;
+  std::uint64_t end_;
+  Buffer& buffer_;
+};
+
+using TwoBuffers = std::array<Buffer, 2>;
+
+/// Whether the file has one or two frames, which are hashed at once, from `offset` on.
+bool holds_frames(const os::File& file, std::uint64_t offset, std::span<const Frame> frames,
+                  TwoBuffers& buffers) {
+  const bool two = frames.size() == 2;
+  FrameReader first(file, offset, frames[0].size, buffers[0]);
+  FrameReader second(file, offset + frames[0].size, two ? frames[1].size : 0, buffers[1]);
+  Sha256 first_hash;
+  Sha256 second_hash;
   try {
-    for (std::size_t done = 0; done < frame.size; done += recheck_chunk) {
-      const std::span<std::byte> chunk = buffer.take(std::min(recheck_chunk, frame.size - done));
-      hash.add(chunk.first(file.read_at(offset + done, chunk)));
+    while (!first.at_end() || !second.at_end()) {
+      os::add_to_both(first_hash, first.next_chunk(), second_hash, second.next_chunk());
     }
   } catch (const os::FileError&) {
     return false;
   }
-  return hash.finish() == frame.sha256;
+  return first_hash.finish() == frames[0].sha256 &&
+         (!two || second_hash.finish() == frames[1].sha256);
 }
 
 std::shared_ptr<os::File> open_if_right_size(const Expected& expected) {
@@ -43,7 +75,7 @@ std::vector<std::size_t> find_mismatches(const std::vector<Expected>& files) {
     total += expected.content->size;
   }
   const std::size_t threads = Workers::threads_for(total, 4 * recheck_chunk);
-  std::vector<Buffer> buffers(threads);
+  std::vector<TwoBuffers> buffers(threads);
   std::vector<std::atomic<bool>> differs(files.size());
   Workers workers(threads);
   for (std::size_t index = 0; index < files.size(); ++index) {
@@ -53,13 +85,17 @@ std::vector<std::size_t> find_mismatches(const std::vector<Expected>& files) {
       continue;
     }
     std::uint64_t offset = 0;
-    for (const Frame& frame : files[index].content->frames) {
-      workers.submit(workers.claim_slot(), [&, index, file, offset](std::size_t thread) {
-        if (!holds_frame(*file, offset, frame, buffers[thread])) {
+    for (std::span<const Frame> rest = files[index].content->frames; !rest.empty();) {
+      const std::span<const Frame> frames = rest.first(std::min<std::size_t>(2, rest.size()));
+      workers.submit(workers.claim_slot(), [&, index, file, offset, frames](std::size_t thread) {
+        if (!holds_frames(*file, offset, frames, buffers[thread])) {
           differs[index] = true;
         }
       });
-      offset += frame.size;
+      for (const Frame& frame : frames) {
+        offset += frame.size;
+      }
+      rest = rest.subspan(frames.size());
     }
   }
   workers.finish();

@@ -5,6 +5,7 @@
 
 #include "format/file_names.hpp"
 #include "unpack/damage.hpp"
+#include "unpack/frame_decoder.hpp"
 #include "unpack/object.hpp"
 #include "unpack/workers.hpp"
 
@@ -57,8 +58,8 @@ std::size_t unpack_threads(const FileList& files) {
       largest_frame = std::max(largest_frame, frame.size);
     }
   }
-  // A thread has one frame of content, two packed ones in the queue, and a decoder.
-  return Workers::threads_for(total, 3 * largest_frame + (256U << 10U));
+  // A thread has two frames of content, two packed ones in the queue, and a decoder.
+  return Workers::threads_for(total, 4 * largest_frame + (256U << 10U));
 }
 
 class Unpacker {
@@ -77,14 +78,22 @@ class Unpacker {
       const std::size_t slot = workers_.claim_slot();
       const std::span<const std::byte> packed = object.read(frame, packed_[slot]);
       workers_.submit(slot, [this, &file, &frame, packed, output, offset](std::size_t thread) {
-        output->write_at(offset, decoders_[thread].decode(file, frame, packed));
+        decoders_[thread].decode(file, frame, packed, [output, offset](auto content) {
+          output->write_at(offset, content);
+        });
       });
       offset += frame.size;
     }
     object.finish();
   }
 
-  void finish() { workers_.finish(); }
+  void finish() {
+    workers_.finish();
+    for (FrameDecoder& decoder : decoders_) {
+      workers_.submit(workers_.claim_slot(), [&decoder](std::size_t) { decoder.flush(); });
+    }
+    workers_.finish();
+  }
 
   /// A real copy: the loader would take two links to one file for one library.
   void copy(const File& original, const File& twin) {
@@ -106,8 +115,7 @@ class Unpacker {
     for (const std::string& folder : folders_above(file.name)) {
       os::make_directory(os::join(directory_, folder), readers_);
     }
-    os::File output = os::File::create(os::join(directory_, file.name), readers_,
-                                       file.executable || file.kind != FileKind::data);
+    os::File output = os::File::create(os::join(directory_, file.name), readers_, file.can_run());
     for (const std::string& other_name : file.other_names) {
       os::add_name(directory_, file.name, other_name);
     }

@@ -28,8 +28,9 @@ class Workers {
 
   /// How many threads are worth starting for `bytes` of work, if each takes `memory_each`.
   [[nodiscard]] static std::size_t threads_for(std::uint64_t bytes, std::size_t memory_each);
+  /// Enough that the others seldom run out of small tasks while the caller runs a large one.
   [[nodiscard]] static std::size_t slots_for(std::size_t threads) {
-    return threads == 1 ? 1 : 2 * threads;
+    return threads == 1 ? 1 : 2 * threads + 4;
   }
 
   /// Returns a free slot. The caller runs tasks itself until there is one. Rethrows a task's error.

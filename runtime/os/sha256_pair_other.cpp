@@ -1,0 +1,11 @@
+#include "os/sha256_pair.hpp"
+
+namespace nb::os {
+
+void add_to_both(Sha256& first, std::span<const std::byte> first_bytes, Sha256& second,
+                 std::span<const std::byte> second_bytes) {
+  first.add(first_bytes);
+  second.add(second_bytes);
+}
+
+}  // namespace nb::os
