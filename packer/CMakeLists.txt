@@ -10,13 +10,12 @@ add_library(nativebundle_packer STATIC
   plan/check_hazards.cpp plan/check_loadable.cpp plan/extras.cpp plan/inputs.cpp
   plan/library_set.cpp plan/order.cpp plan/policy.cpp plan/resolve.cpp plan/search.cpp
   read/archive.cpp read/binary.cpp read/elf.cpp read/files.cpp read/macho.cpp read/paths.cpp
-  read/pe.cpp read/zip_entries.cpp
+  read/pe.cpp read/whole_file.cpp read/zip_entries.cpp
   recipe/config.cpp recipe/package.cpp recipe/recipe.cpp
-  repair/apply.cpp repair/imports.cpp repair/isolate.cpp repair/symbols.cpp
+  repair/apply.cpp repair/imports.cpp repair/isolate.cpp repair/repair.cpp repair/symbols.cpp
   report/diagnostics.cpp report/progress.cpp
   write/cached_cores.cpp write/compress.cpp write/depfile.cpp write/describe.cpp
-  write/manifest_json.cpp
-  write/nupkg.cpp write/output.cpp write/staging.cpp write/zip.cpp)
+  write/manifest_json.cpp write/nupkg.cpp write/output.cpp write/staging.cpp write/zip.cpp)
 nativebundle_warnings(nativebundle_packer)
 target_compile_definitions(nativebundle_packer PUBLIC "NATIVEBUNDLE_VERSION=\"${PROJECT_VERSION}\"")
 target_include_directories(nativebundle_packer PUBLIC .)

@@ -106,7 +106,7 @@ void add_build(CLI::App& app, BuildArguments& arguments) {
           "zstd level, from 1 to 19 (default: 9)")
       ->type_name("N")
       ->check(CLI::Range(lowest_level, highest_level).description(""));
-  add_value(command, "--depfile", "FILE", arguments.depfile,
+  add_value(command, "--depfile", "FILE", arguments.flags.depfile,
             "List the files that were read, for Make or Ninja");
   command.add_flag("-q,--quiet", arguments.quiet, "Print only warnings and errors");
 }

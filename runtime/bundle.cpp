@@ -56,7 +56,8 @@ void Bundle::read(Source& source) {
   if (!is_valid_name(location_.bundle)) {
     throw Error(NB_INVALID_ARGUMENT, "a bundle's name has " + std::string(name_rule));
   }
-  manifest_ = read_manifest(source, location_, settings_.trusted_keys);
+  manifest_ = accept_manifest(read_manifest_text(source, location_), source, location_,
+                              settings_.trusted_keys);
   if (settings_.version && *settings_.version != manifest_.version) {
     throw Error(NB_WRONG_VERSION, "its version is " + in_quotes(manifest_.version) + ", not " +
                                       in_quotes(*settings_.version) +
@@ -79,9 +80,11 @@ void Bundle::choose() {
 
 void Bundle::place(Source& source) {
   const std::vector<std::string> roots = roots_for(settings_);
-  for (const std::string& root : roots) {
-    sweep(root, settings_.log);
+  std::vector<std::string> swept = roots;
+  if (!settings_.cache.empty()) {
+    swept.push_back(settings_.cache);  // a process may have died while it was filling it
   }
+  sweep(swept, settings_.log);
   cached_ = !settings_.cache.empty() && place_in_cache(source);
   if (!cached_) {
     const auto fill = [&](const std::string& directory) {
@@ -97,7 +100,6 @@ bool Bundle::place_in_cache(Source& source) {
     if (!os::allows_execution(cache)) {
       throw os::FileError("it is mounted noexec");
     }
-    sweep(cache, settings_.log);
     directory_ = open_in_cache(cache, source, location_, variant(), settings_.log);
     return true;
   } catch (const os::FileError& error) {

@@ -39,7 +39,8 @@ struct Options {
   std::optional<std::filesystem::path> cache;
   std::optional<std::string> variant;
   std::vector<std::filesystem::path> system_search;
-  /// Ed25519 public keys, as PEM text. If there are any, one of them must have signed the bundle.
+  /// Ed25519 public keys, as PEM text. One of them must have signed the bundle. With none,
+  /// nothing is checked, so make sure that keys which you read at run time were found.
   std::vector<std::string> trusted_keys;
   bool refuse_system_copies = false;
   nb_log_level log = NB_LOG_DEFAULT;
@@ -170,6 +171,9 @@ class Library {
   [[nodiscard]] std::filesystem::path path() const {
     return detail::from_utf8(nb_library_path(handle_.get()));
   }
+
+  /// The OS loader's own handle, for calls such as dlsym. Do not close it.
+  [[nodiscard]] void* native_handle() const { return nb_library_native_handle(handle_.get()); }
 
   /// Takes back this load. The library and its dependencies go when no other load needs them.
   void unload() const { nb_library_unload(handle_.get()); }

@@ -61,7 +61,7 @@ void make_plan(Plan& plan, const std::vector<Input>& inputs, const Recipe& recip
   if (complete && is_linux(plan.platform)) {
     plan_elf_edits(plan, recipe, search, files, diagnostics);
   }
-  add_data(plan, recipe.output, files, diagnostics);
+  add_data(plan, recipe, files, diagnostics);
   put_in_load_order(plan);
   check_loadable(plan, diagnostics);
   check_hazards(plan, diagnostics);
@@ -106,18 +106,19 @@ std::vector<Packed> by_platform(std::vector<Plan> plans, const Recipe& recipe,
   return bundles;
 }
 
-/// Folders are listed too, so that a file that is added to one is noticed.
-std::set<Path> paths_read(const std::vector<Plan>& plans, const Path& config) {
-  std::set<Path> paths{config};
-  for (const Plan& plan : plans) {
-    paths.insert(plan.contents.inputs.begin(), plan.contents.inputs.end());
-    paths.insert(plan.contents.data.begin(), plan.contents.data.end());
-    for (const Origin& origin : plan.origins) {
-      paths.insert(origin.bytes.path);
-    }
+/// Every pass that writes. Its staging folder is gone when it returns.
+void write_bundles(std::vector<Plan> plans, const Recipe& recipe, Files& files, bool quiet) {
+  const Staging staging(recipe.output);
+  for (Plan& plan : plans) {
+    apply_edits(plan, staging.path(), files);
   }
-  paths.erase("");
-  return paths;
+  ObjectStore objects(staging.path());
+  objects.compress(plans, recipe.level.value_or(default_level), quiet);
+  const std::vector<Packed> bundles = by_platform(std::move(plans), recipe, objects);
+  write_output(recipe.output, bundles, recipe.package, staging);
+  for (const Packed& bundle : bundles) {
+    std::cout << (quiet ? "" : summary(bundle.manifest));
+  }
 }
 
 }  // namespace
@@ -129,24 +130,16 @@ void build(const BuildArguments& arguments) {
   Files files;
   std::vector<Plan> plans = make_plans(recipe, files, diagnostics);
   diagnostics.stop_if_failed();
-  if (!arguments.depfile.empty()) {
-    write_depfile(arguments.depfile, recipe.output, paths_read(plans, config_file(arguments)));
+  require_replaceable(recipe.output);
+  if (!recipe.depfile.empty()) {
+    write_depfile(recipe, plans, config_file(arguments));
   }
-
-  const Staging staging(recipe.output);
-  for (Plan& plan : plans) {
-    apply_edits(plan, staging.path(), files);
+  write_bundles(std::move(plans), recipe, files, arguments.quiet);
+  if (!recipe.depfile.empty()) {
+    touch_output(recipe);
   }
-  ObjectStore objects(staging.path());
-  objects.compress(plans, recipe.level.value_or(default_level), arguments.quiet);
-  const std::vector<Packed> bundles = by_platform(std::move(plans), recipe, objects);
-  write_output(recipe.output, bundles, recipe.description, staging);
-  if (is_package_name(recipe.output)) {
-    note_if_hidden_from_folder_feeds(recipe.output, recipe.version, diagnostics);
-  }
-
-  for (const Packed& bundle : bundles) {
-    std::cout << (arguments.quiet ? "" : summary(bundle.manifest));
+  if (recipe.package) {
+    note_if_hidden_from_folder_feeds(recipe.output, *recipe.package, diagnostics);
   }
 }
 

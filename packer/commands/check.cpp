@@ -6,6 +6,8 @@
 #include "base/text.hpp"
 #include "commands/commands.hpp"
 #include "os/host.hpp"
+#include "source/archives.hpp"
+#include "source/find_manifest.hpp"
 
 namespace nb::pack {
 namespace {
@@ -16,7 +18,10 @@ nativebundle::Options options_for(const CheckArguments& arguments) {
     options.name = arguments.name;
   }
   if (!arguments.variant.empty()) {
-    options.variant = arguments.variant;
+    // With its bundle's name, since a bare name spares a bundle that has no variants.
+    const std::string bundle =
+        arguments.name.empty() ? only_bundle_in(*path_source(arguments.bundle)) : arguments.name;
+    options.variant = bundle + '=' + arguments.variant;
   }
   // A JNI library may import the JVM's own libraries, which only a JVM has loaded.
   if (const auto java = os::environment("JAVA_HOME")) {

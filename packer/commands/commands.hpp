@@ -11,7 +11,6 @@ namespace nb::pack {
 struct BuildArguments {
   Recipe flags;
   Path config;
-  Path depfile;
   bool quiet = false;
 };
 void build(const BuildArguments& arguments);

@@ -2,6 +2,7 @@
 #include <iostream>
 
 #include "base/text.hpp"
+#include "choose/choose.hpp"
 #include "commands/commands.hpp"
 #include "directory/cache.hpp"
 #include "directory/sweep.hpp"
@@ -35,17 +36,14 @@ Location location_to_extract(const Archive& archive, const ExtractArguments& arg
 std::vector<const Variant*> variants_to_extract(const Manifest& manifest,
                                                 const ExtractArguments& arguments) {
   std::vector<const Variant*> variants;
-  std::vector<std::string> names;
   for (const Variant& variant : manifest.variants) {
-    names.push_back(printable(variant.name));
     if (arguments.variant.empty() ? variants.empty() || !arguments.cache.empty()
                                   : variant.name == arguments.variant) {
       variants.push_back(&variant);
     }
   }
   if (variants.empty()) {
-    throw Error(NB_NO_VARIANT, "it has no variant " + in_quotes(arguments.variant) +
-                                   detail("it has", joined(names)));
+    throw no_such_variant(manifest, arguments.variant, "give one of those to --variant");
   }
   return variants;
 }
@@ -84,7 +82,7 @@ void print_result(const Location& location, const Variant& variant, const Path& 
 void extract(const ExtractArguments& arguments) {
   const Archive archive(arguments.bundle);
   const Location location = location_to_extract(archive, arguments);
-  const Manifest manifest = archive.manifest(location);
+  const Manifest manifest = archive.read(location).manifest;
   try {
     const std::vector<const Variant*> variants = variants_to_extract(manifest, arguments);
     if (arguments.cache.empty()) {
@@ -94,7 +92,7 @@ void extract(const ExtractArguments& arguments) {
     }
     // Everyone may read it: an image is usually built by root and run by another user.
     const std::string cache = prepare_cache(arguments.cache, os::Readers::everyone);
-    sweep(cache, {});
+    sweep({cache}, {});
     for (const Variant* variant : variants) {
       print_result(location, *variant,
                    open_in_cache(cache, archive.source(), location, *variant, {})->path());

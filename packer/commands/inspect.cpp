@@ -14,7 +14,7 @@ void inspect(const InspectArguments& arguments) {
   const Archive archive(arguments.bundle);
   std::vector<Found> bundles;
   for (const Location& location : archive.locations()) {
-    bundles.push_back({archive.manifest(location),
+    bundles.push_back({archive.read(location).manifest,
                        read_signatures(archive.source(), location).size() / signature_bytes});
   }
   if (arguments.json) {

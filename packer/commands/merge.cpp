@@ -18,6 +18,7 @@ namespace {
 struct Part {
   const Archive* archive;
   Manifest manifest;
+  std::string text;
 };
 
 Manifest merged_manifest(const Location& location, const std::vector<Part>& parts,
@@ -61,6 +62,19 @@ void check_versions(const std::map<Location, std::vector<Part>>& all, Diagnostic
   }
 }
 
+/// A manifest that is written anew would lose what a later release put in it.
+void refuse_unknown_keys(const Location& location, const std::vector<Part>& parts,
+                         Diagnostics& diagnostics) {
+  for (const Part& part : parts) {
+    if (const std::string key = first_unknown_key(part.text, part.manifest); !key.empty()) {
+      const Error loss(NB_NEWER_FORMAT, "its manifest has the key " + in_quotes(key) +
+                                            ", which merging would lose" +
+                                            detail("fix", "merge with the nbpack that packed it"));
+      diagnostics.error(part.archive->about(location, loss).what());
+    }
+  }
+}
+
 Packed merge_location(const Location& location, const std::vector<Part>& parts,
                       Diagnostics& diagnostics) {
   Packed packed{merged_manifest(location, parts, diagnostics), "", "", {}};
@@ -72,7 +86,7 @@ Packed merge_location(const Location& location, const std::vector<Part>& parts,
     was_signed = was_signed || !signatures.empty();
     // A manifest that gains nothing keeps its bytes, and so its signatures.
     if (part.manifest == packed.manifest && packed.signatures.empty()) {
-      packed.manifest_text = read_manifest_text(source, location);
+      packed.manifest_text = part.text;
       packed.signatures = signatures;
     }
     for (const Variant& variant : part.manifest.variants) {
@@ -82,6 +96,7 @@ Packed merge_location(const Location& location, const std::vector<Part>& parts,
     }
   }
   if (packed.manifest_text.empty()) {
+    refuse_unknown_keys(location, parts, diagnostics);
     packed.manifest_text = manifest_text(packed.manifest);
   }
   if (was_signed && packed.signatures.empty()) {
@@ -97,6 +112,24 @@ Packed merge_location(const Location& location, const std::vector<Part>& parts,
   return packed;
 }
 
+/// A package has its bundles' version. If they differ, only its file's name can give one.
+std::optional<Package> package_for(const MergeArguments& arguments,
+                                   const std::vector<Packed>& bundles) {
+  if (!is_package_name(arguments.output)) {
+    return std::nullopt;
+  }
+  const std::string& version = bundles.front().manifest.version;
+  const bool agree = std::all_of(bundles.begin(), bundles.end(), [&](const Packed& bundle) {
+    return bundle.manifest.version == version;
+  });
+  Package package = describe_package(arguments.output, agree ? version : "", arguments.description);
+  if (!agree && !package.version_in_file_name) {
+    throw UsageError("the bundles differ in version, so the package's must be given" +
+                     detail("fix", "name the output like " + package.id + ".1.2.0.nupkg"));
+  }
+  return package;
+}
+
 }  // namespace
 
 void merge(const MergeArguments& arguments) {
@@ -109,17 +142,13 @@ void merge(const MergeArguments& arguments) {
     for (const Location& location : archive.locations()) {
       found.insert(location.platform);
       if (wanted.empty() || wanted.contains(location.platform)) {
-        all[location].push_back({&archive, archive.manifest(location)});
+        StoredManifest stored = archive.read(location);
+        all[location].push_back({&archive, std::move(stored.manifest), std::move(stored.text)});
       }
     }
   }
   Diagnostics diagnostics;
-  for (const std::string& platform : wanted) {
-    if (!found.contains(platform)) {
-      diagnostics.error("no input is for --platform " + platform +
-                        detail("found", joined({found.begin(), found.end()})));
-    }
-  }
+  require_platforms(arguments.platforms, found, diagnostics);
   check_versions(all, diagnostics);
   std::vector<Packed> bundles;
   bundles.reserve(all.size());
@@ -127,7 +156,12 @@ void merge(const MergeArguments& arguments) {
     bundles.push_back(merge_location(location, parts, diagnostics));
   }
   diagnostics.stop_if_failed();
-  write_output(arguments.output, bundles, arguments.description, Staging(arguments.output));
+  require_replaceable(arguments.output);
+  const std::optional<Package> package = package_for(arguments, bundles);
+  write_output(arguments.output, bundles, package, Staging(arguments.output));
+  if (package) {
+    note_if_hidden_from_folder_feeds(arguments.output, *package, diagnostics);
+  }
   for (const Packed& bundle : bundles) {
     std::cout << summary(bundle.manifest);
   }

@@ -50,8 +50,7 @@ void sign(const KeyArguments& arguments) {
   std::vector<Entry> entries;
   std::string report;
   for (const Location& location : archive.locations()) {
-    static_cast<void>(archive.manifest(location));  // never vouch for what would be refused
-    const std::string signature = signature_of(read_manifest_text(archive.source(), location), key);
+    const std::string signature = signature_of(archive.read(location).text, key);
     std::string signatures = read_signatures(archive.source(), location);
     // Ed25519 is deterministic, so signing again with one key changes nothing.
     if (!contains(signatures, signature)) {

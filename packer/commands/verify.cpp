@@ -6,6 +6,7 @@
 #include "read/archive.hpp"
 #include "read/whole_file.hpp"
 #include "source/find_manifest.hpp"
+#include "source/signature.hpp"
 
 namespace nb::pack {
 namespace {
@@ -38,13 +39,14 @@ void verify(const KeyArguments& arguments) {
   std::vector<std::string> keys;
   if (!arguments.key.empty()) {
     keys.push_back(read_whole_file(arguments.key));
+    require_public_key(keys.front(), shown(arguments.key) + ':');
   }
   Diagnostics diagnostics;
   for (const Location& location : archive.locations()) {
     std::vector<std::string> problems;
     try {
       const std::size_t count =
-          verify_files(archive, location, archive.manifest(location, keys), problems);
+          verify_files(archive, location, archive.read(location, keys).manifest, problems);
       if (problems.empty()) {
         const bool is_signed = !read_signatures(archive.source(), location).empty();
         const char* unchecked = is_signed ? "signature not checked (give --key)" : "not signed";

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "format/layout.hpp"
 #include "load/lookup.hpp"
 
 namespace nb::pack {
@@ -22,10 +23,15 @@ std::map<std::string, Path> data_files(const Path& given) {
   return files;
 }
 
+/// Whether a real path is one that this build writes.
+bool is_written_by_build(const Path& file, const Recipe& recipe) {
+  const Path output = is_archive_name(recipe.output) ? recipe.output : recipe.output / entry_root;
+  return lies_in(file, output) || (!recipe.depfile.empty() && lies_in(file, recipe.depfile));
+}
+
 }  // namespace
 
-void add_data(Plan& plan, const Path& output, Files& files, Diagnostics& diagnostics) {
-  const Path real_output = fs::weakly_canonical(fs::absolute(output));
+void add_data(Plan& plan, const Recipe& recipe, Files& files, Diagnostics& diagnostics) {
   std::map<std::string, Extent> added;
   for (const Path& given : plan.contents.data) {
     for (const auto& [name, path] : data_files(given)) {
@@ -37,12 +43,13 @@ void add_data(Plan& plan, const Path& output, Files& files, Diagnostics& diagnos
         continue;
       }
       const Extent bytes{fs::canonical(path), 0, size};
-      if (bytes.path == real_output && path == given) {
+      const bool is_output = is_written_by_build(bytes.path, recipe);
+      if (is_output && path == given) {
         diagnostics.error(shown(path) + ": is both data and the output" +
                           detail("fix", "give the output another name"));
       }
       const auto [known, is_new] = added.emplace(name, bytes);
-      if (bytes.path == real_output || (!is_new && files.same_bytes(known->second, bytes))) {
+      if (is_output || (!is_new && files.same_bytes(known->second, bytes))) {
         continue;
       }
       File& file = plan.variant.files.emplace_back();

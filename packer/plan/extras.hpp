@@ -8,8 +8,8 @@
 namespace nb::pack {
 
 /// Adds the --data files. A file keeps its name, and a folder its name and all below it.
-/// The build's own `output` is never taken for data.
-void add_data(Plan& plan, const Path& output, Files& files, Diagnostics& diagnostics);
+/// What the build itself writes is never taken for data.
+void add_data(Plan& plan, const Recipe& recipe, Files& files, Diagnostics& diagnostics);
 
 /// Gives each plan the aliases whose library it has. An alias that fits no plan is an error.
 void add_aliases(std::vector<Plan>& plans, Diagnostics& diagnostics);

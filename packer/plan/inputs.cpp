@@ -49,7 +49,8 @@ InputsByPlatform InputFinder::find(const VariantRecipe& variant) {
       add_plugins(pattern, inputs);
     }
   }
-  if (inputs.empty() && !diagnostics_.has_errors()) {
+  const bool lacks_own = own_count == 0 && !variant.contents.inputs.empty();
+  if ((inputs.empty() || lacks_own) && !diagnostics_.has_errors()) {
     diagnostics_.error(
         (variant.name == default_variant_name ? "" : "variant " + in_quotes(variant.name) + ": ") +
         "the inputs hold no shared library for Linux, Windows or macOS");
@@ -74,26 +75,33 @@ void InputFinder::report_unused() {
                          detail("fix", "give the file name of an input, or a path"));
     }
   }
-  for (const std::string& platform : recipe_.platforms) {
-    if (!platforms_seen_.empty() && !platforms_seen_.contains(platform)) {
-      diagnostics_.error("no input is for --platform " + platform +
-                         detail("found", joined({platforms_seen_.begin(), platforms_seen_.end()})));
-    }
+  if (!platforms_seen_.empty()) {
+    require_platforms(recipe_.platforms, platforms_seen_, diagnostics_);
   }
 }
 
 std::vector<Input> InputFinder::libraries_in(const std::vector<Path>& paths) {
   std::vector<Input> inputs;
+  std::vector<Path> barren;
   for (const Path& path : paths) {
     if (!is_folder(path)) {
       add_file(path, true, inputs);
       continue;
     }
+    const std::size_t known = inputs.size();
     for (const Path& file : files_below(path)) {
       // macOS leaves "._name" files of metadata beside what it copies to other file systems.
       if (!file.filename().native().starts_with("._")) {
         add_file(file, false, inputs);
       }
+    }
+    if (inputs.size() == known) {
+      barren.push_back(path);
+    }
+  }
+  if (!inputs.empty()) {  // else the caller has more to say
+    for (const Path& folder : barren) {
+      diagnostics_.warning(shown(folder) + ": holds no shared library for Linux, Windows or macOS");
     }
   }
   return inputs;
@@ -105,7 +113,12 @@ void InputFinder::add_file(const Path& path, bool named, std::vector<Input>& inp
     inputs.push_back({path, &binary, named, false});
   }
   if (!reading.foreign.empty()) {
-    diagnostics_.note(shown(path) + ": passed over: it is built for " + reading.foreign);
+    const std::string message = shown(path) + ": passed over: it is built for " + reading.foreign;
+    if (named) {
+      diagnostics_.warning(message);
+    } else {
+      diagnostics_.note(message);
+    }
   } else if (!reading.problem.empty() &&
              (named || is_named_like_a_library(path.filename().native()))) {
     diagnostics_.error(shown(path) + ": " + reading.problem + detail("fix", reading.fix));

@@ -104,9 +104,6 @@ void put_in_load_order(Plan& plan) {
     entry = new_index[entry];
   }
   sort_as_set(variant.entries, [](std::size_t entry) { return entry; });
-  for (auto& alias : variant.aliases) {
-    alias.second = new_index[alias.second];
-  }
 }
 
 void choose_entries(Variant& variant) {

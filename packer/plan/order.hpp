@@ -12,6 +12,7 @@ namespace nb::pack {
 std::vector<std::vector<std::size_t>> load_groups(const Variant& variant);
 
 /// Puts a plan's files in load order, data last, and sorts whatever else is a set.
+/// It must have no aliases yet.
 void put_in_load_order(Plan& plan);
 
 /// Adds to the entries each library that nothing else would load: those from a folder that no other

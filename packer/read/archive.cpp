@@ -12,14 +12,15 @@ namespace nb::pack {
 Archive::Archive(const Path& path)
     : source_(path_source(path)), locations_(locations_in(*source_->entries())) {
   if (locations_.empty()) {
-    only_bundle_in(*source_);  // throws, in the runtime's words
+    throw no_bundle_in(*source_);
   }
 }
 
-Manifest Archive::manifest(const Location& location,
-                           const std::vector<std::string>& trusted_keys) const {
+StoredManifest Archive::read(const Location& location,
+                             const std::vector<std::string>& trusted_keys) const {
   try {
-    return read_manifest(*source_, location, trusted_keys);
+    std::string text = read_manifest_text(*source_, location);
+    return {accept_manifest(text, *source_, location, trusted_keys), std::move(text)};
   } catch (const Error& error) {
     throw about(location, error);
   }

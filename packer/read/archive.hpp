@@ -14,6 +14,12 @@
 
 namespace nb::pack {
 
+/// A valid manifest, and the bytes that it was parsed from, which are what a signature covers.
+struct StoredManifest {
+  Manifest manifest;
+  std::string text;
+};
+
 /// An archive or a folder that holds at least one bundle.
 class Archive {
  public:
@@ -22,8 +28,8 @@ class Archive {
   [[nodiscard]] Source& source() const { return *source_; }
   [[nodiscard]] const std::vector<Location>& locations() const { return locations_; }
 
-  [[nodiscard]] Manifest manifest(const Location& location,
-                                  const std::vector<std::string>& trusted_keys = {}) const;
+  [[nodiscard]] StoredManifest read(const Location& location,
+                                    const std::vector<std::string>& trusted_keys = {}) const;
 
   /// Passes a file's packed frames to `sink`, and checks every hash that the manifest has for it:
   /// each frame's, the whole file's and the entry's.

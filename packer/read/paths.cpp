@@ -12,19 +12,32 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void collect_files(const Path& folder, std::set<Path>& above, std::vector<Path>& files) {
+struct Tree {
+  std::vector<Path> folders;
+  std::vector<Path> files;
+};
+
+void collect(const Path& folder, std::set<Path>& above, Tree& tree) {
   const Path real = fs::canonical(folder);
   if (!above.insert(real).second) {
     return;  // a link back to a folder that we are inside
   }
+  tree.folders.push_back(folder);
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     if (is_folder(entry)) {
-      collect_files(entry, above, files);
+      collect(entry, above, tree);
     } else {
-      files.push_back(entry);
+      tree.files.push_back(entry);
     }
   }
   above.erase(real);
+}
+
+Tree tree_of(const Path& folder) {
+  std::set<Path> above;
+  Tree tree;
+  collect(folder, above, tree);
+  return tree;
 }
 
 }  // namespace
@@ -39,10 +52,15 @@ bool is_folder(const Path& path) {
   return fs::is_directory(path, ignored);
 }
 
+bool lies_in(const Path& real, const Path& place) {
+  const Path rest = real.lexically_relative(fs::weakly_canonical(fs::absolute(place)));
+  return !rest.empty() && *rest.begin() != "..";
+}
+
+std::vector<Path> folders_from(const Path& folder) { return tree_of(folder).folders; }
+
 std::vector<Path> files_below(const Path& folder) {
-  std::set<Path> above;
-  std::vector<Path> files;
-  collect_files(folder, above, files);
+  std::vector<Path> files = tree_of(folder).files;
   std::sort(files.begin(), files.end());
   return files;
 }

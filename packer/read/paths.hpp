@@ -15,6 +15,12 @@ bool is_present(const Path& path);
 /// Follows links.
 bool is_folder(const Path& path);
 
+/// Whether a real path is `place`, or below it. `place` need not exist.
+bool lies_in(const Path& real, const Path& place);
+
+/// A folder and every folder below it, as files_below finds them.
+std::vector<Path> folders_from(const Path& folder);
+
 /// Every file below a folder, sorted. Links to folders are followed, but not in circles.
 std::vector<Path> files_below(const Path& folder);
 

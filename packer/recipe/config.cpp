@@ -14,6 +14,11 @@
 namespace nb::pack {
 namespace {
 
+/// Between double quotes, TOML has turned some of them into control characters, as in "dist\new".
+bool had_backslashes(const std::string& path) {
+  return contains(path, "\\") || printable(path) != path;
+}
+
 struct Item {
   std::string text;
   const toml::node* node;
@@ -96,14 +101,25 @@ class Table {
       if (is_present(path)) {
         paths.push_back(path);
       } else {
-        const bool backslashes = contains(item.text, "\\") || printable(item.text) != item.text;
-        complain(*item.node,
-                 shown(path) + " does not exist" +
-                     detail("fix", backslashes ? "write paths with forward slashes"
-                                               : "give a path relative to this file's folder"));
+        complain(*item.node, shown(path) + " does not exist" +
+                                 detail("fix", had_backslashes(item.text)
+                                                   ? "write paths with forward slashes"
+                                                   : "give a path relative to this file's folder"));
       }
     }
     return paths;
+  }
+
+  /// A path that need not exist yet. Empty if the key is absent.
+  Path new_path(const std::string& key) {
+    const auto* path = get<std::string>(key, "text in quotes");
+    if (path == nullptr || path->get().empty()) {
+      return {};
+    }
+    if (had_backslashes(path->get())) {
+      complain(*path, key + " has a backslash" + detail("fix", "write paths with forward slashes"));
+    }
+    return folder() / path->get();
   }
 
   void reject_unknown_keys() const {
@@ -213,9 +229,7 @@ Recipe read_recipe(Table table) {
   recipe.name = table.name("name");
   recipe.version = table.text("version");
   recipe.description = table.text("description");
-  if (const std::string output = table.text("output"); !output.empty()) {
-    recipe.output = table.folder() / output;
-  }
+  recipe.output = table.new_path("output");
   for (const Item& platform : table.list("platform")) {
     if (const auto problem = platform_problem(platform.text)) {
       table.complain(*platform.node, *problem);

@@ -64,6 +64,7 @@ Package describe_package(const Path& output, const std::string& version,
       std::regex_match(stem, parts, std::regex(R"((.+?)\.(\d+(\.\d+){2,3}([-+].+)?))"))) {
     package.id = parts[1];
     package.version = parts[2];
+    package.version_in_file_name = true;
     if (!version.empty() && version != package.version) {
       throw UsageError("the version is " + in_quotes(version) + ", but the file's name says " +
                        printable(package.version));
@@ -78,10 +79,9 @@ Package describe_package(const Path& output, const std::string& version,
   return package;
 }
 
-void note_if_hidden_from_folder_feeds(const Path& output, const std::string& version,
+void note_if_hidden_from_folder_feeds(const Path& output, const Package& package,
                                       Diagnostics& diagnostics) {
-  const Package package = describe_package(output, version, "");
-  if (package.id == output.stem()) {
+  if (!package.version_in_file_name) {
     diagnostics.note(shown(output) + ": in a folder feed, NuGet finds it only as " + package.id +
                      '.' + package.version + ".nupkg" +
                      detail("fix", "give -o that name, or add it with dotnet nuget push"));

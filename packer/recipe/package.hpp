@@ -12,6 +12,7 @@ struct Package {
   std::string id;
   std::string version;
   std::string description;
+  bool version_in_file_name = false;
 };
 
 /// Whether `output` ends in .nupkg.
@@ -23,7 +24,7 @@ Package describe_package(const Path& output, const std::string& version,
                          const std::string& description);
 
 /// A server reads a package's ID and version from inside it, but a folder feed goes by file names.
-void note_if_hidden_from_folder_feeds(const Path& output, const std::string& version,
+void note_if_hidden_from_folder_feeds(const Path& output, const Package& package,
                                       Diagnostics& diagnostics);
 
 }  // namespace nb::pack

@@ -6,7 +6,6 @@
 #include "base/text.hpp"
 #include "format/layout.hpp"
 #include "format/platform.hpp"
-#include "recipe/package.hpp"
 
 namespace nb::pack {
 namespace {
@@ -54,16 +53,21 @@ Recipe complete_recipe(Recipe flags, const Recipe& config) {
   default_to(recipe.isolate, config.isolate);
   default_to(recipe.no_repair, config.no_repair);
   default_to(recipe.strict, config.strict);
-  recipe.common.add(config.common);
   recipe.variants = config.variants;
+  if (!recipe.common.sysroot.empty()) {
+    for (VariantRecipe& variant : recipe.variants) {
+      variant.contents.sysroot = recipe.common.sysroot;
+    }
+  }
+  recipe.common.add(config.common);
 
   if (recipe.output.empty()) {
     throw UsageError("there is no output: give -o OUT");
   }
   if (is_package_name(recipe.output)) {
-    const Package package = describe_package(recipe.output, recipe.version, recipe.description);
-    default_to(recipe.name, lower_case(package.id));
-    recipe.version = package.version;
+    recipe.package = describe_package(recipe.output, recipe.version, recipe.description);
+    default_to(recipe.name, lower_case(recipe.package->id));
+    recipe.version = recipe.package->version;
   }
   if (recipe.name.empty()) {
     if (!is_archive_name(recipe.output)) {
@@ -92,6 +96,16 @@ std::optional<std::string> platform_problem(const std::string& platform) {
   }
   return in_quotes(platform) +
          " is not a platform. They look like linux-x64, linux-musl-x64, win-x64 and osx-arm64";
+}
+
+void require_platforms(const std::vector<std::string>& wanted, const std::set<std::string>& found,
+                       Diagnostics& diagnostics) {
+  for (const std::string& platform : wanted) {
+    if (!found.contains(platform)) {
+      diagnostics.error("no input is for --platform " + platform +
+                        detail("found", joined({found.begin(), found.end()})));
+    }
+  }
 }
 
 bool is_archive_name(const Path& output) {

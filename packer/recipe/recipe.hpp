@@ -2,11 +2,13 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "format/manifest.hpp"
 #include "read/paths.hpp"
+#include "recipe/package.hpp"
 #include "report/diagnostics.hpp"
 
 namespace nb::pack {
@@ -57,9 +59,11 @@ struct VariantRecipe {
 
 struct Recipe {
   Path output;
+  Path depfile;  ///< Only a flag can give one.
   std::string name;
   std::string version;
-  std::string description;  ///< Only a NuGet package has one.
+  std::string description;         ///< Only a NuGet package has one.
+  std::optional<Package> package;  ///< Filled in if the output is one.
   std::vector<std::string> platforms;
   std::optional<int> level;
   bool isolate = false;
@@ -79,6 +83,10 @@ Recipe complete_recipe(Recipe flags, const Recipe& config);
 
 /// Why `platform` is not one that can be packed, if it is not.
 std::optional<std::string> platform_problem(const std::string& platform);
+
+/// Reports each of `wanted`, the values of --platform, that is not among the inputs' platforms.
+void require_platforms(const std::vector<std::string>& wanted, const std::set<std::string>& found,
+                       Diagnostics& diagnostics);
 
 /// Whether `output` names a ZIP file, as opposed to a folder.
 bool is_archive_name(const Path& output);

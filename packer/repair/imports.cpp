@@ -78,23 +78,6 @@ void replace_path_imports(Plan& plan, std::size_t file, RepairLog& repairs) {
 
 }  // namespace
 
-void RepairLog::record(const Plan& plan, std::size_t file, const std::string& fault,
-                       const std::string& remedy, const std::string& relink) {
-  if (allowed_) {
-    diagnostics_.note(plan.about(file) + fault +
-                      detail("repaired", remedy + ", in the bundle's copy"));
-  } else {
-    diagnostics_.error(plan.about(file) + fault + detail("fix", relink + ", or drop --no-repair"));
-  }
-}
-
-void add_import(Plan& plan, std::size_t file, std::size_t provider) {
-  const std::string& soname = plan.origins[provider].binary->own_name;
-  const std::string name = soname.empty() ? plan.variant.files[provider].name : base_name(soname);
-  plan.origins[file].edits.add_needed.insert(name);
-  plan.variant.files[file].needs.push_back({name, provider});
-}
-
 void repair_imports(Plan& plan, bool isolate, RepairLog& repairs) {
   for (std::size_t file = 0; file < plan.size(); ++file) {
     replace_path_imports(plan, file, repairs);

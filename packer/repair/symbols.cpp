@@ -1,5 +1,3 @@
-#include <llvm/Demangle/Demangle.h>
-
 #include <algorithm>
 #include <unordered_map>
 #include <unordered_set>
@@ -189,17 +187,6 @@ void link_symbols(Plan& plan, const Search& search, RepairLog& repairs, Diagnost
   for (std::size_t file = 0; file < plan.size(); ++file) {
     linker.link(file, repairs, diagnostics);
   }
-}
-
-std::string symbol_list(const std::set<std::string>& symbols, std::size_t most) {
-  std::vector<std::string> names;
-  for (auto symbol = symbols.begin(); symbol != symbols.end() && names.size() < most; ++symbol) {
-    names.push_back(printable(llvm::demangle(*symbol)));
-  }
-  if (symbols.size() > most) {
-    names.push_back("and " + std::to_string(symbols.size() - most) + " more");
-  }
-  return joined(names, "; ");
 }
 
 }  // namespace nb::pack

@@ -1,16 +1,45 @@
 #include "write/depfile.hpp"
 
+#include <sys/time.h>
+
+#include <cerrno>
 #include <fstream>
+#include <set>
 
 #include "base/error.hpp"
-#include "report/diagnostics.hpp"
+#include "os/file.hpp"
 
 namespace nb::pack {
 namespace {
 
+namespace fs = std::filesystem;
+
+/// Folders are listed too, so that a file that is added to one is noticed, and so are the links by
+/// which files were found.
+std::set<Path> paths_read(const Recipe& recipe, const std::vector<Plan>& plans,
+                          const Path& config) {
+  std::set<Path> paths{config};
+  for (const Plan& plan : plans) {
+    for (const auto* list : {&plan.contents.inputs, &plan.contents.data}) {
+      for (const Path& given : *list) {
+        const std::vector<Path> found = is_folder(given) ? folders_from(given) : std::vector{given};
+        paths.insert(found.begin(), found.end());
+      }
+    }
+    for (const Origin& origin : plan.origins) {
+      paths.insert({origin.found_at, origin.bytes.path});
+    }
+  }
+  // An output folder may lie in a data folder, and cannot depend on itself.
+  std::erase_if(paths, [&](const Path& path) {
+    return path.empty() || (is_folder(path) && lies_in(fs::canonical(path), recipe.output));
+  });
+  return paths;
+}
+
 std::string make_word(const Path& path) {
   std::string word;
-  for (const char c : std::filesystem::absolute(path).string()) {
+  for (const char c : fs::absolute(path).string()) {
     if (c == ' ' || c == '#') {
       word += '\\';
     } else if (c == '$') {
@@ -21,22 +50,60 @@ std::string make_word(const Path& path) {
   return word;
 }
 
+/// Make would take these characters for part of the rule, and no escape suits Make, Ninja and CMake
+/// alike. The nearest folder without them stands in.
+Path spellable(const Path& input) {
+  Path path = fs::absolute(input);
+  while (path.native().find_first_of("\r\n:;|") != std::string::npos) {
+    path = path.parent_path();
+  }
+  return path;
+}
+
+/// A forgotten value, as in `--depfile liba.so libb.so`, must not cost the user a library.
+void require_free(const Path& depfile, const std::set<Path>& inputs) {
+  if (os::kind_behind_links(depfile) != os::Kind::file) {
+    return;
+  }
+  std::string start(256, '\0');
+  start.resize(os::File::open(depfile).read_at(0, std::as_writable_bytes(std::span(start))));
+  bool taken = start.find('\0') != std::string::npos;
+  for (const Path& input : inputs) {
+    taken = taken || os::same_file(input, depfile);
+  }
+  if (taken) {
+    throw UsageError("--depfile would overwrite " + shown(depfile) + ", which is no depfile");
+  }
+}
+
 }  // namespace
 
-void write_depfile(const Path& file, const Path& output, const std::set<Path>& inputs) {
-  std::ofstream rule(file);
-  rule << make_word(output) << ':';
+void write_depfile(const Recipe& recipe, const std::vector<Plan>& plans, const Path& config) {
+  const std::set<Path> inputs = paths_read(recipe, plans, config);
+  require_free(recipe.depfile, inputs);
+  std::set<std::string> words;
   for (const Path& input : inputs) {
-    // Make cannot spell a line break, and would take the rest of the name for a rule.
-    if (input.native().find_first_of("\r\n") == std::string::npos) {
-      rule << " \\\n  " << make_word(input);
-    }
+    words.insert(make_word(spellable(input)));
   }
-  rule << '\n';
-  rule.close();
-  if (!rule) {
-    throw Error(NB_IO, "cannot write " + shown(file));
+  fs::create_directories(fs::absolute(recipe.depfile).parent_path());
+  std::ofstream rules(recipe.depfile);
+  rules << make_word(recipe.output) << ':';
+  for (const std::string& word : words) {
+    rules << " \\\n  " << word;
   }
+  rules << '\n';
+  for (const std::string& word : words) {
+    rules << word << ":\n";  // or Make would stop at an input that has been deleted
+  }
+  rules.close();
+  if (!rules) {
+    throw Error(NB_IO, "cannot write " + shown(recipe.depfile) + ": " +
+                           std::generic_category().message(errno));
+  }
+}
+
+void touch_output(const Recipe& recipe) {
+  ::utimes(recipe.output.c_str(), nullptr);  // A failure only costs another packing.
 }
 
 }  // namespace nb::pack

@@ -1,12 +1,18 @@
+// Telling Make and Ninja when to pack again.
 #pragma once
 
-#include <set>
+#include <vector>
 
-#include "read/paths.hpp"
+#include "plan/plan.hpp"
+#include "recipe/recipe.hpp"
 
 namespace nb::pack {
 
-/// Writes a Makefile rule that has `output` depend on `inputs`, for Make and Ninja.
-void write_depfile(const Path& file, const Path& output, const std::set<Path>& inputs);
+/// Writes the recipe's depfile: a rule that has the output depend on `config`, which may be empty,
+/// and on all that the plans read.
+void write_depfile(const Recipe& recipe, const std::vector<Plan>& plans, const Path& config);
+
+/// Makes the finished output newer than the folder that it was staged in, which may be an input.
+void touch_output(const Recipe& recipe);
 
 }  // namespace nb::pack

@@ -12,13 +12,16 @@ using Json = nlohmann::ordered_json;
 
 enum class Style { manifest, inspection };
 
+bool says_nothing(const Json& value) {
+  return value.empty() || value == Json(false) || value == Json("");
+}
+
 /// A manifest leaves out what is empty or false, since it is parsed at every start.
 Json trimmed(const Json& object, Style style) {
   Json kept = Json::object();
   for (const auto& item : object.items()) {
     const Json& value = item.value();
-    if (style == Style::inspection ||
-        !(value.empty() || value == Json(false) || value == Json(""))) {
+    if (style == Style::inspection || !says_nothing(value)) {
       kept[item.key()] = value;
     }
   }
@@ -96,6 +99,27 @@ Json manifest_json(const Manifest& manifest, Style style) {
   return json;
 }
 
+std::string first_key_missing(const Json& from, const Json& given) {
+  if (!given.is_structured()) {
+    return "";
+  }
+  std::size_t index = 0;
+  for (const auto& item : given.items()) {
+    if (given.is_object() && !from.contains(item.key())) {
+      if (!says_nothing(item.value())) {
+        return item.key();
+      }
+      continue;
+    }
+    std::string key =
+        first_key_missing(given.is_object() ? from.at(item.key()) : from.at(index++), item.value());
+    if (!key.empty()) {
+      return key;
+    }
+  }
+  return "";
+}
+
 }  // namespace
 
 std::string manifest_text(const Manifest& manifest) {
@@ -109,6 +133,10 @@ std::string manifest_text(const Manifest& manifest) {
   } catch (const Json::type_error&) {
     throw Error(NB_INVALID_ARGUMENT, about + "a version, an alias or an import is not UTF-8");
   }
+}
+
+std::string first_unknown_key(const std::string& text, const Manifest& manifest) {
+  return first_key_missing(manifest_json(manifest, Style::manifest), Json::parse(text));
 }
 
 std::string inspection_json(const std::vector<Found>& bundles) {

@@ -11,6 +11,10 @@ namespace nb::pack {
 /// The text of manifest.json. Throws if the runtime would refuse it.
 std::string manifest_text(const Manifest& manifest);
 
+/// A key of `text` that `manifest`, which was parsed from it, does not carry. Empty if there is
+/// none.
+std::string first_unknown_key(const std::string& text, const Manifest& manifest);
+
 /// A manifest that was read from an archive.
 struct Found {
   Manifest manifest;

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <set>
 
+#include "base/text.hpp"
 #include "os/file.hpp"
 #include "read/zip_entries.hpp"
 #include "recipe/recipe.hpp"
+#include "source/archives.hpp"
 #include "write/nupkg.hpp"
 #include "write/zip.hpp"
 
@@ -38,6 +40,26 @@ std::vector<Entry> entries_of(const std::vector<Packed>& bundles) {
   return entries;
 }
 
+/// What is missing, empty or cut short has none.
+std::vector<std::string> entries_if_zip(const Path& file) {
+  try {
+    return *zip_file_source(file)->entries();
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+/// An executable JAR starts with a script, which a rewritten one would lack.
+void require_nothing_before_entries(const Path& archive) {
+  std::string start(2, '\0');
+  start.resize(os::File::open(archive).read_at(0, std::as_writable_bytes(std::span(start))));
+  if (start != "PK") {
+    throw Error(NB_IO, "cannot rewrite " + shown(archive) +
+                           ": what comes before its first entry would be lost" +
+                           detail("fix", "sign the bundle before it goes into this archive"));
+  }
+}
+
 /// If `base` is given, the entries of that ZIP come first, except those that `entries` replace.
 void write_archive(const Path& output, const std::vector<Entry>& entries, const Path& base,
                    const Staging& staging) {
@@ -47,6 +69,8 @@ void write_archive(const Path& output, const std::vector<Entry>& entries, const 
   const Path staged = staging.path() / "output";
   ZipWriter zip(staged);
   if (!base.empty()) {
+    require_nothing_before_entries(base);
+    fs::permissions(staged, fs::status(base).permissions());
     for_each_zip_entry(base, [&](const Entry& old) {
       const auto replaces = [&](const Entry& entry) { return entry.name == old.name; };
       if (std::none_of(entries.begin(), entries.end(), replaces)) {
@@ -108,11 +132,25 @@ void write_folder(const Path& output, const std::vector<Entry>& entries,
 
 }  // namespace
 
+void require_replaceable(const Path& output) {
+  if (lower_case(output.extension().native()) != ".jar") {
+    return;
+  }
+  for (const std::string& entry : entries_if_zip(output)) {
+    if (!entry.starts_with("META-INF/")) {
+      throw Error(
+          NB_IO,
+          "cannot replace " + shown(output) + ": it also holds " + printable(entry) +
+              detail("fix",
+                     "write a JAR of its own, or into the folder that this JAR is made from"));
+    }
+  }
+}
+
 void write_output(const Path& output, const std::vector<Packed>& bundles,
-                  const std::string& description, const Staging& staging) {
-  if (is_package_name(output)) {
-    std::vector<Entry> entries =
-        package_entries(describe_package(output, bundles.front().manifest.version, description));
+                  const std::optional<Package>& package, const Staging& staging) {
+  if (package) {
+    std::vector<Entry> entries = package_entries(*package);
     const std::vector<Entry> contents = entries_of(bundles);
     entries.insert(entries.end(), contents.begin(), contents.end());
     write_archive(output, entries, {}, staging);

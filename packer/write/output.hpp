@@ -2,12 +2,14 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "format/layout.hpp"
 #include "format/manifest.hpp"
 #include "read/entry.hpp"
+#include "recipe/package.hpp"
 #include "write/staging.hpp"
 
 namespace nb::pack {
@@ -21,9 +23,12 @@ struct Packed {
   std::function<Entry(const File&)> object;
 };
 
-/// Replaces an archive, or each <bundle>/<platform> in a folder. `description` is for a .nupkg.
+/// Throws if `output` is a JAR with classes or resources of its own, which writing it would lose.
+void require_replaceable(const Path& output);
+
+/// Replaces an archive, or each <bundle>/<platform> in a folder. `package` is for a .nupkg.
 void write_output(const Path& output, const std::vector<Packed>& bundles,
-                  const std::string& description, const Staging& staging);
+                  const std::optional<Package>& package, const Staging& staging);
 
 /// Adds or replaces a few entries of an archive or a folder, and keeps all the others.
 void update_output(const Path& output, const std::vector<Entry>& entries, const Staging& staging);

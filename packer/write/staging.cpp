@@ -56,7 +56,7 @@ Staging::Staging(const Path& output) {
   while (!is_folder(folder)) {
     folder = folder.parent_path();
   }
-  sweep(folder, {NB_LOG_OFF});
+  sweep({folder}, {NB_LOG_OFF});
   try {
     directory_ = Directory::create(folder);
   } catch (const os::FileError& error) {

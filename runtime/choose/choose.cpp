@@ -31,13 +31,7 @@ std::string forced_name(const Manifest& manifest, std::string_view setting) {
                              const std::vector<PassedOver>& passed_over) {
   const std::string setting = "NATIVEBUNDLE_VARIANT (or the variant option)";
   if (passed_over.empty()) {
-    std::vector<std::string> names;
-    for (const Variant& variant : manifest.variants) {
-      names.push_back(printable(variant.name));
-    }
-    throw Error(NB_NO_VARIANT, "it has no variant " + in_quotes(forced) +
-                                   detail("it has", joined(names)) +
-                                   detail("fix", "change or unset " + setting));
+    throw no_such_variant(manifest, forced, "change or unset " + setting);
   }
   if (!forced.empty()) {
     throw Error(NB_NO_VARIANT, passed_over.front().reason +
@@ -54,6 +48,15 @@ std::string forced_name(const Manifest& manifest, std::string_view setting) {
 }
 
 }  // namespace
+
+Error no_such_variant(const Manifest& manifest, std::string_view name, const std::string& fix) {
+  std::vector<std::string> names;
+  for (const Variant& variant : manifest.variants) {
+    names.push_back(printable(variant.name));
+  }
+  return {NB_NO_VARIANT, "it has no variant " + in_quotes(name) + detail("it has", joined(names)) +
+                             detail("fix", fix)};
+}
 
 Choice choose_variant(const Manifest& manifest, std::string_view forced, const Obstacle& obstacle) {
   const std::string wanted = forced_name(manifest, forced);

@@ -1,7 +1,6 @@
 #include "choose/cuda.hpp"
 
 #include "base/text.hpp"
-#include "format/platform.hpp"
 #include "os/host.hpp"
 #include "os/library.hpp"
 
@@ -46,7 +45,7 @@ std::optional<std::string> ask_driver(const os::Library& driver, const std::stri
 }  // namespace
 
 std::optional<std::string> cuda_obstacle(const std::string& version) {
-  const std::string name = is_windows(os::platform()) ? "nvcuda.dll" : "libcuda.so.1";
+  const std::string name = os::cuda_driver_name();
   try {
     // Never unloaded: a driver that was started has threads of its own.
     static const auto* const driver = new os::Library(os::Library::open_system(name));

@@ -43,7 +43,9 @@ void require_safe_folder(const std::string& path) {
 
 void make_folders(const std::string& path, os::Readers readers) {
   if (!path.empty() && os::status(path).kind == os::Kind::missing) {
-    make_folders(os::parent(path), readers);
+    if (const std::string above = os::parent(path); above != path) {
+      make_folders(above, readers);
+    }
     os::make_directory(path, readers);
   }
 }

@@ -26,10 +26,6 @@ LiveDirectories& live_directories() {
   return *live;
 }
 
-std::string_view last_part(std::string_view path) {
-  return path.substr(std::min(path.size(), os::parent(path).size() + 1));
-}
-
 }  // namespace
 
 bool is_private_directory_name(std::string_view name) {
@@ -42,7 +38,7 @@ std::string cache_entry_name(std::string_view bundle, std::string_view identity)
 }
 
 bool is_bundle_directory(std::string_view path) {
-  const std::string_view name = last_part(path);
+  const std::string_view name = os::file_name(path);
   const std::size_t infix = name.rfind(cache_infix);
   return is_private_directory_name(name) ||
          (infix != std::string_view::npos &&
@@ -114,7 +110,7 @@ void Directory::release_all_at_exit() {
 
 void Directory::release() noexcept {
   try {
-    if (lock_ && is_private_directory_name(last_part(path_))) {
+    if (lock_ && is_private_directory_name(os::file_name(path_))) {
       std::move(*lock_).release_and_remove(path_);
     }
   } catch (const std::exception&) {  // What is left now, a later sweep takes.

@@ -1,13 +1,14 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "base/log.hpp"
 
 namespace nb {
 
-/// Removes this user's dead private directories under `root`. In a crowded root, all but the start
-/// of the search goes to a thread, for which the process waits at exit. Never fails.
-void sweep(const std::string& root, const Log& log);
+/// Removes this user's dead private directories under `roots`. In crowded ones, all but the start
+/// of the search goes to one thread, for which the process waits at exit. Never fails.
+void sweep(const std::vector<std::string>& roots, const Log& log);
 
 }  // namespace nb

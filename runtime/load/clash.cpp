@@ -28,6 +28,13 @@ std::string describe_clash(Rival rival, const std::string& import, const std::st
          detail("needed by", chain);
 }
 
+std::string describe_redirection(const std::string& name, const std::string& loaded_path,
+                                 const std::string& own_path) {
+  return "the OS loaded a different " + printable(name) + " in place of the bundled one" +
+         detail("loaded", printable(loaded_path)) + detail("bundled", printable(own_path)) +
+         detail("fix", "turn off what redirects the loader, such as DYLD_LIBRARY_PATH or LD_AUDIT");
+}
+
 std::string clash_remedy(Rival rival) {
   const std::string side_by_side = is_linux(os::platform())
                                        ? "pack with nbpack build --isolate"

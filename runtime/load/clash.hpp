@@ -22,6 +22,10 @@ Rival judge_rival(const os::Library& loaded, const File& file, const std::string
 std::string describe_clash(Rival rival, const std::string& import, const std::string& loaded_path,
                            const std::string& own_path, const std::string& chain);
 
+/// Names both copies, where the OS loader was asked for `own_path` and loaded the other.
+std::string describe_redirection(const std::string& name, const std::string& loaded_path,
+                                 const std::string& own_path);
+
 /// What helps against that rival on this platform.
 std::string clash_remedy(Rival rival);
 

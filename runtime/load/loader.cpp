@@ -124,6 +124,26 @@ void Loader::load_file(std::size_t file, const Closure& closure, const JniLoader
   if (complaint) {
     throw explain_refusal(variant_.files[file].name, path, closure.chain_to(file), *complaint);
   }
+  if (slots_[file].library) {
+    check_not_redirected(file);
+  }
+}
+
+/// Even an absolute path can be redirected: by DYLD_LIBRARY_PATH, a .local folder or LD_AUDIT.
+void Loader::check_not_redirected(std::size_t file) {
+  std::optional<os::Library>& library = slots_[file].library;
+  const std::string path = library->path();
+  const std::string own_path = path_of(file);
+  if (path == own_path || os::same_file(path, own_path) ||
+      judge_rival(*library, variant_.files[file], own_path) == Rival::same_content) {
+    return;
+  }
+  const std::string redirection = describe_redirection(variant_.files[file].name, path, own_path);
+  if (settings_.refuse_system_copies) {
+    library.reset();
+    throw Error(NB_CLASH, redirection);
+  }
+  settings_.log.warn(redirection);
 }
 
 std::string Loader::path_of(std::size_t file) const {

@@ -52,6 +52,7 @@ class Loader {
   StandIns find_stand_ins(const Closure& closure);
   void accept_or_refuse(const os::Library& loaded, const Need& need, const std::string& chain);
   void load_file(std::size_t file, const Closure& closure, const JniLoader& jni_loader);
+  void check_not_redirected(std::size_t file);
   [[nodiscard]] std::string path_of(std::size_t file) const;
 
   const Variant& variant_;

@@ -1,4 +1,7 @@
 #include <cpuid.h>
+#if defined(__APPLE__)
+#include <sys/sysctl.h>
+#endif
 
 #include "os/cpu.hpp"
 
@@ -62,6 +65,14 @@ unsigned saved_state() {
   unsigned low = 0;
   unsigned high = 0;
   __asm__ volatile("xgetbv" : "=a"(low), "=d"(high) : "c"(0));
+#if defined(__APPLE__)
+  // Darwin turns the AVX-512 bits on for a thread only when it first uses those registers.
+  int promised = 0;
+  std::size_t size = sizeof promised;
+  if (::sysctlbyname("hw.optional.avx512f", &promised, &size, nullptr, 0) == 0 && promised != 0) {
+    low |= avx512_state;
+  }
+#endif
   return low;
 }
 

@@ -57,14 +57,20 @@ struct Status {
 /// Describes `path` itself: a link or junction is not followed. What cannot be seen is missing.
 Status status(const std::string& path);
 
+/// What `path` leads to, through any links. What cannot be seen is missing.
+Kind kind_behind_links(const std::string& path);
+
 /// The absolute path with every link resolved. Throws if it does not exist.
 std::string real_path(const std::string& path);
 
 /// `folder`, a separator and `name`. Forward slashes in `name` become the OS's separator.
 std::string join(std::string_view folder, std::string_view name);
 
-/// What comes before the last separator; empty if there is none.
+/// What comes before the last separator; empty if there is none. A drive's top is its own parent.
 std::string parent(std::string_view path);
+
+/// What comes after the last separator.
+std::string_view file_name(std::string_view path);
 
 /// Creates one directory. Returns false if something of that name is already there.
 bool make_directory(const std::string& path, Readers readers);

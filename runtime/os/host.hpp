@@ -33,6 +33,12 @@ std::thread start_thread(std::function<void()> work);
 /// Has `handler` run when the process exits normally, and keeps its code mapped until then.
 void at_exit(void (*handler)());
 
+/// Whether other threads still run while such a handler does. Windows has ended them by then.
+bool threads_run_at_exit();
+
+/// The name by which the loader finds NVIDIA's driver.
+const char* cuda_driver_name();
+
 /// The OS's temp folder.
 std::string temp_folder();
 

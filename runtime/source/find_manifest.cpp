@@ -71,6 +71,11 @@ void require_signature(Source& source, const Location& location, std::string_vie
 
 }  // namespace
 
+Error no_bundle_in(const Source& source) {
+  return {NB_NO_BUNDLE, source.description() + " holds no bundle: there is no manifest under " +
+                            std::string(entry_root)};
+}
+
 std::string only_bundle_in(Source& source) {
   if (source.entries() == nullptr) {
     throw Error(NB_INVALID_ARGUMENT,
@@ -78,9 +83,7 @@ std::string only_bundle_in(Source& source) {
   }
   const std::vector<std::string> names = bundles_in(source);
   if (names.empty()) {
-    throw Error(NB_NO_BUNDLE, source.description() +
-                                  " holds no bundle: there is no manifest under " +
-                                  std::string(entry_root));
+    throw no_bundle_in(source);
   }
   if (names.size() > 1) {
     throw Error(NB_AMBIGUOUS, source.description() + " holds several bundles: " + joined(names) +
@@ -97,9 +100,8 @@ std::string read_manifest_text(Source& source, const Location& location) {
   return std::move(*text);
 }
 
-Manifest read_manifest(Source& source, const Location& location,
-                       const std::vector<std::string>& trusted_keys) {
-  const std::string text = read_manifest_text(source, location);
+Manifest accept_manifest(std::string_view text, Source& source, const Location& location,
+                         const std::vector<std::string>& trusted_keys) {
   if (!trusted_keys.empty()) {
     require_signature(source, location, text, trusted_keys);
   }

@@ -6,11 +6,6 @@
 namespace nb {
 namespace {
 
-/// A source may be reached through links, as build tools make them.
-os::Kind kind_behind_links(const std::string& path) {
-  return os::same_file(path, path) ? os::status(os::real_path(path)).kind : os::Kind::missing;
-}
-
 /// Keeps a failure to read the source from being taken for a failure of the unpacking root.
 template <typename Action>
 auto reading(Action action) {
@@ -21,6 +16,7 @@ auto reading(Action action) {
   }
 }
 
+/// It follows links, as build tools make them.
 class FolderSource final : public Source {
  public:
   explicit FolderSource(std::string path) : path_(std::move(path)) {
@@ -39,7 +35,7 @@ class FolderSource final : public Source {
   bool open(const std::string& entry) override {
     return reading([&] {
       const std::string path = os::join(path_, entry);
-      if (kind_behind_links(path) != os::Kind::file) {
+      if (os::kind_behind_links(path) != os::Kind::file) {
         return false;
       }
       file_ = os::File::open(path);
@@ -58,7 +54,7 @@ class FolderSource final : public Source {
   [[nodiscard]] std::vector<std::string> list(const std::string& folder) const {
     std::vector<std::string> names;
     const std::string path = os::join(path_, folder);
-    if (kind_behind_links(path) == os::Kind::directory) {
+    if (os::kind_behind_links(path) == os::Kind::directory) {
       os::Listing listing(path);
       while (const auto name = listing.next()) {
         names.push_back(folder + std::string(*name));
@@ -80,13 +76,13 @@ std::unique_ptr<Source> folder_source(const std::string& path) {
 }
 
 std::unique_ptr<Source> path_source(const std::string& path) {
+  os::Kind kind{};
   try {
-    static_cast<void>(os::real_path(path));
+    kind = os::status(os::real_path(path)).kind;
   } catch (const os::FileError& error) {
     throw Error(NB_NO_BUNDLE, error.what());
   }
-  return kind_behind_links(path) == os::Kind::directory ? folder_source(path)
-                                                        : zip_file_source(path);
+  return kind == os::Kind::directory ? folder_source(path) : zip_file_source(path);
 }
 
 }  // namespace nb

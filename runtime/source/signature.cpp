@@ -21,13 +21,13 @@ struct OwnErrors {
   ~OwnErrors() { ERR_pop_to_mark(); }
 };
 
-PublicKey parse_public_key(const std::string& pem) {
+PublicKey parse_public_key(const std::string& pem, const std::string& subject) {
   const std::unique_ptr<BIO, int (*)(BIO*)> text(BIO_new_mem_buf(pem.c_str(), -1), BIO_free);
   const auto never_prompt = [](char*, int, int, void*) { return -1; };
   PublicKey key(PEM_read_bio_PUBKEY(text.get(), nullptr, never_prompt, nullptr), EVP_PKEY_free);
   if (!key || EVP_PKEY_id(key.get()) != EVP_PKEY_ED25519) {
     throw Error(NB_INVALID_ARGUMENT,
-                "a trusted key is not the PEM text of an Ed25519 public key" +
+                subject + " is not the PEM text of an Ed25519 public key" +
                     detail("fix", "give what this prints: openssl pkey -in private.pem -pubout"));
   }
   return key;
@@ -44,12 +44,17 @@ bool verifies(EVP_PKEY* key, std::string_view signature, std::string_view messag
 
 }  // namespace
 
+void require_public_key(const std::string& pem, const std::string& subject) {
+  const OwnErrors own_errors;
+  parse_public_key(pem, subject);
+}
+
 bool is_signed_by(std::string_view manifest, std::string_view signatures,
                   const std::vector<std::string>& keys) {
   const OwnErrors own_errors;
   bool found = false;
   for (const std::string& pem : keys) {  // all of them, so that a bad key never goes unnoticed
-    const PublicKey key = parse_public_key(pem);
+    const PublicKey key = parse_public_key(pem, "a trusted key");
     for (std::size_t at = 0; !found && at < signatures.size(); at += signature_bytes) {
       found = verifies(key.get(), signatures.substr(at, signature_bytes), manifest);
     }

@@ -10,6 +10,9 @@ namespace nb {
 inline constexpr std::size_t signature_bytes = 64;
 inline constexpr std::size_t most_signatures = 64;
 
+/// Throws NB_INVALID_ARGUMENT, about `subject`, unless the text is an Ed25519 public key in PEM.
+void require_public_key(const std::string& pem, const std::string& subject);
+
 /// Whether one of the run of `signatures` is by one of `keys`, which are Ed25519 public keys in
 /// PEM. Throws NB_INVALID_ARGUMENT for any other kind of key.
 bool is_signed_by(std::string_view manifest, std::string_view signatures,

@@ -35,6 +35,11 @@ TEST_CASE_FIXTURE(Api, "the C ABI works from C") {
   CHECK(names_in("tmp") == Words{});
 }
 
+TEST_CASE_FIXTURE(Api, "a library's native handle is the loader's own") {
+  const auto library = Bundle::open("app.nbundle", in_tmp()).load("dep");
+  CHECK(library.native_handle() == ::dlopen(library.path().c_str(), RTLD_LAZY | RTLD_NOLOAD));
+}
+
 TEST_CASE_FIXTURE(Workspace,
                   "a diamond with no run paths loads in order from a file or memory or a folder") {
   const auto noting = [](const std::string& letter) {

@@ -80,6 +80,28 @@ TEST_CASE_FIXTURE(Signatures, "a host that names its bundle refuses the publishe
   }
 }
 
+TEST_CASE_FIXTURE(Signatures, "a key may come through a pipe and a wrong one is named") {
+  output_of({"sh", "-c", "cat old.pem | \"$0\" sign tree --key /dev/stdin", built("NBPACK")});
+  CHECK(load_trusting({"old.pub"}) == "no error");
+  CHECK_HAS(nbpack({"verify", "tree", "--key", "old.pem"}).err,
+            "old.pem: is not the PEM text of an Ed25519 public key");
+  CHECK_HAS(nbpack({"verify", "tree", "--key", "absent"}).err, "absent: No such file");
+  CHECK_HAS(nbpack({"verify", "tree", "--key", "/dev/zero"}).err, "larger than the limit");
+}
+
+TEST_CASE_FIXTURE(Signatures, "signing keeps an archive's mode and never drops its launch script") {
+  pack({"libplugin.so", "-o", "app.jar"});
+  const std::string launcher = "#!/bin/sh\n" + read_file("app.jar");
+  fs::permissions("app.jar", fs::perms(0700));
+  sign("old", "app.jar");
+  CHECK(fs::status("app.jar").permissions() == fs::perms(0700));
+
+  write_file("app.jar", launcher);
+  CHECK_HAS(nbpack({"sign", "app.jar", "--key", "old.pem"}).err,
+            "before its first entry would be lost");
+  CHECK((read_file("app.jar") == launcher));
+}
+
 TEST_CASE_FIXTURE(Signatures, "an unsigned or wrongly signed bundle is refused") {
   check_refused("it is not signed");
   sign("new");

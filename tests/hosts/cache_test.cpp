@@ -156,7 +156,7 @@ TEST_CASE_FIXTURE(Cache, "the documented clean-up removes only the entries that 
   const std::string live_entry = line_after(running.await_ready(), "directory ");
   output_of(
       {"env", "NATIVEBUNDLE_CACHE=cache", "sh", "-c",
-       R"(for entry in "$NATIVEBUNDLE_CACHE"/*.nb-*; do flock -n "$entry" rm -rf "$entry"; done; true)"});
+       R"(for folder in "$NATIVEBUNDLE_CACHE"/*.nb-*; do flock -n "$folder" rm -rf "$folder"; done; true)"});
   CHECK_FALSE(exists(old_entry));
   CHECK(exists(live_entry + "/libtop.so"));
 }

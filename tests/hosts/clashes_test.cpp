@@ -69,3 +69,25 @@ TEST_CASE_FIXTURE(Workspace, "a copy on the library path does not beat the bundl
   CHECK_HAS(result.out, "top 2\n");
   CHECK(result.err == "");
 }
+
+TEST_SUITE_BEGIN("unsanitized");
+
+TEST_CASE_FIXTURE(Workspace, "a loader that is redirected to another file is reported") {
+  top_and_dep("lib", 2);
+  library("system/libtop.so", printing("top", "1"));
+  library("libaudit.so", R"(
+    #include <string.h>
+    unsigned la_version(unsigned version) { return 1; }
+    const char* la_objsearch(const char* name, void* cookie, unsigned flag) {
+      return strstr(name, "/libtop.so") ? "system/libtop.so" : name;
+    })");
+  pack({"lib", "-o", "app.nbundle"});
+  const Words redirected{"LD_AUDIT=" + here + "/libaudit.so"};
+  const Result result = run(probe({"load=app.nbundle"}, redirected));
+  CHECK_HAS(result.out, "top 1\n");
+  CHECK_HAS(result.err, "warning: the OS loaded a different libtop.so in place of the bundled one");
+  CHECK_HAS(result.err, "loaded:    system/libtop.so");
+
+  write_file("system/libtop.so", read_file("lib/libtop.so"));
+  CHECK(run(probe({"load=app.nbundle"}, redirected)).err == "");
+}

@@ -87,6 +87,20 @@ TEST_CASE_FIXTURE(Leftovers,
   CHECK(names_in("tmp") == Words{});
 }
 
+TEST_CASE_FIXTURE(Leftovers, "two crowded roots are both swept to their end") {
+  for (const std::string root : {"tmp/", "run/"}) {
+    for (int i = 0; i < 3000; ++i) {
+      write_file(root + std::to_string(i), "");
+    }
+    for (const char digit : std::string("0123456789abcdef")) {
+      fs::create_directory(replaced(dead_name(digit), "tmp/", root));
+    }
+  }
+  output_of(probe({"load=app.nbundle"}, {"XDG_RUNTIME_DIR=" + here + "/run"}));
+  CHECK(names_in("tmp").size() == 3000);
+  CHECK(names_in("run").size() == 3000);
+}
+
 TEST_CASE_FIXTURE(Leftovers, "a dead directory among 100000 other entries is still swept") {
   // Links to one file are quick to make. ext4 allows 65,000 of them.
   for (int i = 0; i < 100'000; ++i) {

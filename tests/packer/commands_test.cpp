@@ -129,6 +129,38 @@ TEST_CASE_FIXTURE(Workspace, "merge refuses a conflict") {
   CHECK_FALSE(exists("all.jar"));
 }
 
+TEST_CASE_FIXTURE(Workspace, "merge never drops a key that it does not know") {
+  pack_variant("one", "fast", 1);
+  pack_variant("two.jar", "plain", 2);
+  const std::string path = "one/" + manifest_path("app");
+  write_file(path, replaced(read_file(path), R"("packed_size":)", R"("later":1,"packed_size":)"));
+  CHECK_HAS(nbpack({"merge", "one", "two.jar", "-o", "all.jar"}).err,
+            "has the key \"later\", which merging would lose");
+  CHECK_FALSE(exists("all.jar"));
+  output_of({built("NBPACK"), "merge", "one", "-o", "all.jar"});
+  CHECK(output_of({"unzip", "-p", "all.jar", manifest_path("app")}) == read_file(path));
+}
+
+TEST_CASE_FIXTURE(Workspace,
+                  "a package of bundles that differ in version takes its own from its name") {
+  library("libf.so", "");
+  pack({"libf.so", "--version", "1.0.0", "-o", "a.jar"});
+  pack({"libf.so", "--version", "2.0.0", "-o", "b.jar"});
+  CHECK_HAS(nbpack({"merge", "a.jar", "b.jar", "-o", "All.nupkg"}).err,
+            "the bundles differ in version");
+  output_of({built("NBPACK"), "merge", "a.jar", "b.jar", "-o", "All.3.0.0.nupkg"});
+  CHECK_HAS(output_of({"unzip", "-p", "All.3.0.0.nupkg", "*.nuspec"}), "<version>3.0.0</version>");
+  CHECK_HAS(nbpack({"merge", "b.jar", "-o", "B.nupkg"}).err, "finds it only as B.2.0.0.nupkg");
+}
+
+TEST_CASE_FIXTURE(Workspace, "check fails for a variant that the bundle lacks") {
+  library("libf.so", "");
+  pack({"libf.so", "-o", "app.nbundle"});
+  const Result result = nbpack({"check", "app.nbundle", "--variant", "cuda"});
+  CHECK(result.status == 1);
+  CHECK_HAS(result.err, "it has no variant \"cuda\"");
+}
+
 TEST_CASE_FIXTURE(Workspace, "verify checks the whole-file hash that the runtime does not") {
   top_and_dep("lib");
   pack({"lib", "-o", "app", "--name", "app"});

@@ -169,3 +169,35 @@ TEST_CASE_FIXTURE(Workspace, "a file that is not TOML is refused with its line")
   CHECK_HAS(error_for("[variant]\nname = 'a'"),
             "nbpack.toml:1: variant must be written as [[variant]]");
 }
+
+TEST_CASE_FIXTURE(Workspace, "inputs that hold no library are never left out silently") {
+  library("common/libaudio.so", "");
+  write_file("cuda/download.log", "failed");
+  write_file("nbpack.toml",
+             "inputs = ['common']\n[[variant]]\nname = 'cuda'\ninputs = "
+             "['cuda']\n[[variant]]\nname = 'cpu'\n");
+  const Result result = nbpack({"build", "-o", "app.nbundle"});
+  CHECK(result.status == 1);
+  CHECK_HAS(result.err, "variant \"cuda\": the inputs hold no shared library");
+  CHECK_HAS(pack({"common", "cuda", "-q", "-o", "app.nbundle"}).err,
+            "warning: cuda: holds no shared library");
+}
+
+TEST_CASE_FIXTURE(Workspace, "an output with backslashes is refused") {
+  library("libf.so", "");
+  for (const std::string output : {R"("dist\native.jar")", R"('target\classes')"}) {
+    write_file("nbpack.toml", "name = 'app'\ninputs = ['libf.so']\noutput = " + output);
+    CHECK_HAS(nbpack({"build"}).err, "write paths with forward slashes");
+    CHECK(names_in(".") == Words{"libf.so", "nbpack.toml", "tmp"});
+  }
+}
+
+TEST_CASE_FIXTURE(Workspace, "the sysroot flag wins over a variant's own") {
+  top_and_dep("one/usr/lib", 1);
+  top_and_dep("two/usr/lib", 2);
+  write_file("libtop.so", read_file("one/usr/lib/libtop.so"));
+  write_file("nbpack.toml", "[[variant]]\nname = 'cpu'\ninputs = ['libtop.so']\nsysroot = 'one'\n");
+  pack({"--sysroot", "two", "-o", "app.nbundle"});
+  CHECK(file_named(variant_of(), "libdep.so.1").content.sha256 ==
+        sha256_of("two/usr/lib/libdep.so.1"));
+}

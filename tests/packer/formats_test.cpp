@@ -139,6 +139,8 @@ TEST_CASE_FIXTURE(Workspace, "Android and iOS are passed over and musl is told f
   dylib("arm64", "all/ios/libtop.dylib", "@rpath/libtop.dylib", exporting("top"), {}, "ios");
   const Result result = pack({"all", "-o", "app.nbundle"});
   CHECK_HAS(result.err, "all/android/libtop.so: passed over: it is built for Android");
+  CHECK_HAS(nbpack({"build", "all/android/libtop.so", "-q", "-o", "named.nbundle"}).err,
+            "warning: all/android/libtop.so: passed over");
   CHECK_HAS(result.err, "all/ios/libtop.dylib: passed over: it is built for iOS");
   CHECK(count_of(result.out, "app (") == 1);
   CHECK(file_names(variant_of("linux-musl-x64")) == Words{"libneutral.so", "libtop.so"});

@@ -144,6 +144,12 @@ test_the_windows_cache_is_reused_and_healed() {
   same "the cache" "$(names_in cache)" "$(basename "$first")"
 }
 
+test_a_cache_on_a_missing_drive_gives_way_to_a_private_directory() {
+  pack out "$chain/top.dll"
+  NATIVEBUNDLE_CACHE='Q:\cache' load
+  says "not using the cache" "cached 0"
+}
+
 test_eight_windows_processes_fill_one_cache_at_once() {
   pack out "$chain/top.dll"
   use_cache

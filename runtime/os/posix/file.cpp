@@ -105,6 +105,11 @@ Status status(const std::string& path) {
           (facts.st_mode & (S_IWGRP | S_IWOTH)) != 0};
 }
 
+Kind kind_behind_links(const std::string& path) {
+  struct stat facts {};
+  return ::stat(path.c_str(), &facts) == 0 ? kind_of(facts.st_mode) : Kind::missing;
+}
+
 std::string real_path(const std::string& path) {
   const std::unique_ptr<char, void (*)(void*)> real(::realpath(path.c_str(), nullptr), std::free);
   if (!real) {
@@ -121,6 +126,8 @@ std::string parent(std::string_view path) {
   const auto slash = path.rfind('/');
   return std::string(path.substr(0, slash == std::string_view::npos ? 0 : slash));
 }
+
+std::string_view file_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
 bool make_directory(const std::string& path, Readers readers) {
   const mode_t mode = mode_for(readers, true);

@@ -48,6 +48,10 @@ void at_exit(void (*handler)()) {
   }
 }
 
+bool threads_run_at_exit() { return true; }
+
+const char* cuda_driver_name() { return "libcuda.so.1"; }
+
 std::string temp_folder() { return environment("TMPDIR").value_or("/tmp"); }
 
 std::optional<std::uint64_t> free_space(const std::string& folder) {

@@ -156,6 +156,16 @@ Status status(const std::string& path) {
           .others_can_write = ownership.others_can_write};
 }
 
+Kind kind_behind_links(const std::string& path) {
+  const Handle file = open_to_ask(path);
+  BY_HANDLE_FILE_INFORMATION information{};
+  if (!file.valid() || !GetFileInformationByHandle(win32::raw(file), &information)) {
+    return Kind::missing;
+  }
+  return (information.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY) != 0 ? Kind::directory
+                                                                        : Kind::file;
+}
+
 std::string real_path(const std::string& path) {
   const Handle file = open_to_ask(path);
   if (!file.valid()) {
@@ -187,6 +197,10 @@ std::string parent(std::string_view path) {
   // Without its separator, "C:" would mean that drive's working directory.
   const bool is_root = last == 0 || path[last - 1] == ':';
   return std::string(path.substr(0, is_root ? last + 1 : last));
+}
+
+std::string_view file_name(std::string_view path) {
+  return path.substr(path.find_last_of(separators) + 1);
 }
 
 bool make_directory(const std::string& path, Readers readers) {

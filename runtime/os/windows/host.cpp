@@ -78,6 +78,10 @@ void at_exit(void (*handler)()) {
   }
 }
 
+bool threads_run_at_exit() { return false; }
+
+const char* cuda_driver_name() { return "nvcuda.dll"; }
+
 std::string temp_folder() {
   const std::string folder = win32::plain_path(win32::text_from(
       [](wchar_t* buffer, DWORD capacity) { return GetTempPathW(capacity, buffer); }));

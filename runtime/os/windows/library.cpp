@@ -74,7 +74,7 @@ class Inquest {
   explicit Inquest(const std::string& path) : path_(path), folder_(parent(path)) {}
 
   /// The cause, with the chain that leads to it. Empty if every import is in order.
-  std::string cause() { return examine(path_, path_.substr(path_.find_last_of("\\/") + 1)); }
+  std::string cause() { return examine(path_, std::string(file_name(path_))); }
 
  private:
   std::string examine(const std::string& path, const std::string& chain) {

@@ -90,6 +90,8 @@ TEST_CASE("paths join and split at either separator") {
   CHECK(parent(R"(C:\a/b)") == R"(C:\a)");
   CHECK(parent(R"(C:\a)") == R"(C:\)");
   CHECK(parent("a").empty());
+  CHECK(file_name(R"(C:\a)") == "a");
+  CHECK(file_name(R"(C:\a/b)") == "b");
 }
 
 TEST_CASE("creating never takes over what is there, nor a device") {

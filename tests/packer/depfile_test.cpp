@@ -1,0 +1,69 @@
+// --depfile, judged by Make.
+#include <filesystem>
+
+#include "support/workspace.hpp"
+
+using namespace test;
+namespace fs = std::filesystem;
+TEST_SUITE_BEGIN("native");
+
+namespace {
+
+struct MadeBundle : Workspace {
+  /// Packs with Make, and leaves all files older than any change that follows.
+  void make(const std::string& arguments, const std::string& output = "app.nbundle") const {
+    write_file("Makefile", here + '/' + output + ":\n\t'" + built("NBPACK") + "' build " +
+                               arguments + " -o $@ --depfile rules/app.d\n-include rules/app.d\n");
+    output_of({"make"});
+    CHECK(is_up_to_date());
+    output_of({"find", ".", "-exec", "touch", "-h", "-d", "2001-01-01", "{}", "+"});
+  }
+
+  static bool is_up_to_date() {
+    const Result result = run({"make", "--question"});
+    CHECK(result.err == "");
+    return result.status == 0;
+  }
+};
+
+}  // namespace
+
+TEST_CASE_FIXTURE(MadeBundle, "Make packs again after any change to a data folder") {
+  library("libf.so", "");
+  write_file("data/deep/old $ #1", "");
+  write_file("data/deep/12:30;x", "");
+  make("libf.so --data data");
+  SUBCASE("added") { write_file("data/deep/new", ""); }
+  SUBCASE("changed") { write_file("data/deep/old $ #1", "more"); }
+  SUBCASE("removed") { fs::remove("data/deep/old $ #1"); }
+  CHECK_FALSE(is_up_to_date());
+}
+
+TEST_CASE_FIXTURE(MadeBundle, "Make packs again when a dependency's link is moved on") {
+  top_and_dep("lib");
+  fs::rename("lib/libdep.so.1", "lib/libdep.so.1.0");
+  fs::create_symlink("libdep.so.1.0", "lib/libdep.so.1");
+  make("lib/libtop.so");
+  write_file("lib/libdep.so.1.1", read_file("lib/libdep.so.1.0"));
+  output_of({"ln", "-sf", "libdep.so.1.1", "lib/libdep.so.1"});
+  CHECK_FALSE(is_up_to_date());
+}
+
+TEST_CASE_FIXTURE(MadeBundle, "an output inside an input folder is up to date once it is packed") {
+  top_and_dep("lib");
+  make("lib", "lib/app.nbundle");
+}
+
+TEST_CASE_FIXTURE(Workspace, "a depfile never takes the place of a library or an input") {
+  library("liba.so", "");
+  library("libb.so", "");
+  write_file("notes.txt", "notes");
+  for (const std::string victim : {"liba.so", "libb.so", "notes.txt"}) {
+    const std::string before = read_file(victim);
+    const Result result = nbpack(
+        {"build", "--depfile", victim, "libb.so", "--data", "notes.txt", "-o", "app.nbundle"});
+    CHECK(result.status != 0);
+    CHECK_HAS(result.err, victim);
+    CHECK((read_file(victim) == before));
+  }
+}
