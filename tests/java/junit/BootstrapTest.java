@@ -183,7 +183,7 @@ class BootstrapTest extends Sandbox {
     List<String> classes = runMain(jar, "-verbose:class", setting).output();
     String costly =
         ".*(java\\.util\\.regex\\.|java\\.util\\.stream\\.|java\\.security\\.Provider"
-            + "|StringConcatFactory|BindCaller|org\\.nativebundle\\S*Lambda).*";
+            + "|JarURLConnection|StringConcatFactory|BindCaller|org\\.nativebundle\\S*Lambda).*";
     int start = 0;
     while (!classes.get(start).contains("org.nativebundle.NativeBundle ")) {
       start++;

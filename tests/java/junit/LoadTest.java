@@ -63,8 +63,9 @@ class LoadTest extends Sandbox {
     NativeBundle bundle = NativeBundle.open(app.lookup(), "answer");
     assertTrue(Files.exists(bundle.find("answer")));
     assertThrows(UnsatisfiedLinkError.class, () -> app.call("value"));
-    assertSame(bundle, app.load());
+    bundle.load();
     assertEquals(1, app.call("value"));
+    assertSame(bundle, app.load());
   }
 
   @Test

@@ -55,8 +55,10 @@ final class CoreFile {
     if (bytes != null) {
       return bytes;
     }
-    String entry = "META-INF/nativebundle-core/" + folder + "/" + name;
-    try (InputStream in = CoreFile.class.getResourceAsStream("/" + entry)) {
+    String resources = "META-INF/nativebundle-core/" + folder + "/";
+    String entry = resources + name;
+    try (ResourcePlace place = ResourcePlace.ofShim();
+        InputStream in = open(place, resources)) {
       bytes = in == null ? null : readIfIntact(in);
       if (bytes == null) {
         throw NativeBundleError.of(
@@ -71,6 +73,11 @@ final class CoreFile {
     } catch (IOException e) {
       throw NativeBundleError.of(ErrorCode.IO, bundle, "cannot read " + entry + ": " + e, e);
     }
+  }
+
+  private InputStream open(ResourcePlace place, String resources) {
+    InputStream in = place == null ? null : place.open(resources, name);
+    return in != null ? in : CoreFile.class.getResourceAsStream("/" + resources + name);
   }
 
   /** The stream's content if that is this core, and else null. */

@@ -87,6 +87,11 @@ public final class NativeBundle {
     return OpenBundle.get(new Core(caller, options), name, loadEntries);
   }
 
+  /** Loads the entries, with all that they need. A second load of them does nothing. */
+  public void load() {
+    bundle.load(core, null);
+  }
+
   /**
    * Loads one library, with all that it needs. A second load of it does nothing.
    *

@@ -10,7 +10,7 @@ import java.util.Objects;
  *
  * <p>A setting that is not made here comes from its system property, such as {@code
  * nativebundle.cache}, and else from its environment variable, such as {@code NATIVEBUNDLE_CACHE}.
- * An empty path or string turns the setting off, whatever those say.
+ * An empty {@code tmpdir}, {@code cache} or {@code variant} is off, whatever those say.
  */
 public final class Options {
   private String version;

@@ -24,7 +24,7 @@ final class ResourceSource {
   private final String folder;
   private final byte[] manifest;
   /** Null if the loader must be asked for each entry. */
-  private final ManifestPlace place;
+  private final ResourcePlace place;
   private InputStream stream;
 
   /**
@@ -35,7 +35,7 @@ final class ResourceSource {
    *     content, so any copy of those will do.
    * @param place where the loader found the manifest, or null
    */
-  ResourceSource(ClassLoader loader, String folder, byte[] manifest, ManifestPlace place) {
+  ResourceSource(ClassLoader loader, String folder, byte[] manifest, ResourcePlace place) {
     this.loader = loader;
     this.folder = folder;
     this.manifest = manifest;
@@ -55,8 +55,8 @@ final class ResourceSource {
       String why = "cannot read " + folder + MANIFEST + ": " + e;
       throw NativeBundleError.of(ErrorCode.IO, name, why, e);
     }
-    try (ManifestPlace place =
-        copies.isEmpty() ? null : ManifestPlace.of(core.loader(), copies.get(0))) {
+    try (ResourcePlace place =
+        copies.isEmpty() ? null : ResourcePlace.ofResource(core.loader(), copies.get(0))) {
       return core.open(name, new ResourceSource(core.loader(), folder, null, place), allowCache);
     }
   }
