@@ -6,7 +6,7 @@ namespace NativeBundle;
 /// <summary>How to open a bundle.</summary>
 /// <remarks>
 /// <see cref="Tmpdir"/>, <see cref="Cache"/>, <see cref="Variant"/> and <see cref="Log"/> take their
-/// <c>NATIVEBUNDLE_</c> environment variable when null. An empty string turns a setting off,
+/// <c>NATIVEBUNDLE_</c> environment variable when null. An empty string turns one of them off,
 /// whatever the environment says.
 /// </remarks>
 public sealed class BundleOptions

@@ -47,6 +47,11 @@ internal static class Errors
         BundleErrorCode.WrongVersion,
         $"bundle \"{bundle.Name}\" is version \"{bundle.Version}\", not \"{wanted}\"");
 
+    public static BundleException StillOpening(string bundle) => new(
+        BundleErrorCode.InvalidArgument,
+        $"cannot use bundle \"{bundle}\" yet: this thread is still opening it"
+        + Detail("fix", "keep the log sink from calling into the bundle"));
+
     public static BundleException HasResolver(string bundle, Assembly assembly) => new(
         BundleErrorCode.InvalidArgument,
         $"cannot attach bundle \"{bundle}\" to {assembly.GetName().Name}: it already has a DllImportResolver"

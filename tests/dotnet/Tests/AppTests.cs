@@ -57,6 +57,22 @@ public sealed class AppTests(AppTests.Built app) : IClassFixture<AppTests.Built>
     }
 
     [Fact]
+    public void ALogSinkThatCallsIntoTheBundleDoesNotOpenItTwice() =>
+        Assert.Equal(["call-from-sink InvalidArgument", .. Run("binding directories")], Run("call-from-sink binding directories"));
+
+    [Fact]
+    public void WithNoRootACacheThatFailedIsNamedToo()
+    {
+        string file = Path.Join(app.NewFolder(), "file");
+        File.WriteAllText(file, "");
+
+        string[] lines = app.Run(
+            Path.Join(app.Output("App"), "App.dll"), ["binding"], $"NATIVEBUNDLE_TMPDIR={file}/root", $"NATIVEBUNDLE_CACHE={file}/cache");
+
+        Assert.Matches($@"^binding NoRoot: .*{file}/cache \(the cache\): ", Assert.Single(lines));
+    }
+
+    [Fact]
     public void ADamagedBundleHidesNoOtherAndLetsNoSystemCopyStandIn()
     {
         string copy = Path.Join(app.CopyOf(app.Output("App")), "App.dll");

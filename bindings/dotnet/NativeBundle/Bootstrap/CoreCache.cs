@@ -6,8 +6,11 @@ namespace NativeBundle.Bootstrap;
 /// <summary>The core's place in a cache. A good copy there is used without writing anything.</summary>
 internal static class CoreCache
 {
-    /// <summary>Returns zero if the cache cannot be written or loaded from; throws if it is unsafe.</summary>
-    public static nint TryLoad(CoreImage core, string cache)
+    /// <summary>
+    /// Returns zero, and adds the reason to <paramref name="tried"/>, if the cache cannot be written or
+    /// loaded from. Throws if it is unsafe.
+    /// </summary>
+    public static nint TryLoad(CoreImage core, string cache, ref string tried)
     {
         try
         {
@@ -28,6 +31,7 @@ internal static class CoreCache
         }
         catch (Exception error) when (error is IOException or UnauthorizedAccessException or ArgumentException)
         {
+            tried += Errors.Detail("tried", cache + " (the cache): " + error.Message);
             return 0;
         }
     }

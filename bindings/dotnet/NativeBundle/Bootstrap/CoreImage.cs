@@ -66,6 +66,10 @@ internal sealed unsafe class CoreImage
         {
             File.SetUnixFileMode(file, readableByAll ? PosixFiles.ReadableByAll : PosixFiles.OwnerOnly);
         }
+        else if (readableByAll)
+        {
+            WindowsFiles.LetEveryoneRead(path);
+        }
     }
 
     /// <summary>Compares the bytes themselves, which is quicker than a CRC-32 and proves more.</summary>

@@ -21,10 +21,11 @@ internal static class CoreLoader
         {
             return shared;
         }
-        nint library = settings.Cache.Length != 0 ? CoreCache.TryLoad(core, settings.Cache) : 0;
+        string tried = "";
+        nint library = settings.Cache.Length != 0 ? CoreCache.TryLoad(core, settings.Cache, ref tried) : 0;
         if (library == 0)
         {
-            library = LoadFromRoots(core, settings);
+            library = LoadFromRoots(core, settings, tried);
         }
         AppContext.SetData(key, library);
         return library;
@@ -33,9 +34,8 @@ internal static class CoreLoader
     /// <summary>Loads a file. If the loader refuses, throws an IOException with the reason.</summary>
     public static nint LoadFile(string path) => NativeLibrary.TryLoad(path, out nint library) ? library : Retry(path);
 
-    private static nint LoadFromRoots(CoreImage core, Settings settings)
+    private static nint LoadFromRoots(CoreImage core, Settings settings, string tried)
     {
-        string tried = "";
         string first = settings.Tmpdir.Length != 0 ? settings.Tmpdir : settings.HostTmpdir;
         nint library = TryRoot(core, first, ref tried);
         if (library == 0 && settings.Tmpdir.Length == 0)

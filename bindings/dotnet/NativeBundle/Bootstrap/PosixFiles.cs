@@ -56,14 +56,17 @@ internal static class PosixFiles
     public static string? WhyUnsafe(string path) =>
         !Libc.LinkStatus(path, out int mode, out uint owner) ? null
         : (mode & TypeMask) == LinkType ? Files.IsLink
-        : owner != 0 && owner != Libc.EffectiveUser() ? Files.OwnedByAnother
+        : !IsTrusted(owner) ? Files.OwnedByAnother
         : (mode & (int)(UnixFileMode.GroupWrite | UnixFileMode.OtherWrite)) != 0 ? Files.WritableByOthers
         : null;
 
     private static bool IsOurDirectory(string path, out int mode) =>
         Libc.LinkStatus(path, out mode, out uint owner)
         && (mode & TypeMask) == DirectoryType
-        && owner == Libc.EffectiveUser();
+        && IsTrusted(owner);
+
+    // Some mounts, such as CIFS, show every file as root's.
+    private static bool IsTrusted(uint owner) => owner == 0 || owner == Libc.EffectiveUser();
 
     private static void GiveBackWhatUmaskTook(string directory, UnixFileMode mode)
     {

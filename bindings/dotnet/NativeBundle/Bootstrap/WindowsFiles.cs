@@ -23,6 +23,8 @@ internal static class WindowsFiles
         | FileSystemRights.Delete | FileSystemRights.DeleteSubdirectoriesAndFiles
         | FileSystemRights.ChangePermissions | FileSystemRights.TakeOwnership;
 
+    private const AccessControlSections OwnerAndAccess = AccessControlSections.Owner | AccessControlSections.Access;
+
     private static readonly SecurityIdentifier User = CurrentUser();
 
     public static bool MakeDirectory(string path, bool readableByAll)
@@ -38,34 +40,43 @@ internal static class WindowsFiles
             throw new DirectoryNotFoundException("not a directory");
         }
 
-        // The user has full access (FA), by a protected list (P) that what is inside inherits (OICI).
-        // Everyone (WD) may get to read and execute (FRFX).
         var security = new DirectorySecurity();
-        security.SetSecurityDescriptorSddlForm(
-            "D:P(A;OICI;FA;;;" + User.Value + (readableByAll ? ")(A;OICI;FRFX;;;WD)" : ")"), AccessControlSections.Access);
+        security.SetSecurityDescriptorSddlForm(Descriptor("OICI", readableByAll), OwnerAndAccess);
         directory.Create(security);
         return true;
+    }
+
+    /// <summary>A file keeps the access list of the private directory that it was made in, wherever it moves.</summary>
+    public static void LetEveryoneRead(string file)
+    {
+        var security = new FileSecurity();
+        security.SetSecurityDescriptorSddlForm(Descriptor("", readableByAll: true), AccessControlSections.Access);
+        new FileInfo(file).SetAccessControl(security);
     }
 
     public static IDisposable? TryHold(string directory)
     {
         SafeFileHandle? hold = null;
+        bool held = false;
         try
         {
             // A sweep leaves a directory alone while this file cannot be deleted.
             hold = File.OpenHandle(
                 Path.Join(directory, "bootstrap.lock"), FileMode.CreateNew, FileAccess.Write, FileShare.None, FileOptions.DeleteOnClose);
-            if (WhyUnsafe(directory) is null)
-            {
-                return hold;
-            }
+            held = WhyUnsafe(directory) is null;
         }
         catch (Exception error) when (error is DirectoryNotFoundException or UnauthorizedAccessException)
         {
             // A directory whose deletion is pending denies access.
         }
-        hold?.Dispose();
-        return null;
+        finally
+        {
+            if (!held)
+            {
+                hold?.Dispose();
+            }
+        }
+        return held ? hold : null;
     }
 
     public static string? WhyUnsafe(string path)
@@ -74,14 +85,12 @@ internal static class WindowsFiles
         {
             return null;
         }
-        if ((File.GetAttributes(path) & FileAttributes.ReparsePoint) != 0)
+        // Deduplicated and cloud files are reparse points too, but stand for no other name.
+        if ((File.GetAttributes(path) & FileAttributes.ReparsePoint) != 0 && new FileInfo(path).LinkTarget is not null)
         {
             return Files.IsLink;
         }
-        const AccessControlSections Sections = AccessControlSections.Owner | AccessControlSections.Access;
-        FileSystemSecurity security = Directory.Exists(path)
-            ? new DirectorySecurity(path, Sections)
-            : new FileSecurity(path, Sections);
+        FileSystemSecurity security = SecurityOf(path);
         if (!IsTrusted(security.GetOwner(typeof(SecurityIdentifier))))
         {
             return Files.OwnedByAnother;
@@ -97,6 +106,26 @@ internal static class WindowsFiles
             }
         }
         return null;
+    }
+
+    // The user owns it, even when elevated, and has full access (FA) by a protected list (P), which
+    // what is inside may inherit (OICI). Everyone (WD) may get to read and execute (FRFX).
+    private static string Descriptor(string inheritance, bool readableByAll) =>
+        "O:" + User.Value + "D:P(A;" + inheritance + ";FA;;;" + User.Value + ")"
+        + (readableByAll ? "(A;" + inheritance + ";FRFX;;;WD)" : "");
+
+    private static FileSystemSecurity SecurityOf(string path)
+    {
+        try
+        {
+            return Directory.Exists(path)
+                ? new DirectorySecurity(path, OwnerAndAccess)
+                : new FileSecurity(path, OwnerAndAccess);
+        }
+        catch (Exception error) when (error is NotSupportedException or InvalidOperationException)
+        {
+            throw new IOException("its file system does not say who may write there", error);
+        }
     }
 
     private static bool IsTrusted(IdentityReference? identity) =>

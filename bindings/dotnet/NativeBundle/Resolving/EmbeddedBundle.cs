@@ -18,6 +18,7 @@ internal sealed class EmbeddedBundle : IBundleProvider
     private readonly Assembly _assembly;
     private readonly string _name;
     private Bundle? _bundle;
+    private bool _opening;
 
     private EmbeddedBundle(Assembly assembly, string name)
     {
@@ -47,15 +48,31 @@ internal sealed class EmbeddedBundle : IBundleProvider
     {
         lock (_gate)
         {
-            if (_bundle is null)
-            {
-                using Source source = ResourceSource.Of(_assembly, _name);
-                _bundle = new Bundle(BundleHandle.Open(source, _name, options));
-                _bundle.Keep();
-            }
+            _bundle ??= OpenOnce(options);
             return options?.Version is string wanted && wanted != _bundle.Version
                 ? throw Errors.WrongVersion(_bundle, wanted)
                 : _bundle;
+        }
+    }
+
+    // The lock lets its own thread in again, as when a log sink makes a P/Invoke.
+    private Bundle OpenOnce(BundleOptions? options)
+    {
+        if (_opening)
+        {
+            throw Errors.StillOpening(_name);
+        }
+        _opening = true;
+        try
+        {
+            using Source source = ResourceSource.Of(_assembly, _name);
+            var bundle = new Bundle(BundleHandle.Open(source, _name, options));
+            bundle.Keep();
+            return bundle;
+        }
+        finally
+        {
+            _opening = false;
         }
     }
 }

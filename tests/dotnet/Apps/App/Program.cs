@@ -52,6 +52,7 @@ internal static unsafe partial class Program
         "directories" => Directory.GetDirectories(Path.GetTempPath(), "nativebundle-*").Length,
         "cached" => Bundle.Open(Self, "binding").Cached,
         "mend-tmpdir" => Directory.CreateDirectory(Environment.GetEnvironmentVariable("NATIVEBUNDLE_TMPDIR")!).Exists,
+        "call-from-sink" => CallFromSink(),
         "set-variant" => SetVariant(),
         "library-import" => Text.ThroughLibraryImport(),
         "dll-import" => Text.ThroughDllImport(),
@@ -70,6 +71,25 @@ internal static unsafe partial class Program
         var answer = (delegate* unmanaged<int>)NativeLibrary.GetExport(library, "binding_answer");
         NativeLibrary.Free(library);
         return answer();
+    }
+
+    private static string CallFromSink()
+    {
+        string outcome = "no log";
+        Bundle.Open(Self, "binding", new BundleOptions { Log = BundleLogLevel.Info, LogSink = Call });
+        return outcome;
+
+        void Call(BundleLogLevel level, string text)
+        {
+            try
+            {
+                outcome = $"answered {Answer()}";
+            }
+            catch (BundleException error)
+            {
+                outcome = error.Code.ToString();
+            }
+        }
     }
 
     private static string SetVariant()
