@@ -18,7 +18,7 @@ class OpenCvTest extends Sandbox {
 
   /** Covers each packed file with /dev/null, in one call: mount needs some of them itself. */
   private static final String HIDE_ORIGINALS =
-      "awk 'NR > 1 { print $1 }' packed.d | xargs realpath | sort -u"
+      "awk '/^ / { print $1 }' packed.d | xargs realpath | sort -u"
           + " | sed 's|.*|/dev/null & none bind|' > fstab\n"
           + "mount --all --fstab fstab\n"
           + "test ! -s /usr/lib/x86_64-linux-gnu/libopencv_core.so.406";
