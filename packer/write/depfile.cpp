@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/error.hpp"
+#include "format/layout.hpp"
 #include "os/file.hpp"
 
 namespace nb::pack {
@@ -32,7 +33,8 @@ std::set<Path> paths_read(const Recipe& recipe, const std::vector<Plan>& plans,
   }
   // An output folder may lie in a data folder, and cannot depend on itself.
   std::erase_if(paths, [&](const Path& path) {
-    return path.empty() || (is_folder(path) && lies_in(fs::canonical(path), recipe.output));
+    return path.empty() || os::same_file(path, recipe.output) ||
+           (is_folder(path) && lies_in(fs::canonical(path), recipe.output / entry_root));
   });
   return paths;
 }
@@ -51,13 +53,10 @@ std::string make_word(const Path& path) {
 }
 
 /// Make would take these characters for part of the rule, and no escape suits Make, Ninja and CMake
-/// alike. The nearest folder without them stands in.
+/// alike. A path that never exists stands in, so that the bundle is packed every time.
 Path spellable(const Path& input) {
-  Path path = fs::absolute(input);
-  while (path.native().find_first_of("\r\n:;|") != std::string::npos) {
-    path = path.parent_path();
-  }
-  return path;
+  const bool plain = fs::absolute(input).native().find_first_of("\r\n:;|=") == std::string::npos;
+  return plain ? input : "/nonexistent/an-input-that-make-cannot-spell";
 }
 
 /// A forgotten value, as in `--depfile liba.so libb.so`, must not cost the user a library.

@@ -74,7 +74,7 @@ std::vector<std::size_t> find_mismatches(const std::vector<Expected>& files) {
   for (const Expected& expected : files) {
     total += expected.content->size;
   }
-  const std::size_t threads = Workers::threads_for(total, 4 * recheck_chunk);
+  const std::size_t threads = Workers::threads_for(total, 4 * recheck_chunk, 0);
   std::vector<TwoBuffers> buffers(threads);
   std::vector<std::atomic<bool>> differs(files.size());
   Workers workers(threads);

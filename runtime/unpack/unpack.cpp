@@ -58,8 +58,8 @@ std::size_t unpack_threads(const FileList& files) {
       largest_frame = std::max(largest_frame, frame.size);
     }
   }
-  // A thread has two frames of content, two packed ones in the queue, and a decoder.
-  return Workers::threads_for(total, 4 * largest_frame + (256U << 10U));
+  // A thread has two frames of content and a decoder, and a slot has a packed frame.
+  return Workers::threads_for(total, 2 * largest_frame + (256U << 10U), largest_frame);
 }
 
 class Unpacker {

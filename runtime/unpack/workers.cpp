@@ -6,12 +6,19 @@
 
 namespace nb {
 
-std::size_t Workers::threads_for(std::uint64_t bytes, std::size_t memory_each) {
+std::size_t Workers::threads_for(std::uint64_t bytes, std::size_t memory_each,
+                                 std::size_t memory_a_slot) {
   constexpr std::uint64_t bytes_worth_a_thread = 1U << 20U;
   constexpr std::size_t memory_for_all = 40U << 20U;
-  const auto wanted =
-      std::min<std::uint64_t>(bytes / bytes_worth_a_thread + 1, memory_for_all / (memory_each + 1));
-  return wanted <= 1 ? 1 : std::min<std::uint64_t>(wanted, os::usable_cores());
+  const auto are_worth_it = [&](std::size_t threads) {
+    return (threads - 1) * bytes_worth_a_thread <= bytes &&
+           threads * memory_each + slots_for(threads) * memory_a_slot <= memory_for_all;
+  };
+  std::size_t wanted = 1;
+  while (are_worth_it(wanted + 1)) {
+    ++wanted;
+  }
+  return wanted == 1 ? 1 : std::min<std::size_t>(wanted, os::usable_cores());
 }
 
 Workers::Workers(std::size_t threads) : slots_(slots_for(threads)) {

@@ -26,8 +26,10 @@ class Workers {
   /// Drops the tasks that have not begun, and waits for the others.
   ~Workers();
 
-  /// How many threads are worth starting for `bytes` of work, if each takes `memory_each`.
-  [[nodiscard]] static std::size_t threads_for(std::uint64_t bytes, std::size_t memory_each);
+  /// How many threads are worth starting for `bytes` of work, if each takes `memory_each`, and
+  /// each slot `memory_a_slot`.
+  [[nodiscard]] static std::size_t threads_for(std::uint64_t bytes, std::size_t memory_each,
+                                               std::size_t memory_a_slot);
   /// Enough that the others seldom run out of small tasks while the caller runs a large one.
   [[nodiscard]] static std::size_t slots_for(std::size_t threads) {
     return threads == 1 ? 1 : 2 * threads + 4;

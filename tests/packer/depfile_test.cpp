@@ -14,7 +14,7 @@ struct MadeBundle : Workspace {
   void make(const std::string& arguments, const std::string& output = "app.nbundle") const {
     write_file("Makefile", here + '/' + output + ":\n\t'" + built("NBPACK") + "' build " +
                                arguments + " -o $@ --depfile rules/app.d\n-include rules/app.d\n");
-    output_of({"make"});
+    output_of({"make", "--always-make"});
     CHECK(is_up_to_date());
     output_of({"find", ".", "-exec", "touch", "-h", "-d", "2001-01-01", "{}", "+"});
   }
@@ -31,7 +31,6 @@ struct MadeBundle : Workspace {
 TEST_CASE_FIXTURE(MadeBundle, "Make packs again after any change to a data folder") {
   library("libf.so", "");
   write_file("data/deep/old $ #1", "");
-  write_file("data/deep/12:30;x", "");
   make("libf.so --data data");
   SUBCASE("added") { write_file("data/deep/new", ""); }
   SUBCASE("changed") { write_file("data/deep/old $ #1", "more"); }
@@ -52,6 +51,25 @@ TEST_CASE_FIXTURE(MadeBundle, "Make packs again when a dependency's link is move
 TEST_CASE_FIXTURE(MadeBundle, "an output inside an input folder is up to date once it is packed") {
   top_and_dep("lib");
   make("lib", "lib/app.nbundle");
+}
+
+TEST_CASE_FIXTURE(MadeBundle, "a data folder inside the output folder is watched too") {
+  library("libf.so", "");
+  write_file("classes/data/old", "");
+  make("libf.so --name app --data classes/data", "classes");
+  write_file("classes/data/new", "");
+  CHECK_FALSE(is_up_to_date());
+}
+
+TEST_CASE_FIXTURE(MadeBundle, "with a name that Make cannot spell it packs every time") {
+  library("libf.so", "");
+  make("libf.so");
+  for (const std::string name : {"12:30", "a;b", "year=2024", "a|b"}) {
+    CAPTURE(name);
+    write_file(name, "");
+    pack({"libf.so", "--data", name, "-o", "app.nbundle", "--depfile", "rules/app.d"});
+    CHECK_FALSE(is_up_to_date());
+  }
 }
 
 TEST_CASE_FIXTURE(Workspace, "a depfile never takes the place of a library or an input") {

@@ -49,7 +49,12 @@ final class ResourcePlace implements AutoCloseable {
     if (!isPlain(ResourcePlace.class.getClassLoader())) {
       return null;
     }
-    CodeSource source = ResourcePlace.class.getProtectionDomain().getCodeSource();
+    CodeSource source;
+    try {
+      source = ResourcePlace.class.getProtectionDomain().getCodeSource();
+    } catch (SecurityException notGranted) {
+      return null;
+    }
     JarFile jar = source == null ? null : openJar(String.valueOf(source.getLocation()));
     return jar == null ? null : new ResourcePlace(jar, null);
   }
