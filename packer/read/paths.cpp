@@ -12,32 +12,32 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct Tree {
+struct Walk {
   std::vector<Path> folders;
   std::vector<Path> files;
 };
 
-void collect(const Path& folder, std::set<Path>& above, Tree& tree) {
+void collect(const Path& folder, std::set<Path>& above, Walk& walk) {
   const Path real = fs::canonical(folder);
   if (!above.insert(real).second) {
     return;  // a link back to a folder that we are inside
   }
-  tree.folders.push_back(folder);
+  walk.folders.push_back(folder);
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     if (is_folder(entry)) {
-      collect(entry, above, tree);
+      collect(entry, above, walk);
     } else {
-      tree.files.push_back(entry);
+      walk.files.push_back(entry);
     }
   }
   above.erase(real);
 }
 
-Tree tree_of(const Path& folder) {
+Walk walk_of(const Path& folder) {
   std::set<Path> above;
-  Tree tree;
-  collect(folder, above, tree);
-  return tree;
+  Walk walk;
+  collect(folder, above, walk);
+  return walk;
 }
 
 }  // namespace
@@ -57,10 +57,10 @@ bool lies_in(const Path& real, const Path& place) {
   return !rest.empty() && *rest.begin() != "..";
 }
 
-std::vector<Path> folders_from(const Path& folder) { return tree_of(folder).folders; }
+std::vector<Path> folders_from(const Path& folder) { return walk_of(folder).folders; }
 
 std::vector<Path> files_below(const Path& folder) {
-  std::vector<Path> files = tree_of(folder).files;
+  std::vector<Path> files = walk_of(folder).files;
   std::sort(files.begin(), files.end());
   return files;
 }

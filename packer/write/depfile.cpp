@@ -85,17 +85,17 @@ void write_depfile(const Recipe& recipe, const std::vector<Plan>& plans, const P
     words.insert(make_word(spellable(input)));
   }
   fs::create_directories(fs::absolute(recipe.depfile).parent_path());
-  std::ofstream rules(recipe.depfile);
-  rules << make_word(recipe.output) << ':';
+  std::ofstream makefile(recipe.depfile);
+  makefile << make_word(recipe.output) << ':';
   for (const std::string& word : words) {
-    rules << " \\\n  " << word;
+    makefile << " \\\n  " << word;
   }
-  rules << '\n';
+  makefile << '\n';
   for (const std::string& word : words) {
-    rules << word << ":\n";  // or Make would stop at an input that has been deleted
+    makefile << word << ":\n";  // or Make would stop at an input that has been deleted
   }
-  rules.close();
-  if (!rules) {
+  makefile.close();
+  if (!makefile) {
     throw Error(NB_IO, "cannot write " + shown(recipe.depfile) + ": " +
                            std::generic_category().message(errno));
   }

@@ -11,7 +11,6 @@
 
 #define NB_SHA_INSTRUCTIONS gnu::target("sha,sse4.1")
 
-// NOLINTBEGIN(portability-simd-intrinsics)
 namespace nb::os {
 namespace {
 
@@ -126,4 +125,3 @@ void add_to_both(Sha256& first, std::span<const std::byte> first_bytes, Sha256& 
 }
 
 }  // namespace nb::os
-// NOLINTEND(portability-simd-intrinsics)
