@@ -60,7 +60,8 @@ TEST_CASE_FIXTURE(Roots, "a root that fills up half way is emptied and passed ov
 
 TEST_CASE_FIXTURE(Roots, "when no root works the error has each one's reason and the setting") {
   const Result result =
-      run(with_mounts("mount -t tmpfs -o noexec none tmp; mount -t tmpfs -o ro none /var/tmp;"
+      run(with_mounts("mount -t tmpfs -o noexec none tmp; mount --bind /var/tmp /var/tmp;"
+                      "mount -o remount,bind,ro /var/tmp;"
                       "mount -t tmpfs -o size=4k none run; mount -t tmpfs -o noexec none /dev/shm",
                       probe({"load=app.nbundle"}, {"XDG_RUNTIME_DIR=" + here + "/run",
                                                    "XDG_CACHE_HOME=" + here + "/absent"})));
