@@ -78,6 +78,8 @@ Words names_in(const std::string& folder) {
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     names.push_back(entry.path().filename());
   }
+  // TSan's own start makes and removes such a file in the temp folder, and a kill can come between.
+  std::erase_if(names, [](const std::string& name) { return name.starts_with("tsan.rodata."); });
   std::sort(names.begin(), names.end());
   return names;
 }
