@@ -1,5 +1,7 @@
 #include "plan/extras.hpp"
 
+#include <algorithm>
+
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "format/layout.hpp"
@@ -23,15 +25,20 @@ std::map<std::string, Path> data_files(const Path& given) {
   return files;
 }
 
-/// Whether a real path is one that this build writes.
-bool is_written_by_build(const Path& file, const Recipe& recipe) {
-  const Path output = is_archive_name(recipe.output) ? recipe.output : recipe.output / entry_root;
-  return lies_in(file, output) || (!recipe.depfile.empty() && lies_in(file, recipe.depfile));
+/// The real paths of the files and folders that this build writes.
+std::vector<Path> places_written(const Recipe& recipe) {
+  std::vector<Path> places{
+      real_place(is_archive_name(recipe.output) ? recipe.output : recipe.output / entry_root)};
+  if (!recipe.depfile.empty()) {
+    places.push_back(real_place(recipe.depfile));
+  }
+  return places;
 }
 
 }  // namespace
 
 void add_data(Plan& plan, const Recipe& recipe, Files& files, Diagnostics& diagnostics) {
+  const std::vector<Path> written = places_written(recipe);
   std::map<std::string, Extent> added;
   for (const Path& given : plan.contents.data) {
     for (const auto& [name, path] : data_files(given)) {
@@ -43,7 +50,9 @@ void add_data(Plan& plan, const Recipe& recipe, Files& files, Diagnostics& diagn
         continue;
       }
       const Extent bytes{fs::canonical(path), 0, size};
-      const bool is_output = is_written_by_build(bytes.path, recipe);
+      const bool is_output = std::any_of(written.begin(), written.end(), [&](const Path& place) {
+        return lies_in(bytes.path, place);
+      });
       if (is_output && path == given) {
         diagnostics.error(shown(path) + ": is both data and the output" +
                           detail("fix", "give the output another name"));

@@ -52,8 +52,10 @@ bool is_folder(const Path& path) {
   return fs::is_directory(path, ignored);
 }
 
+Path real_place(const Path& path) { return fs::weakly_canonical(fs::absolute(path)); }
+
 bool lies_in(const Path& real, const Path& place) {
-  const Path rest = real.lexically_relative(fs::weakly_canonical(fs::absolute(place)));
+  const Path rest = real.lexically_relative(place);
   return !rest.empty() && *rest.begin() != "..";
 }
 

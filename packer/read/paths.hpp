@@ -15,7 +15,10 @@ bool is_present(const Path& path);
 /// Follows links.
 bool is_folder(const Path& path);
 
-/// Whether a real path is `place`, or below it. `place` need not exist.
+/// The real path that `path` has, or will have once it is written.
+Path real_place(const Path& path);
+
+/// Whether one real path is the other, or below it. It does not look at the disk.
 bool lies_in(const Path& real, const Path& place);
 
 /// A folder and every folder below it, as files_below finds them.

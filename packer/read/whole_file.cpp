@@ -5,6 +5,7 @@
 
 #include "base/buffer.hpp"
 #include "base/error.hpp"
+#include "os/file.hpp"
 #include "report/diagnostics.hpp"
 
 namespace nb::pack {
@@ -22,6 +23,12 @@ std::string read_whole_file(const Path& path) {
                 "cannot read " + shown(path) + ": " + std::generic_category().message(errno));
   }
   return {text, text + file.gcount()};
+}
+
+std::string read_start(const Path& path, std::size_t size) {
+  std::string start(size, '\0');
+  start.resize(os::File::open(path).read_at(0, std::as_writable_bytes(std::span(start))));
+  return start;
 }
 
 }  // namespace nb::pack

@@ -10,4 +10,7 @@ namespace nb::pack {
 /// touch the disk.
 std::string read_whole_file(const Path& path);
 
+/// The first `size` bytes of a regular file, or as many as it has.
+std::string read_start(const Path& path, std::size_t size);
+
 }  // namespace nb::pack

@@ -9,6 +9,7 @@
 #include "base/error.hpp"
 #include "format/layout.hpp"
 #include "os/file.hpp"
+#include "read/whole_file.hpp"
 
 namespace nb::pack {
 namespace {
@@ -32,9 +33,10 @@ std::set<Path> paths_read(const Recipe& recipe, const std::vector<Plan>& plans,
     }
   }
   // An output folder may lie in a data folder, and cannot depend on itself.
+  const Path bundles = real_place(recipe.output / entry_root);
   std::erase_if(paths, [&](const Path& path) {
     return path.empty() || os::same_file(path, recipe.output) ||
-           (is_folder(path) && lies_in(fs::canonical(path), recipe.output / entry_root));
+           (is_folder(path) && lies_in(fs::canonical(path), bundles));
   });
   return paths;
 }
@@ -64,9 +66,7 @@ void require_free(const Path& depfile, const std::set<Path>& inputs) {
   if (os::kind_behind_links(depfile) != os::Kind::file) {
     return;
   }
-  std::string start(256, '\0');
-  start.resize(os::File::open(depfile).read_at(0, std::as_writable_bytes(std::span(start))));
-  bool taken = start.find('\0') != std::string::npos;
+  bool taken = read_start(depfile, 256).find('\0') != std::string::npos;
   for (const Path& input : inputs) {
     taken = taken || os::same_file(input, depfile);
   }

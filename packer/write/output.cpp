@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "os/file.hpp"
+#include "read/whole_file.hpp"
 #include "read/zip_entries.hpp"
 #include "recipe/recipe.hpp"
 #include "source/archives.hpp"
@@ -51,9 +52,7 @@ std::vector<std::string> entries_if_zip(const Path& file) {
 
 /// An executable JAR starts with a script, which a rewritten one would lack.
 void require_nothing_before_entries(const Path& archive) {
-  std::string start(2, '\0');
-  start.resize(os::File::open(archive).read_at(0, std::as_writable_bytes(std::span(start))));
-  if (start != "PK") {
+  if (read_start(archive, 2) != "PK") {
     throw Error(NB_IO, "cannot rewrite " + shown(archive) +
                            ": what comes before its first entry would be lost" +
                            detail("fix", "sign the bundle before it goes into this archive"));
