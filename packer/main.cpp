@@ -75,6 +75,7 @@ void add_contents(CLI::App& command, Contents& contents) {
   add_list(command, "--data", "PATH", contents.data, "A file or folder to unpack beside them");
   add_list(command, "--alias", "NAME=FILE", contents.aliases,
            "Another name by which to ask for a library");
+  add_list(command, "--keep", "GLOB", contents.keep, "Never edit these libraries");
 }
 
 void add_build(CLI::App& app, BuildArguments& arguments) {

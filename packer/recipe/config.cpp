@@ -150,6 +150,7 @@ Contents read_contents(Table& table) {
   contents.data = table.existing_paths("data");
   contents.system = table.texts("system");
   contents.system_search = table.texts("system_search");
+  contents.keep = table.texts("keep");
   if (!table.text("sysroot").empty()) {
     for (const Path& sysroot : table.existing_paths("sysroot")) {
       contents.sysroot = sysroot;

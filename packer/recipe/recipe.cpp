@@ -39,6 +39,7 @@ void Contents::add(const Contents& more) {
   append(aliases, more.aliases);
   append(system, more.system);
   append(system_search, more.system_search);
+  append(keep, more.keep);
   default_to(sysroot, more.sysroot);
 }
 

@@ -45,6 +45,7 @@ struct Contents {
   std::vector<Alias> aliases;
   std::vector<std::string> system;
   std::vector<std::string> system_search;
+  std::vector<std::string> keep;
   Path sysroot;
 
   /// Appends `more`'s lists, and takes its sysroot if this has none.

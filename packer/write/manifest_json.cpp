@@ -55,6 +55,8 @@ Json file_json(const File& file, const Variant& variant, Style style) {
     json["packed_size"] = file.content.packed_size();
     return json;
   }
+  json["load_alone"] = file.shortcut.alone;
+  json["search_order"] = file.shortcut.order;
   json = trimmed(json, style);
   for (const Frame& frame : file.content.frames) {
     json["frames"].push_back({{"size", frame.size},
@@ -71,6 +73,7 @@ Json variant_json(const Variant& variant, Style style) {
                {"system_search", variant.system_search},
                {"entries", Json::array()},
                {"aliases", Json::object()},
+               {"needs_groups", variant.needs_groups},
                {"listing_sha256", variant.listing_sha256()}};
   for (const auto& [key, value] : required.unknown) {
     json["requires"][key] = Json::parse(value);
@@ -89,12 +92,17 @@ Json variant_json(const Variant& variant, Style style) {
 }
 
 Json manifest_json(const Manifest& manifest, Style style) {
-  Json json = {{"format", format_version},
+  Json json = {{"format", manifest.format()},
                {"name", manifest.name},
                {"version", manifest.version},
                {"platform", manifest.platform}};
   for (const Variant& variant : manifest.variants) {
     json["variants"].push_back(variant_json(variant, style));
+  }
+  if (style == Style::manifest) {
+    json["sealed"] = true;
+    const std::string seal = seal_of(json.dump());
+    json["sha256"] = seal;
   }
   return json;
 }

@@ -1,5 +1,7 @@
 #include "format/manifest.hpp"
 
+#include <algorithm>
+
 #include "base/text.hpp"
 
 namespace nb {
@@ -49,6 +51,11 @@ std::string Variant::listing_sha256() const {
     add(files[entry].name);
   }
   return to_hex(sha256(std::as_bytes(std::span(listing))));
+}
+
+unsigned Manifest::format() const {
+  const auto needs_groups = [](const Variant& variant) { return variant.needs_groups; };
+  return std::any_of(variants.begin(), variants.end(), needs_groups) ? 2 : 1;
 }
 
 }  // namespace nb

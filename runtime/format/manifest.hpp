@@ -13,7 +13,8 @@
 
 namespace nb {
 
-inline constexpr unsigned format_version = 1;
+/// The newest format that this release reads.
+inline constexpr unsigned format_version = 2;
 /// The name of a bundle's only variant, when the author gave none.
 inline constexpr std::string_view default_variant_name = "default";
 
@@ -65,6 +66,15 @@ struct SystemNeed {
   bool operator==(const SystemNeed&) const = default;
 };
 
+/// A quicker way to load an ELF library's many dependencies, which the packer has shown to bind
+/// every symbol as one dlopen does. Both lists are indices into the variant's files.
+struct Shortcut {
+  std::vector<std::size_t> alone;  ///< These can be loaded first, one by one.
+  std::vector<std::size_t> order;  ///< The order in which the rest can search for symbols.
+
+  bool operator==(const Shortcut&) const = default;
+};
+
 enum class FileKind { library, plugin, data };
 
 /// As the manifest spells it.
@@ -80,6 +90,7 @@ struct File {
   bool jni = false;
   std::vector<Need> needs;
   std::vector<SystemNeed> system;
+  Shortcut shortcut;
 
   /// `name`, then the other names.
   [[nodiscard]] std::vector<std::string> all_names() const;
@@ -105,11 +116,12 @@ struct Variant {
   std::map<std::string, std::size_t> aliases;
   /// In load order: each library follows what it needs, except within a cycle.
   std::vector<File> files;
+  /// Its libraries would fail, or bind other symbols, if they were loaded one by one.
+  bool needs_groups = false;
 
   [[nodiscard]] std::uint64_t size() const;
-  /// A hash of the files' names and roles. Content has hashes of its own, but without this a
-  /// flipped bit could rename a file unnoticed: a folder has no CRC, and Java does not check a
-  /// JAR's.
+  /// A hash of the files' names and roles: all that guards a manifest that has no seal, or that is
+  /// read by a release that knows of none.
   [[nodiscard]] std::string listing_sha256() const;
   bool operator==(const Variant&) const = default;
 };
@@ -120,8 +132,13 @@ struct Manifest {
   std::string platform;
   std::vector<Variant> variants;  ///< In order of preference.
 
+  /// The oldest format whose readers would follow it rightly.
+  [[nodiscard]] unsigned format() const;
   bool operator==(const Manifest&) const = default;
 };
+
+/// The `sha256` of a manifest, given the JSON text of all its other keys.
+std::string seal_of(std::string_view text);
 
 /// Parses and validates. Throws NB_DAMAGED or NB_NEWER_FORMAT.
 Manifest parse_manifest(std::string_view text);

@@ -193,6 +193,7 @@ class LibraryIndex {
       const Fields fields(file, "a file");
       if (fields.text("kind") != "data") {
         indices_.emplace(fields.required_text("name"), index);
+        places_.insert(index);
       }
       ++index;
     }
@@ -206,8 +207,21 @@ class LibraryIndex {
     return found->second;
   }
 
+  /// A list of libraries that are given by their places in `files`.
+  [[nodiscard]] std::vector<std::size_t> places(const Fields& fields, const char* key) const {
+    std::vector<std::size_t> found;
+    for (const Json& place : fields.list(key)) {
+      if (!place.is_number_unsigned() || !places_.contains(place.get<std::uint64_t>())) {
+        fields.bad(key);
+      }
+      found.push_back(place.get<std::size_t>());
+    }
+    return found;
+  }
+
  private:
   std::map<std::string, std::size_t> indices_;
+  std::set<std::uint64_t> places_;
 };
 
 File parse_file(const Json& json, const LibraryIndex& libraries) {
@@ -232,6 +246,8 @@ File parse_file(const Json& json, const LibraryIndex& libraries) {
     file.system.push_back({need.required_text("name"), need.texts("versions"), need.texts("search"),
                            need.flag("optional"), need.flag("builtin")});
   }
+  file.shortcut = {libraries.places(fields, "load_alone"),
+                   libraries.places(fields, "search_order")};
   return file;
 }
 
@@ -259,6 +275,7 @@ Variant parse_variant(const Json& json, std::string_view platform) {
   const Fields fields(json, shown);
   variant.requirements = parse_requirements(fields.object("requires"), shown);
   variant.system_search = fields.texts("system_search");
+  variant.needs_groups = fields.flag("needs_groups");
 
   const Json& files = fields.list("files");
   if (files.empty()) {
@@ -287,11 +304,33 @@ Variant parse_variant(const Json& json, std::string_view platform) {
   return variant;
 }
 
+/// Keys are sorted and nothing is spaced, so a tool that only lays the text out anew does no harm.
+std::string hash_of_values(const Json& json) {
+  const std::string text = json.dump();
+  return to_hex(sha256(std::as_bytes(std::span(text))));
+}
+
+/// Either key demands the hash, so damage to one key's name cannot pass for an unsealed manifest.
+void check_seal(Json json) {
+  if (!json.contains("sealed") && !json.contains("sha256")) {
+    return;
+  }
+  const std::string seal = Fields(json, "its top level").hash("sha256");
+  json.erase("sha256");
+  if (seal != hash_of_values(json)) {
+    malformed("is damaged: it does not match its own SHA-256 hash");
+  }
+}
+
 }  // namespace
+
+std::string seal_of(std::string_view text) {
+  return hash_of_values(Json::parse(text.data(), text.data() + text.size()));
+}
 
 Manifest parse_manifest(std::string_view text) {
   check_manifest_limits(text);
-  const Json json = Json::parse(text.data(), text.data() + text.size(), nullptr, false);
+  Json json = Json::parse(text.data(), text.data() + text.size(), nullptr, false);
   if (json.is_discarded()) {
     malformed("is not valid JSON: it was cut short or damaged");
   }
@@ -318,6 +357,7 @@ Manifest parse_manifest(std::string_view text) {
   if (manifest.variants.empty()) {
     fields.bad("variants");
   }
+  check_seal(std::move(json));
   return manifest;
 }
 

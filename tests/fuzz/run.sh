@@ -31,7 +31,7 @@ TOML
 (cd tree && zip -qr - .) >corpus/deflated.jar
 links='"other_names":["libf.so.1"],"needs":[{"import":"libf.so.1","file":"libf.so"}],'
 links+='"system":[{"name":"libm.so.6","versions":["GLIBC_2.2.5"],"search":["/x"],"optional":true}],'
-sed "s#\"kind\":\"library\"#$links&#g; s#listing_sha256#unknown#g" \
+sed "s#\"kind\":\"library\"#$links&#g; s#listing_sha256#unknown#g; s#,\"sealed.*#}#" \
   tree/*/*/*/*/manifest.json >corpus/manifest
 { cat corpus/manifest && printf '\0' && cat tree/*/*/*/*/*.zst; } >corpus/entries
 

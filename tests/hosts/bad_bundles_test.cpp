@@ -2,7 +2,7 @@
 
 #include "base/text.hpp"
 #include "format/manifest.hpp"
-#include "support/workspace.hpp"
+#include "support/manifests.hpp"
 
 using namespace test;
 namespace fs = std::filesystem;
@@ -55,8 +55,21 @@ struct BadBundle : Workspace {
 }  // namespace
 
 TEST_CASE_FIXTURE(BadBundle, "a bundle that a build tool zipped again still loads") {
-  edit_manifest("{\"format\":1,", "\xef\xbb\xbf{\r\n\"later\":{\"key\":[1]},\"format\":1,");
+  write_file(manifest_file, "\xef\xbb\xbf" + replaced(manifest, ",\"", ",\r\n  \"") + "\r\n");
   CHECK_HAS(run_zipped().out, "top 42");
+}
+
+TEST_CASE_FIXTURE(BadBundle, "a key from a later release is ignored") {
+  write_file(manifest_file,
+             resealed(replaced(manifest, R"("format":1,)", R"("format":1,"later":{"key":[1]},)")));
+  CHECK_HAS(run_zipped().out, "top 42");
+}
+
+TEST_CASE_FIXTURE(BadBundle, "a manifest that still parses after damage is refused") {
+  edit_manifest(R"("needs")", R"("neeus")");
+  check_refused({"its manifest is damaged: it does not match its own SHA-256 hash"});
+  edit_manifest(R"("sealed":true,"sha256")", R"("sealed":true,"sha257")");
+  check_refused({"a missing or invalid \"sha256\" in its top level"});
 }
 
 TEST_CASE_FIXTURE(BadBundle, "a damaged object loads nothing and names its file") {
@@ -110,8 +123,9 @@ TEST_CASE_FIXTURE(BadBundle, "sizes that lie are refused") {
   edit_manifest("\"size\":2500000", "\"size\":2500001");
   check_refused({"\"model.bin\" a size that its frames do not add up to"});
 
-  write_file(manifest_file, replaced(replaced(manifest, "\"size\":2500000", "\"size\":2499999"),
-                                     "\"size\":402848", "\"size\":402847"));
+  write_file(manifest_file,
+             resealed(replaced(replaced(manifest, "\"size\":2500000", "\"size\":2499999"),
+                               "\"size\":402848", "\"size\":402847")));
   check_refused({"model.bin is damaged: its entry does not decompress"});
 }
 
@@ -129,12 +143,14 @@ TEST_CASE_FIXTURE(BadBundle, "input past a limit is refused") {
 }
 
 TEST_CASE_FIXTURE(BadBundle, "a newer format is refused by its number") {
-  write_file(manifest_file, R"({"format":2,"variants":"of another shape"})");
-  check_refused({"it is in format 2", "upgrade NativeBundle"}, "newer_format");
+  write_file(manifest_file, R"({"format":3,"variants":"of another shape"})");
+  check_refused({"it is in format 3", "upgrade NativeBundle"}, "newer_format");
 }
 
 TEST_CASE_FIXTURE(BadBundle, "an unknown requirement passes its variant over") {
-  edit_manifest(R"("name":"default")", R"("name":"default","requires":{"quantum":{"qubits":5}})");
+  write_file(manifest_file,
+             resealed(replaced(manifest, R"("name":"default")",
+                               R"("name":"default","requires":{"quantum":{"qubits":5}})")));
   check_refused({"it requires \"quantum\""}, "no_variant");
 }
 

@@ -133,7 +133,8 @@ TEST_CASE_FIXTURE(Workspace, "merge never drops a key that it does not know") {
   pack_variant("one", "fast", 1);
   pack_variant("two.jar", "plain", 2);
   const std::string path = "one/" + manifest_path("app");
-  write_file(path, replaced(read_file(path), R"("packed_size":)", R"("later":1,"packed_size":)"));
+  write_file(path, resealed(replaced(read_file(path), R"("packed_size":)",
+                                     R"("later":1,"packed_size":)")));
   CHECK_HAS(nbpack({"merge", "one", "two.jar", "-o", "all.jar"}).err,
             "has the key \"later\", which merging would lose");
   CHECK_FALSE(exists("all.jar"));
@@ -167,8 +168,8 @@ TEST_CASE_FIXTURE(Workspace, "verify checks the whole-file hash that the runtime
   CHECK(nbpack({"verify", "app"}).out == "app (linux-x64): 2 files intact, not signed\n");
   const std::string path = "app/" + manifest_path("app");
   const std::string hash = sha256_of("lib/libdep.so.1");
-  write_file(path,
-             replaced(read_file(path), hash + "\",\"object", std::string(64, '0') + "\",\"object"));
+  write_file(path, resealed(replaced(read_file(path), hash + "\",\"object",
+                                     std::string(64, '0') + "\",\"object")));
   const Result result = nbpack({"verify", "app"});
   CHECK(result.status == 1);
   CHECK_HAS(result.err, "libdep.so.1 is damaged: its whole content does not match");

@@ -70,28 +70,27 @@ TEST_CASE_FIXTURE(Workspace, "1000 seeded mutations give a refusal or exactly th
         1000);
 }
 
-TEST_CASE_FIXTURE(Workspace,
-                  "a flipped bit in any byte of a manifest with no CRC changes no file") {
+TEST_CASE_FIXTURE(Workspace, "every flipped bit of a manifest with no CRC is refused") {
   top_and_dep("lib");
-  write_file("lib/model.bin", noise(3000));
-  std::filesystem::create_symlink("libdep.so.1", "lib/libdep.so");
-  const auto originals = contents_of("lib");
-  pack({"lib", "--data", "lib/model.bin", "-o", "tree", "--name", "app"});
+  write_file("nbpack.toml",
+             "[[variant]]\nname='gpu'\nrequires={cuda='12.0'}\n[[variant]]\nname='cpu'");
+  pack({"lib", "-c", "nbpack.toml", "-o", "tree", "--name", "app", "--version", "1.0"});
   const std::string path = "tree/" + manifest_path("app");
   const std::string manifest = read_file(path);
-  std::size_t refusals = 0;
-  for (std::size_t at = 0; at < manifest.size(); ++at) {
-    CAPTURE(at);
+  const auto open = [] { nativebundle::Bundle::open("tree", in_tmp()); };
+  REQUIRE(failure_of(open) == "no error");
+  std::map<std::string, std::size_t> outcomes;
+  const std::size_t step = sanitized() ? 7 : 1;
+  for (std::size_t bit = 0; bit < 8 * manifest.size(); bit += step) {
     std::string damaged = manifest;
-    damaged[at] = static_cast<char>(damaged[at] ^ (1 << (at % 3)));
+    damaged[bit / 8] = static_cast<char>(damaged[bit / 8] ^ (1 << (bit % 8)));
     write_file(path, damaged);
-    const std::string failure = failure_of([&] {
-      const auto bundle = nativebundle::Bundle::open("tree", in_tmp());
-      REQUIRE((contents_of(bundle.directory()) == originals));
-    });
-    refusals += failure == "no error" ? 0 : 1;
+    const std::string failure = failure_of(open);
+    ++outcomes[failure.substr(0, failure.find(':'))];
   }
-  CHECK(refusals > manifest.size() / 2);
+  outcomes.erase("newer_format");  // its number is read before all else
+  REQUIRE(outcomes.size() == 1);
+  CHECK(outcomes.begin()->first == "damaged");
   CHECK(names_in("tmp") == Words{});
 }
 

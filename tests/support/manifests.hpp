@@ -54,6 +54,15 @@ inline Words system_names(const nb::File& file) {
   return names;
 }
 
+/// An edited manifest with the seal that its writer would have given it, by docs/format.md's
+/// recipe.
+inline std::string resealed(const std::string& text) {
+  write_file("edited.json", text);
+  const std::string seal =
+      output_of({"sh", "-c", "jq -jcS 'del(.sha256)' edited.json | sha256sum; rm edited.json"});
+  return std::string(text).replace(text.rfind(R"("sha256":")") + 10, 64, seal.substr(0, 64));
+}
+
 inline std::string sha256_of(const std::string& path) {
   return output_of({"sha256sum", path}).substr(0, 64);
 }
