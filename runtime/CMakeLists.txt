@@ -4,11 +4,12 @@ add_library(nativebundle_objects OBJECT
   base/log.cpp base/sha256.cpp base/text.cpp
   bundle.cpp settings.cpp
   choose/choose.cpp choose/cuda.cpp choose/system_libraries.cpp
-  directory/cache.cpp directory/directory.cpp directory/roots.cpp directory/sweep.cpp
+  directory/cache.cpp directory/directory.cpp directory/placement.cpp directory/roots.cpp
+  directory/sweep.cpp
   format/closure.cpp format/file_names.cpp format/layout.cpp format/manifest.cpp
   format/parse_manifest.cpp format/platform.cpp format/symbol_versions.cpp
   load/clash.cpp load/diagnosis.cpp load/loader.cpp load/lookup.cpp
-  source/callback_source.cpp source/find_manifest.cpp source/source.cpp
+  source/callback_source.cpp source/description.cpp source/find_manifest.cpp source/source.cpp
   unpack/damage.cpp unpack/frame_decoder.cpp unpack/object.cpp unpack/recheck.cpp unpack/unpack.cpp
   unpack/workers.cpp)
 add_subdirectory(os)

@@ -4,13 +4,7 @@
 #include <chrono>
 
 #include "base/text.hpp"
-#include "directory/cache.hpp"
-#include "directory/roots.hpp"
-#include "directory/sweep.hpp"
 #include "load/lookup.hpp"
-#include "os/host.hpp"
-#include "source/find_manifest.hpp"
-#include "unpack/unpack.hpp"
 
 namespace nb {
 namespace {
@@ -23,50 +17,23 @@ void timed(std::atomic<std::uint64_t>& nanoseconds, Stage stage) {
   nanoseconds += static_cast<std::uint64_t>(took.count());
 }
 
-/// Runs `action`, and starts the message of any error with the bundle that it is about.
-template <typename Action>
-auto about(const Location& location, Action action) {
-  try {
-    return action();
-  } catch (const Error& error) {
-    throw Error(error.code(), "cannot load bundle " + in_quotes(location.bundle) + " (" +
-                                  location.platform + "): " + error.what());
-  }
-}
-
 }  // namespace
 
-Bundle::Bundle(Source& source, Settings settings)
-    : settings_(std::move(settings)),
-      location_{settings_.name.empty() ? only_bundle_in(source) : settings_.name,
-                std::string(os::platform())} {
-  about(location_, [&] {
-    timed(nanoseconds_[NB_STAGE_MANIFEST], [&] { read(source); });
+Bundle::Bundle(Source& source, Settings settings) : settings_(std::move(settings)) {
+  timed(nanoseconds_[NB_STAGE_MANIFEST], [&] { description_ = describe(source, settings_); });
+  about(location(), [&] {
     timed(nanoseconds_[NB_STAGE_CHOOSE], [&] { choose(); });
-    timed(nanoseconds_[NB_STAGE_UNPACK], [&] { place(source); });
+    timed(nanoseconds_[NB_STAGE_UNPACK],
+          [&] { placement_ = place(source, location(), variant(), settings_); });
   });
-  directory_path_ = directory_->path();
   requests_.resize(variant().files.size());
-  loader_.emplace(variant(), directory_path_, settings_);
-  settings_.log.info("bundle " + in_quotes(location_.bundle) + ", variant " +
-                     in_quotes(variant().name) + ", is in " + directory_path_);
-}
-
-void Bundle::read(Source& source) {
-  if (!is_valid_name(location_.bundle)) {
-    throw Error(NB_INVALID_ARGUMENT, "a bundle's name has " + std::string(name_rule));
-  }
-  manifest_ = accept_manifest(read_manifest_text(source, location_), source, location_,
-                              settings_.trusted_keys);
-  if (settings_.version && *settings_.version != manifest_.version) {
-    throw Error(NB_WRONG_VERSION, "its version is " + in_quotes(manifest_.version) + ", not " +
-                                      in_quotes(*settings_.version) +
-                                      detail("source", source.description()));
-  }
+  loader_.emplace(variant(), directory(), settings_);
+  settings_.log.info("bundle " + in_quotes(location().bundle) + ", variant " +
+                     in_quotes(variant().name) + ", is in " + directory());
 }
 
 void Bundle::choose() {
-  choice_ = choose_variant(manifest_, settings_.variant, [&](const Variant& candidate) {
+  choice_ = choose_variant(manifest(), settings_.variant, [&](const Variant& candidate) {
     if (auto unmet = unmet_requirement(candidate.requirements)) {
       return unmet;
     }
@@ -75,36 +42,6 @@ void Bundle::choose() {
   });
   for (const PassedOver& passed : choice_.passed_over) {
     settings_.log.info("passed over variant " + in_quotes(passed.variant) + ": " + passed.reason);
-  }
-}
-
-void Bundle::place(Source& source) {
-  const std::vector<std::string> roots = roots_for(settings_);
-  std::vector<std::string> swept = roots;
-  if (!settings_.cache.empty()) {
-    swept.push_back(settings_.cache);  // a process may have died while it was filling it
-  }
-  sweep(swept, settings_.log);
-  cached_ = !settings_.cache.empty() && place_in_cache(source);
-  if (!cached_) {
-    const auto fill = [&](const std::string& directory) {
-      unpack(source, location_, all_files(variant()), directory, os::Readers::owner);
-    };
-    directory_ = fill_private_directory(roots, variant().size(), fill, settings_.log);
-  }
-}
-
-bool Bundle::place_in_cache(Source& source) {
-  try {
-    const std::string cache = prepare_cache(settings_.cache, os::Readers::owner);
-    if (!os::allows_execution(cache)) {
-      throw os::FileError("it is mounted noexec");
-    }
-    directory_ = open_in_cache(cache, source, location_, variant(), settings_.log);
-    return true;
-  } catch (const os::FileError& error) {
-    settings_.log.warn("not using the cache " + printable(settings_.cache + ": " + error.what()));
-    return false;
   }
 }
 
@@ -119,11 +56,11 @@ bool Bundle::has_loaded_anything() const {
 }
 
 std::size_t Bundle::find_library(std::string_view name) const {
-  return about(location_, [&] { return nb::find_library(variant(), location_.platform, name); });
+  return about(location(), [&] { return nb::find_library(variant(), location().platform, name); });
 }
 
 std::size_t Bundle::find_file(std::string_view name) const {
-  return about(location_, [&] { return nb::find_file(variant(), location_.platform, name); });
+  return about(location(), [&] { return nb::find_file(variant(), location().platform, name); });
 }
 
 void Bundle::load(const std::vector<std::size_t>& files, const JniLoader& jni_loader) {
@@ -165,7 +102,7 @@ void Bundle::load_locked(const std::vector<std::size_t>& files, const JniLoader&
   const auto is_done = [&](std::size_t file) {
     return requests_[file] > 0 && loader_->is_loaded(file);
   };
-  about(location_, [&] {
+  about(location(), [&] {
     if (closed_) {
       throw Error(NB_CLOSED, "it has been closed");
     }
@@ -187,7 +124,7 @@ void Bundle::load_locked(const std::vector<std::size_t>& files, const JniLoader&
 void Bundle::finish_closing() {
   if (closed_ && uses_ == 0) {
     loader_.reset();
-    directory_.reset();
+    placement_.directory.reset();
     system_.reset();
   }
 }

@@ -13,10 +13,10 @@
 #include "base/error.hpp"
 #include "choose/choose.hpp"
 #include "choose/system_libraries.hpp"
-#include "directory/directory.hpp"
-#include "format/layout.hpp"
+#include "directory/placement.hpp"
 #include "load/loader.hpp"
 #include "settings.hpp"
+#include "source/description.hpp"
 #include "source/source.hpp"
 
 namespace nb {
@@ -25,15 +25,15 @@ namespace nb {
 /// Destroying it unloads its libraries and lets go of its directory.
 class Bundle {
  public:
-  /// Runs every stage short of loading.
+  /// Describes the bundle, chooses a variant and places it. Loading is the third step.
   Bundle(Source& source, Settings settings);
 
-  [[nodiscard]] const Location& location() const { return location_; }
-  [[nodiscard]] const std::string& version() const { return manifest_.version; }
-  [[nodiscard]] const Variant& variant() const { return manifest_.variants[choice_.variant]; }
+  [[nodiscard]] const Location& location() const { return description_.location; }
+  [[nodiscard]] const Manifest& manifest() const { return description_.manifest; }
+  [[nodiscard]] const Variant& variant() const { return manifest().variants[choice_.variant]; }
   [[nodiscard]] const std::vector<PassedOver>& passed_over() const { return choice_.passed_over; }
-  [[nodiscard]] const std::string& directory() const { return directory_path_; }
-  [[nodiscard]] bool cached() const { return cached_; }
+  [[nodiscard]] const std::string& directory() const { return placement_.path; }
+  [[nodiscard]] bool cached() const { return placement_.cached; }
   [[nodiscard]] std::uint64_t nanoseconds(nb_stage stage) const { return nanoseconds_.at(stage); }
   [[nodiscard]] bool is_loaded(std::size_t file) const;
   [[nodiscard]] bool has_loaded_anything() const;
@@ -54,25 +54,19 @@ class Bundle {
   void close();
 
  private:
-  void read(Source& source);
   void choose();
-  void place(Source& source);
-  bool place_in_cache(Source& source);
   void load_locked(const std::vector<std::size_t>& files, const JniLoader& jni_loader);
   void finish_closing();
 
   const Settings settings_;
-  Location location_;
-  Manifest manifest_;
+  Description description_;
   Choice choice_;
-  std::string directory_path_;
-  bool cached_ = false;
   std::array<std::atomic<std::uint64_t>, NB_STAGE_LOAD + 1> nanoseconds_{};
 
   /// Recursive, because a library's start-up code may load a sibling.
   mutable std::recursive_mutex mutex_;
   std::optional<SystemLibraries> system_;
-  std::unique_ptr<Directory> directory_;
+  Placement placement_;
   std::optional<Loader> loader_;
   /// For each file, how many of its loads have not been taken back.
   std::vector<std::size_t> requests_;

@@ -27,7 +27,7 @@ nb_role role_of(const File& file) {
   return file.kind == FileKind::plugin ? NB_ROLE_PLUGIN : NB_ROLE_DATA;
 }
 
-void describe(nb_bundle& handle) {
+void fill_in(nb_bundle& handle) {
   const Bundle& bundle = *handle.bundle;
   const Variant& variant = bundle.variant();
   handle.paths.reserve(variant.files.size());  // nb_file points into these
@@ -42,7 +42,7 @@ void describe(nb_bundle& handle) {
   for (const PassedOver& passed : bundle.passed_over()) {
     handle.passed_over.push_back({passed.variant.c_str(), passed.reason.c_str()});
   }
-  handle.info = {bundle.location().bundle.c_str(),   bundle.version().c_str(),
+  handle.info = {bundle.location().bundle.c_str(),   bundle.manifest().version.c_str(),
                  bundle.location().platform.c_str(), variant.name.c_str(),
                  bundle.directory().c_str(),         handle.files.size(),
                  handle.passed_over.size(),          bundle.cached() ? 1 : 0};
@@ -59,7 +59,7 @@ nb_error* open_bundle(const std::function<std::unique_ptr<Source>()>& make_sourc
     auto handle = std::make_unique<nb_bundle>();
     auto bundle = std::make_unique<Bundle>(*make_source(), std::move(settings));
     handle->bundle.reset(bundle.release(), retire);
-    describe(*handle);
+    fill_in(*handle);
     *result = handle.release();
   });
 }
