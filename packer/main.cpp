@@ -4,6 +4,7 @@
 #include <clocale>
 #include <iostream>
 
+#include "base/text.hpp"
 #include "commands/commands.hpp"
 
 namespace nb::pack {
@@ -41,6 +42,27 @@ CLI::Option* add_value(CLI::App& command, const std::string& name, const std::st
       ->check(not_empty);
 }
 
+/// A repeatable NAME=VALUE. Of two values for one name, the later wins.
+void add_variable_flag(CLI::App& command, const std::string& flag, VariableKind kind,
+                       Variables& variables, const std::string& help) {
+  const auto add = [flag, kind, &variables](const std::vector<std::string>& given) {
+    for (const std::string& text : given) {
+      const std::size_t equals = text.find('=');
+      if (equals == std::string::npos) {
+        throw UsageError(flag + " takes NAME=VALUE, not " + in_quotes(text));
+      }
+      const std::string name = text.substr(0, equals);
+      variables[name] = text.substr(equals + 1);
+      if (const auto problem = variable_problem(name, variables[name], kind)) {
+        throw UsageError(flag + ": " + *problem);
+      }
+    }
+  };
+  command.add_option_function<std::vector<std::string>>(flag, add, help)
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
+}
+
 std::string check_platform(const std::string& platform) {
   return platform_problem(platform).value_or("");
 }
@@ -76,6 +98,10 @@ void add_contents(CLI::App& command, Contents& contents) {
   add_list(command, "--alias", "NAME=FILE", contents.aliases,
            "Another name by which to ask for a library");
   add_list(command, "--keep", "GLOB", contents.keep, "Never edit these libraries");
+  add_variable_flag(command, "--env", VariableKind::environment, contents.environment,
+                    "Set a variable at run time; '${BUNDLE}' is the directory");
+  add_variable_flag(command, "--property", VariableKind::property, contents.properties,
+                    "The same for a Java system property");
 }
 
 void add_build(CLI::App& app, BuildArguments& arguments) {
@@ -137,6 +163,8 @@ void add_extract(CLI::App& app, ExtractArguments& arguments) {
       ->check(check_platform);
   add_value(command, "--variant", "NAME", arguments.variant,
             "Which variant (default: the first; all for a cache)");
+  command.add_flag("--print-directory", arguments.print_directory,
+                   "Print only the absolute path of each variant's directory");
 }
 
 void add_merge(CLI::App& app, MergeArguments& arguments) {

@@ -1,14 +1,14 @@
 # nativebundle_objects is all that the two runtimes share. It is compiled once, for both.
 add_library(nativebundle_objects OBJECT
-  api/bundles.cpp api/errors.cpp api/libraries.cpp
+  api/bundles.cpp api/descriptions.cpp api/errors.cpp api/libraries.cpp api/sources.cpp
   base/log.cpp base/sha256.cpp base/text.cpp
   bundle.cpp settings.cpp
   choose/choose.cpp choose/cuda.cpp choose/system_libraries.cpp
-  directory/cache.cpp directory/directory.cpp directory/placement.cpp directory/roots.cpp
-  directory/sweep.cpp
+  directory/cache.cpp directory/directory.cpp directory/override.cpp directory/placement.cpp
+  directory/roots.cpp directory/sweep.cpp
   format/closure.cpp format/file_names.cpp format/layout.cpp format/manifest.cpp
-  format/parse_manifest.cpp format/platform.cpp format/symbol_versions.cpp
-  load/clash.cpp load/diagnosis.cpp load/loader.cpp load/lookup.cpp
+  format/parse_manifest.cpp format/platform.cpp format/symbol_versions.cpp format/variables.cpp
+  load/clash.cpp load/diagnosis.cpp load/environment.cpp load/loader.cpp load/lookup.cpp
   source/callback_source.cpp source/description.cpp source/find_manifest.cpp source/source.cpp
   unpack/damage.cpp unpack/frame_decoder.cpp unpack/object.cpp unpack/recheck.cpp unpack/unpack.cpp
   unpack/workers.cpp)

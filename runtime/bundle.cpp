@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "base/text.hpp"
+#include "directory/override.hpp"
 #include "load/lookup.hpp"
 
 namespace nb {
@@ -22,9 +23,19 @@ void timed(std::atomic<std::uint64_t>& nanoseconds, Stage stage) {
 Bundle::Bundle(Source& source, Settings settings) : settings_(std::move(settings)) {
   timed(nanoseconds_[NB_STAGE_MANIFEST], [&] { description_ = describe(source, settings_); });
   about(location(), [&] {
+    const std::string* folder = override_for(location().bundle, settings_);
     timed(nanoseconds_[NB_STAGE_CHOOSE], [&] { choose(); });
-    timed(nanoseconds_[NB_STAGE_UNPACK],
-          [&] { placement_ = place(source, location(), variant(), settings_); });
+    timed(nanoseconds_[NB_STAGE_UNPACK], [&] {
+      if (folder != nullptr) {
+        take_from(*folder);
+      } else {
+        placement_ = place(source, location(), variant(), settings_);
+      }
+    });
+    properties_ = with_directory(variant().properties, directory());
+    variables_ = with_directory(variant().environment, directory());
+    // Now, since a wrapper may read a variable to learn what to load.
+    environment_.emplace(variables_, location().bundle, settings_).apply();
   });
   requests_.resize(variant().files.size());
   loader_.emplace(variant(), directory(), settings_);
@@ -43,6 +54,12 @@ void Bundle::choose() {
   for (const PassedOver& passed : choice_.passed_over) {
     settings_.log.info("passed over variant " + in_quotes(passed.variant) + ": " + passed.reason);
   }
+}
+
+void Bundle::take_from(const std::string& folder) {
+  placement_.path = adopt_override(folder, location().bundle,
+                                   description_.manifest.variants[choice_.variant], settings_.log);
+  placement_.overridden = true;
 }
 
 bool Bundle::is_loaded(std::size_t file) const {
@@ -108,6 +125,7 @@ void Bundle::load_locked(const std::vector<std::size_t>& files, const JniLoader&
     }
     if (!std::all_of(files.begin(), files.end(), is_done)) {
       timed(nanoseconds_[NB_STAGE_LOAD], [&] {
+        environment_->apply();
         const Closure closure(variant(), files);
         if (const auto problem = system_->provide(closure)) {
           throw Error(NB_LOAD_FAILED, *problem);
@@ -124,6 +142,7 @@ void Bundle::load_locked(const std::vector<std::size_t>& files, const JniLoader&
 void Bundle::finish_closing() {
   if (closed_ && uses_ == 0) {
     loader_.reset();
+    environment_.reset();
     placement_.directory.reset();
     system_.reset();
   }

@@ -14,6 +14,7 @@
 #include "choose/choose.hpp"
 #include "choose/system_libraries.hpp"
 #include "directory/placement.hpp"
+#include "load/environment.hpp"
 #include "load/loader.hpp"
 #include "settings.hpp"
 #include "source/description.hpp"
@@ -34,6 +35,10 @@ class Bundle {
   [[nodiscard]] const std::vector<PassedOver>& passed_over() const { return choice_.passed_over; }
   [[nodiscard]] const std::string& directory() const { return placement_.path; }
   [[nodiscard]] bool cached() const { return placement_.cached; }
+  [[nodiscard]] bool overridden() const { return placement_.overridden; }
+  /// What the variant declares, with its directory filled in.
+  [[nodiscard]] const Variables& environment() const { return variables_; }
+  [[nodiscard]] const Variables& properties() const { return properties_; }
   [[nodiscard]] std::uint64_t nanoseconds(nb_stage stage) const { return nanoseconds_.at(stage); }
   [[nodiscard]] bool is_loaded(std::size_t file) const;
   [[nodiscard]] bool has_loaded_anything() const;
@@ -55,18 +60,22 @@ class Bundle {
 
  private:
   void choose();
+  void take_from(const std::string& folder);
   void load_locked(const std::vector<std::size_t>& files, const JniLoader& jni_loader);
   void finish_closing();
 
   const Settings settings_;
   Description description_;
   Choice choice_;
+  Variables variables_;
+  Variables properties_;
   std::array<std::atomic<std::uint64_t>, NB_STAGE_LOAD + 1> nanoseconds_{};
 
   /// Recursive, because a library's start-up code may load a sibling.
   mutable std::recursive_mutex mutex_;
   std::optional<SystemLibraries> system_;
   Placement placement_;
+  std::optional<Environment> environment_;
   std::optional<Loader> loader_;
   /// For each file, how many of its loads have not been taken back.
   std::vector<std::size_t> requests_;

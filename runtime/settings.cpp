@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "format/layout.hpp"
 #include "os/host.hpp"
 
 namespace nb {
@@ -20,6 +21,26 @@ std::vector<std::string> list_from(const char* const* items) {
     list.emplace_back(*items);
   }
   return list;
+}
+
+/// "a=DIR,b=DIR". A comma that no name and '=' follow is part of a folder's name.
+std::map<std::string, std::string> overrides_from(const std::string& setting) {
+  std::map<std::string, std::string> folders;
+  std::string* folder = nullptr;
+  for (const std::string& item : split(setting, ',')) {
+    const std::size_t equals = item.find('=');
+    const std::size_t start = item.find_first_not_of(' ');
+    if (equals != std::string::npos && is_valid_name(item.substr(start, equals - start))) {
+      folder = &(folders[item.substr(start, equals - start)] = item.substr(equals + 1));
+    } else if (folder != nullptr) {
+      *folder += ',' + item;
+    } else if (!setting.empty()) {
+      throw Error(NB_INVALID_ARGUMENT,
+                  "NATIVEBUNDLE_OVERRIDE (or the override option) is " + in_quotes(setting) +
+                      detail("fix", "write name=DIR, with the bundle's name in lower case"));
+    }
+  }
+  return folders;
 }
 
 Log log_from(const nb_options& options) {
@@ -50,6 +71,9 @@ Settings settings_from(const nb_options& options) {
   settings.tmpdir = option_or_environment(options.tmpdir, "NATIVEBUNDLE_TMPDIR");
   settings.cache = option_or_environment(options.cache, "NATIVEBUNDLE_CACHE");
   settings.variant = option_or_environment(options.variant, "NATIVEBUNDLE_VARIANT");
+  settings.overrides =
+      overrides_from(option_or_environment(options.override, "NATIVEBUNDLE_OVERRIDE"));
+  settings.host_environment = {options.host_getenv, options.host_setenv, options.host_user};
   settings.host_tmpdir = options.host_tmpdir != nullptr ? options.host_tmpdir : "";
   settings.system_search = list_from(options.system_search);
   settings.trusted_keys = list_from(options.trusted_keys);

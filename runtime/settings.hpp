@@ -2,6 +2,7 @@
 
 #include <nativebundle/nativebundle.h>
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,6 +11,13 @@
 
 namespace nb {
 
+/// A managed host's own copy of the environment. Either function may be null.
+struct HostEnvironment {
+  decltype(nb_options::host_getenv) get = nullptr;
+  decltype(nb_options::host_setenv) set = nullptr;
+  void* user = nullptr;
+};
+
 /// nb_options, with the environment filled in. Empty text means that a setting is off.
 struct Settings {
   std::string name;
@@ -17,7 +25,10 @@ struct Settings {
   std::string tmpdir;
   std::string cache;
   std::string variant;
+  /// From a bundle's name to the folder that stands in for its files.
+  std::map<std::string, std::string> overrides;
   std::string host_tmpdir;
+  HostEnvironment host_environment;
   std::vector<std::string> system_search;
   std::vector<std::string> trusted_keys;
   bool refuse_system_copies = false;

@@ -2,8 +2,8 @@
  * NativeBundle's C ABI: open a bundle, load its libraries, look up their symbols.
  *
  * Conventions, for every function here:
- *  - Text is NUL-terminated UTF-8. Arguments are copied; none has to outlive its call, except a log
- *    sink and its `log_user`.
+ *  - Text is NUL-terminated UTF-8. Arguments are copied; none has to outlive its call, except the
+ *    callbacks in nb_options and their user data.
  *  - A function that can fail returns NULL on success, or an error that the caller frees with
  *    nb_error_free. A failed call leaves its results NULL, and can be tried again.
  *  - A struct that the caller fills starts with `size`. Zero it and set `size` to its sizeof; zero
@@ -27,6 +27,7 @@ extern "C" {
 #endif
 
 typedef struct nb_bundle nb_bundle;
+typedef struct nb_description nb_description;
 typedef struct nb_library nb_library;
 typedef struct nb_error nb_error;
 
@@ -77,8 +78,8 @@ typedef enum nb_log_level {
 typedef void (*nb_log_sink)(void* user, nb_log_level level, const char* message);
 
 /**
- * How to open a bundle. `tmpdir`, `cache` and `variant` take their NATIVEBUNDLE_ environment
- * variable when NULL; an empty string turns the setting off, whatever the environment says.
+ * How to open a bundle. `tmpdir`, `cache`, `variant` and `override` take their NATIVEBUNDLE_
+ * environment variable when NULL; an empty string turns the setting off, whatever that says.
  */
 typedef struct nb_options {
   size_t size;
@@ -107,11 +108,25 @@ typedef struct nb_options {
   nb_log_level log;
   /** Nonzero: fail, not warn, when a loaded system library would stand in for a bundled one. */
   int refuse_system_copies;
+  /**
+   * Take a bundle's files from a folder, unchecked: "speech=/src/build". Commas separate several.
+   * With `trusted_keys`, a bundle that it names is refused.
+   */
+  const char* override;
+  /**
+   * For a host that keeps its own copy of the environment, as .NET and the JVM do. Either may be
+   * NULL. They are called only for a bundle that declares variables, as a log sink is, and must not
+   * call this API. `host_getenv` returns the copy's value or NULL, and the text is copied at once;
+   * a value that the user put there wins. `host_setenv` is told of each change; NULL means unset.
+   */
+  const char* (*host_getenv)(void* user, const char* name);
+  void (*host_setenv)(void* user, const char* name, const char* value);
+  void* host_user;
 } nb_options;
 
 /**
- * A bundle's entries, served by the caller. The callbacks run only inside nb_open_source, on the
- * caller's thread. One entry is read at a time: each `open` ends the entry before it.
+ * A bundle's entries, served by the caller. The callbacks run only inside the call that is
+ * given them, on its thread. One entry is read at a time: each `open` ends the entry before it.
  */
 typedef struct nb_source {
   size_t size;
@@ -131,6 +146,9 @@ typedef struct nb_source {
 /*
  * Each of these chooses a variant, unpacks it and checks every hash. None loads a bundled library,
  * or needs its source after it returns. `options` may be NULL.
+ *
+ * If the variant declares environment variables, opening and loading set them, and they are unset
+ * when its directory goes. As with setenv, no other thread may read the environment meanwhile.
  */
 
 /** Opens a ZIP file (.nbundle, .jar), or a folder that holds META-INF. */
@@ -155,6 +173,35 @@ NB_API void nb_bundle_close(nb_bundle* bundle);
  */
 NB_API void nb_bundle_release(nb_bundle* bundle);
 
+/* ---- Describing without opening ---- */
+
+/*
+ * Each of these reads this platform's manifest, and checks it as opening does. None chooses a
+ * variant, writes a file, loads a library or sets a variable. `options` may be NULL.
+ */
+NB_API nb_error* nb_describe(const char* path, const nb_options* options,
+                             nb_description** description);
+NB_API nb_error* nb_describe_memory(const void* data, size_t size, const nb_options* options,
+                                    nb_description** description);
+NB_API nb_error* nb_describe_source(const nb_source* source, const nb_options* options,
+                                    nb_description** description);
+
+typedef struct nb_summary {
+  const char* name;
+  const char* version; /**< Empty if the bundle has none. */
+  const char* platform;
+  size_t library_count;
+  int sets_environment; /**< Nonzero if a variant declares environment variables. */
+} nb_summary;
+
+NB_API const nb_summary* nb_description_summary(const nb_description* description);
+/** The names of all variants' libraries and plug-ins, each once; NULL past the last. */
+NB_API const char* nb_description_library(const nb_description* description, size_t index);
+/** Nonzero if `name` fits one or more libraries of some variant, by nb_bundle_load's rules. */
+NB_API int nb_description_has_library(const nb_description* description, const char* name);
+/** Does nothing for NULL. */
+NB_API void nb_description_release(nb_description* description);
+
 /* ---- What was opened ---- */
 
 typedef struct nb_info {
@@ -165,7 +212,8 @@ typedef struct nb_info {
   const char* directory; /**< An absolute path. */
   size_t file_count;
   size_t passed_over_count;
-  int cached; /**< Nonzero if `directory` is in the cache. */
+  int cached;     /**< Nonzero if `directory` is in the cache. */
+  int overridden; /**< Nonzero if `directory` is the folder that `override` names. */
 } nb_info;
 
 typedef enum nb_role {
@@ -178,7 +226,7 @@ typedef enum nb_role {
 typedef struct nb_file {
   const char* name;   /**< Relative to the directory, with forward slashes. */
   const char* path;   /**< An absolute path. */
-  const char* sha256; /**< In hexadecimal. */
+  const char* sha256; /**< In hexadecimal. Empty if the bundle is overridden. */
   uint64_t size;
   nb_role role;
   int jni; /**< Nonzero for a JNI library. */
@@ -188,6 +236,12 @@ typedef struct nb_passed_over {
   const char* variant;
   const char* reason;
 } nb_passed_over;
+
+/** What a bundle declares with --env or --property, with ${BUNDLE} replaced by its directory. */
+typedef struct nb_variable {
+  const char* name;
+  const char* value;
+} nb_variable;
 
 typedef enum nb_stage {
   NB_STAGE_MANIFEST = 0, /**< Finding, checking and parsing the manifest. */
@@ -201,6 +255,11 @@ NB_API const nb_info* nb_bundle_info(const nb_bundle* bundle);
 NB_API const nb_file* nb_bundle_file(const nb_bundle* bundle, size_t index);
 /** The variants that were preferred but not used, in order; NULL past the last. */
 NB_API const nb_passed_over* nb_bundle_passed_over(const nb_bundle* bundle, size_t index);
+/** The declared environment variables, even those where the user's value won; NULL past the last.
+ */
+NB_API const nb_variable* nb_bundle_environment(const nb_bundle* bundle, size_t index);
+/** The declared Java system properties, which are the host's to set; NULL past the last. */
+NB_API const nb_variable* nb_bundle_property(const nb_bundle* bundle, size_t index);
 /** Nonzero while the file at `index` is loaded through this bundle. */
 NB_API int nb_bundle_is_loaded(const nb_bundle* bundle, size_t index);
 /** The wall time that a stage took. */

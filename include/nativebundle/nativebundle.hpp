@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <stdexcept>
@@ -30,8 +31,8 @@ class Error : public std::runtime_error {
   nb_code code_;
 };
 
-/// How to open a bundle. nb_options describes each field. `tmpdir`, `cache` and `variant` take
-/// their environment variable when they are not set, and are off when they are set and empty.
+/// How to open a bundle. nb_options describes each field. `tmpdir`, `cache`, `variant` and
+/// `override` take their environment variable when not set, and are off when set and empty.
 struct Options {
   std::optional<std::string> name;
   std::optional<std::string> version;
@@ -46,6 +47,8 @@ struct Options {
   nb_log_level log = NB_LOG_DEFAULT;
   /// Takes the log in place of stderr. What it throws is dropped.
   std::function<void(nb_log_level level, std::string_view message)> log_sink;
+  /// "name=DIR": take that bundle's files from a folder, unchecked.
+  std::optional<std::string> override;
 };
 
 /// A file of the chosen variant.
@@ -74,6 +77,7 @@ struct Report {
   std::chrono::nanoseconds choose_time{};
   std::chrono::nanoseconds unpack_time{};
   std::chrono::nanoseconds load_time{};
+  bool overridden = false;
 };
 
 namespace detail {
@@ -108,6 +112,7 @@ class NativeOptions {
     native_.tmpdir = options.tmpdir ? keep(to_utf8(*options.tmpdir)) : nullptr;
     native_.cache = options.cache ? keep(to_utf8(*options.cache)) : nullptr;
     native_.variant = options.variant ? keep(*options.variant) : nullptr;
+    native_.override = options.override ? keep(*options.override) : nullptr;
     for (const std::filesystem::path& folder : options.system_search) {
       folders_.push_back(keep(to_utf8(folder)));
     }
@@ -154,6 +159,52 @@ class NativeOptions {
 };
 
 }  // namespace detail
+
+/// What a bundle's manifest says. Making one unpacks nothing, and loads nothing.
+class Description {
+ public:
+  /// Describes a ZIP file (.nbundle, .jar), or a folder that holds META-INF.
+  static Description read(const std::filesystem::path& path, const Options& options = {}) {
+    nb_description* description = nullptr;
+    detail::check(nb_describe(detail::to_utf8(path).c_str(), detail::NativeOptions(options).get(),
+                              &description));
+    return Description(description);
+  }
+
+  /// Describes a ZIP in memory, which is not needed after the call.
+  static Description read_memory(const void* data, std::size_t size, const Options& options = {}) {
+    nb_description* description = nullptr;
+    detail::check(
+        nb_describe_memory(data, size, detail::NativeOptions(options).get(), &description));
+    return Description(description);
+  }
+
+  [[nodiscard]] std::string_view name() const { return summary().name; }
+  [[nodiscard]] std::string_view version() const { return summary().version; }
+  [[nodiscard]] std::string_view platform() const { return summary().platform; }
+  [[nodiscard]] bool sets_environment() const { return summary().sets_environment != 0; }
+
+  /// The names of all variants' libraries and plug-ins.
+  [[nodiscard]] std::vector<std::string> libraries() const {
+    std::vector<std::string> names;
+    while (const char* next = nb_description_library(handle_.get(), names.size())) {
+      names.emplace_back(next);
+    }
+    return names;
+  }
+
+  /// Whether `name` fits a library of some variant, by the rules of Bundle::load.
+  [[nodiscard]] bool has_library(const std::string& name) const {
+    return nb_description_has_library(handle_.get(), name.c_str()) != 0;
+  }
+
+ private:
+  explicit Description(nb_description* handle) : handle_(handle, nb_description_release) {}
+
+  [[nodiscard]] const nb_summary& summary() const { return *nb_description_summary(handle_.get()); }
+
+  std::shared_ptr<nb_description> handle_;
+};
 
 /// A loaded library. Copies are one handle, which keeps its bundle alive. Destroying the last copy
 /// unloads nothing, unless the bundle was closed, so symbols stay valid.
@@ -243,6 +294,15 @@ class Bundle {
     return files;
   }
 
+  /// The environment variables that the bundle declares, even those where the user's value won.
+  [[nodiscard]] std::map<std::string, std::string> environment() const {
+    std::map<std::string, std::string> variables;
+    while (const nb_variable* next = nb_bundle_environment(handle_.get(), variables.size())) {
+      variables.emplace(next->name, next->value);
+    }
+    return variables;
+  }
+
   [[nodiscard]] Report report() const {
     std::vector<PassedOver> passed_over;
     while (const nb_passed_over* next = nb_bundle_passed_over(handle_.get(), passed_over.size())) {
@@ -253,7 +313,7 @@ class Bundle {
     };
     return {info().variant,        std::move(passed_over),  files(),
             info().cached != 0,    time(NB_STAGE_MANIFEST), time(NB_STAGE_CHOOSE),
-            time(NB_STAGE_UNPACK), time(NB_STAGE_LOAD)};
+            time(NB_STAGE_UNPACK), time(NB_STAGE_LOAD),     info().overridden != 0};
   }
 
  private:

@@ -77,6 +77,8 @@ std::vector<Plan> make_plans(const Recipe& recipe, Files& files, Diagnostics& di
       plan.variant.name = variant.name;
       plan.variant.requirements = variant.requirements;
       plan.variant.system_search = plan.contents.system_search;
+      plan.variant.environment = plan.contents.environment;
+      plan.variant.properties = plan.contents.properties;
       make_plan(plan, inputs, recipe, files, diagnostics);
     }
   }

@@ -42,7 +42,8 @@ void print_choices(const nativebundle::Bundle& bundle) {
     std::cout << detail("passed over", printable(passed.variant) + ": " + indented(passed.reason));
   }
   std::cout << detail("variant", printable(report.variant))
-            << detail("directory", shown(bundle.directory()) + (report.cached ? " (cached)" : ""))
+            << detail("directory", shown(bundle.directory()) + (report.cached ? " (cached)" : "") +
+                                       (report.overridden ? " (override)" : ""))
             << std::endl;  // before any of the bundle's code runs, which may crash
 }
 

@@ -29,6 +29,7 @@ struct ExtractArguments {
   std::string name;
   std::string platform;
   std::string variant;
+  bool print_directory = false;
 };
 void extract(const ExtractArguments& arguments);
 

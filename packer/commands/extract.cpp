@@ -71,7 +71,12 @@ void extract_to_folder(Source& source, const Location& location, const Variant& 
   }
 }
 
-void print_result(const Location& location, const Variant& variant, const Path& folder) {
+void print_result(const Location& location, const Variant& variant, const Path& folder,
+                  const ExtractArguments& arguments) {
+  if (arguments.print_directory) {
+    std::cout << fs::canonical(folder).native() << '\n';
+    return;
+  }
   std::cout << location.bundle << " (" << location.platform << "), variant "
             << printable(variant.name) << ": " << counted(variant.files.size(), "file") << " in "
             << shown(folder) << '\n';
@@ -87,7 +92,7 @@ void extract(const ExtractArguments& arguments) {
     const std::vector<const Variant*> variants = variants_to_extract(manifest, arguments);
     if (arguments.cache.empty()) {
       extract_to_folder(archive.source(), location, *variants.front(), arguments.output);
-      print_result(location, *variants.front(), arguments.output);
+      print_result(location, *variants.front(), arguments.output, arguments);
       return;
     }
     // Everyone may read it: an image is usually built by root and run by another user.
@@ -95,7 +100,8 @@ void extract(const ExtractArguments& arguments) {
     sweep({cache}, {});
     for (const Variant* variant : variants) {
       print_result(location, *variant,
-                   open_in_cache(cache, archive.source(), location, *variant, {})->path());
+                   open_in_cache(cache, archive.source(), location, *variant, {})->path(),
+                   arguments);
     }
     add_cores_to_cache(cache, location.platform, archive.source());
   } catch (const Error& error) {

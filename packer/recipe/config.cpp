@@ -143,6 +143,32 @@ class Table {
   std::set<std::string> known_;
 };
 
+/// TOML reads a.b = "c" as a table in a table, and most properties have dots in their names.
+void add_variables(const Table& owner, const toml::table& table, const std::string& prefix,
+                   VariableKind kind, Variables& variables) {
+  for (const auto& [key, node] : table) {
+    const std::string name = prefix + std::string(key.str());
+    const std::optional<std::string> value = node.value_exact<std::string>();
+    if (node.is_table() && kind == VariableKind::property) {
+      add_variables(owner, *node.as_table(), name + '.', kind, variables);
+    } else if (!value) {
+      owner.complain(node, "the value of " + in_quotes(name) + " must be text in quotes");
+    } else if (const auto problem = variable_problem(name, *value, kind)) {
+      owner.complain(node, *problem);
+    } else if (!variables.emplace(name, *value).second) {
+      owner.complain(node, in_quotes(name) + " is given twice");
+    }
+  }
+}
+
+Variables read_variables(Table& table, const std::string& key, VariableKind kind) {
+  Variables variables;
+  if (const auto* given = table.get<toml::table>(key, "a table: { NAME = \"value\" }")) {
+    add_variables(table, *given, "", kind, variables);
+  }
+  return variables;
+}
+
 Contents read_contents(Table& table) {
   Contents contents;
   contents.inputs = table.existing_paths("inputs");
@@ -151,6 +177,8 @@ Contents read_contents(Table& table) {
   contents.system = table.texts("system");
   contents.system_search = table.texts("system_search");
   contents.keep = table.texts("keep");
+  contents.environment = read_variables(table, "env", VariableKind::environment);
+  contents.properties = read_variables(table, "property", VariableKind::property);
   if (!table.text("sysroot").empty()) {
     for (const Path& sysroot : table.existing_paths("sysroot")) {
       contents.sysroot = sysroot;

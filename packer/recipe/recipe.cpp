@@ -1,6 +1,7 @@
 #include "recipe/recipe.hpp"
 
 #include <algorithm>
+#include <regex>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -19,6 +20,12 @@ template <typename Value>
 void default_to(Value& value, const Value& fallback) {
   if (value == Value{}) {
     value = fallback;
+  }
+}
+
+void replace_with(Variables& variables, const Variables& winners) {
+  for (const auto& [name, value] : winners) {
+    variables[name] = value;
   }
 }
 
@@ -41,6 +48,22 @@ void Contents::add(const Contents& more) {
   append(system_search, more.system_search);
   append(keep, more.keep);
   default_to(sysroot, more.sysroot);
+  environment.insert(more.environment.begin(), more.environment.end());
+  properties.insert(more.properties.begin(), more.properties.end());
+}
+
+std::optional<std::string> variable_problem(const std::string& name, const std::string& value,
+                                            VariableKind kind) {
+  if (value.find('\0') != std::string::npos) {
+    return "the value of " + in_quotes(name) + " has a NUL";
+  }
+  // Anything else with a dollar sign is the author's own text.
+  static const std::regex near_miss(R"(\$BUNDLE\b|\$\(BUNDLE\)|%BUNDLE%|\$\{[Bb]undle\})");
+  if (std::smatch found; std::regex_search(value, found, near_miss)) {
+    return "the value of " + in_quotes(name) + " has " + found.str() +
+           detail("fix", "write " + std::string(directory_placeholder) + " for the directory");
+  }
+  return variable_name_problem(name, kind);
 }
 
 Recipe complete_recipe(Recipe flags, const Recipe& config) {
@@ -55,10 +78,12 @@ Recipe complete_recipe(Recipe flags, const Recipe& config) {
   default_to(recipe.no_repair, config.no_repair);
   default_to(recipe.strict, config.strict);
   recipe.variants = config.variants;
-  if (!recipe.common.sysroot.empty()) {
-    for (VariantRecipe& variant : recipe.variants) {
+  for (VariantRecipe& variant : recipe.variants) {
+    if (!recipe.common.sysroot.empty()) {
       variant.contents.sysroot = recipe.common.sysroot;
     }
+    replace_with(variant.contents.environment, recipe.common.environment);
+    replace_with(variant.contents.properties, recipe.common.properties);
   }
   recipe.common.add(config.common);
 

@@ -47,10 +47,16 @@ struct Contents {
   std::vector<std::string> system_search;
   std::vector<std::string> keep;
   Path sysroot;
+  Variables environment;
+  Variables properties;
 
-  /// Appends `more`'s lists, and takes its sysroot if this has none.
+  /// Appends `more`'s lists, and takes its sysroot and variables where this has none.
   void add(const Contents& more);
 };
+
+/// Why a bundle cannot declare this variable, if that is so.
+std::optional<std::string> variable_problem(const std::string& name, const std::string& value,
+                                            VariableKind kind);
 
 struct VariantRecipe {
   std::string name;

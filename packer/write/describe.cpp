@@ -66,6 +66,14 @@ std::string system_text(const Variant& variant, std::string_view platform) {
   return parts.empty() ? "only the OS's own libraries" : printable(joined(parts));
 }
 
+std::string variables_text(std::string_view label, const Variables& variables) {
+  std::string text;
+  for (const auto& [name, value] : variables) {
+    text += detail(label, printable(name).append("=").append(printable(value)));
+  }
+  return text;
+}
+
 std::string variant_summary(const Manifest& manifest, const Variant& variant) {
   std::uint64_t packed = 0;
   std::set<std::string> objects;
@@ -76,7 +84,9 @@ std::string variant_summary(const Manifest& manifest, const Variant& variant) {
   return heading(manifest, variant) + ": " + counted(variant.files.size(), "file") + ", " +
          size_text(variant.size()) + ", packed to " + size_text(packed) +
          (requirements.empty() ? "" : detail("requires", requirements)) +
-         detail("system", system_text(variant, manifest.platform)) + '\n';
+         detail("system", system_text(variant, manifest.platform)) +
+         variables_text("env", variant.environment) +
+         variables_text("property", variant.properties) + '\n';
 }
 
 class Tree {

@@ -74,6 +74,8 @@ Json variant_json(const Variant& variant, Style style) {
                {"entries", Json::array()},
                {"aliases", Json::object()},
                {"needs_groups", variant.needs_groups},
+               {"env", variant.environment},
+               {"properties", variant.properties},
                {"listing_sha256", variant.listing_sha256()}};
   for (const auto& [key, value] : required.unknown) {
     json["requires"][key] = Json::parse(value);
@@ -139,7 +141,8 @@ std::string manifest_text(const Manifest& manifest) {
   } catch (const Error& error) {
     throw Error(error.code(), about + error.what());
   } catch (const Json::type_error&) {
-    throw Error(NB_INVALID_ARGUMENT, about + "a version, an alias or an import is not UTF-8");
+    throw Error(NB_INVALID_ARGUMENT,
+                about + "a version, an alias, a variable or an import is not UTF-8");
   }
 }
 

@@ -18,6 +18,8 @@ struct nb_bundle {
   std::vector<std::string> paths;
   std::vector<nb_file> files;
   std::vector<nb_passed_over> passed_over;
+  std::vector<nb_variable> environment;
+  std::vector<nb_variable> properties;
 };
 
 namespace nb {
@@ -63,8 +65,20 @@ Struct read_sized(const Struct& given, const char* name) {
   return copy;
 }
 
+/// `options` may be null.
+inline Settings read_options(const nb_options* options) {
+  return settings_from(options == nullptr ? nb_options{} : read_sized(*options, "options"));
+}
+
+/// Checks a call's arguments, and makes the source that they give.
+using SourceMaker = std::function<std::unique_ptr<Source>()>;
+
 /// The body of each nb_open function.
-nb_error* open_bundle(const std::function<std::unique_ptr<Source>()>& make_source,
-                      const nb_options* options, nb_bundle** result) noexcept;
+nb_error* open_bundle(const SourceMaker& make_source, const nb_options* options,
+                      nb_bundle** result) noexcept;
+
+/// The body of each nb_describe function.
+nb_error* describe_bundle(const SourceMaker& make_source, const nb_options* options,
+                          nb_description** result) noexcept;
 
 }  // namespace nb

@@ -1,6 +1,5 @@
 #include "api/boundary.hpp"
 #include "os/file.hpp"
-#include "source/callback_source.hpp"
 
 namespace nb {
 namespace {
@@ -27,6 +26,14 @@ nb_role role_of(const File& file) {
   return file.kind == FileKind::plugin ? NB_ROLE_PLUGIN : NB_ROLE_DATA;
 }
 
+std::vector<nb_variable> list_of(const Variables& variables) {
+  std::vector<nb_variable> list;
+  for (const auto& [name, value] : variables) {
+    list.push_back({name.c_str(), value.c_str()});
+  }
+  return list;
+}
+
 void fill_in(nb_bundle& handle) {
   const Bundle& bundle = *handle.bundle;
   const Variant& variant = bundle.variant();
@@ -45,17 +52,19 @@ void fill_in(nb_bundle& handle) {
   handle.info = {bundle.location().bundle.c_str(),   bundle.manifest().version.c_str(),
                  bundle.location().platform.c_str(), variant.name.c_str(),
                  bundle.directory().c_str(),         handle.files.size(),
-                 handle.passed_over.size(),          bundle.cached() ? 1 : 0};
+                 handle.passed_over.size(),          bundle.cached() ? 1 : 0,
+                 bundle.overridden() ? 1 : 0};
+  handle.environment = list_of(bundle.environment());
+  handle.properties = list_of(bundle.properties());
 }
 
 }  // namespace
 
-nb_error* open_bundle(const std::function<std::unique_ptr<Source>()>& make_source,
-                      const nb_options* options, nb_bundle** result) noexcept {
+nb_error* open_bundle(const SourceMaker& make_source, const nb_options* options,
+                      nb_bundle** result) noexcept {
   return guarded([&] {
     clear_result(result, "bundle");
-    Settings settings =
-        settings_from(options == nullptr ? nb_options{} : read_sized(*options, "options"));
+    Settings settings = read_options(options);
     auto handle = std::make_unique<nb_bundle>();
     auto bundle = std::make_unique<Bundle>(*make_source(), std::move(settings));
     handle->bundle.reset(bundle.release(), retire);
@@ -65,14 +74,6 @@ nb_error* open_bundle(const std::function<std::unique_ptr<Source>()>& make_sourc
 }
 
 }  // namespace nb
-
-nb_error* nb_open_source(const nb_source* source, const nb_options* options, nb_bundle** bundle) {
-  const auto make_source = [source] {
-    nb::require_argument(source, "source");
-    return nb::callback_source(nb::read_sized(*source, "source"));
-  };
-  return nb::open_bundle(make_source, options, bundle);
-}
 
 void nb_bundle_close(nb_bundle* bundle) { bundle->bundle->close(); }
 
@@ -86,6 +87,14 @@ const nb_file* nb_bundle_file(const nb_bundle* bundle, size_t index) {
 
 const nb_passed_over* nb_bundle_passed_over(const nb_bundle* bundle, size_t index) {
   return index < bundle->passed_over.size() ? &bundle->passed_over[index] : nullptr;
+}
+
+const nb_variable* nb_bundle_environment(const nb_bundle* bundle, size_t index) {
+  return index < bundle->environment.size() ? &bundle->environment[index] : nullptr;
+}
+
+const nb_variable* nb_bundle_property(const nb_bundle* bundle, size_t index) {
+  return index < bundle->properties.size() ? &bundle->properties[index] : nullptr;
 }
 
 int nb_bundle_is_loaded(const nb_bundle* bundle, size_t index) {

@@ -15,9 +15,10 @@ namespace nb {
 /// Where a variant's files are.
 struct Placement {
   std::string path;
-  /// Keeps them there.
+  /// Keeps them there. Null for an override, whose folder is the user's.
   std::unique_ptr<Directory> directory;
   bool cached = false;
+  bool overridden = false;
 };
 
 /// Unpacks and checks a variant: in the cache if there is one that works, else under a root.

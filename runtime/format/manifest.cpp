@@ -54,8 +54,10 @@ std::string Variant::listing_sha256() const {
 }
 
 unsigned Manifest::format() const {
-  const auto needs_groups = [](const Variant& variant) { return variant.needs_groups; };
-  return std::any_of(variants.begin(), variants.end(), needs_groups) ? 2 : 1;
+  const auto needs_format_2 = [](const Variant& variant) {
+    return variant.needs_groups || !variant.environment.empty() || !variant.properties.empty();
+  };
+  return std::any_of(variants.begin(), variants.end(), needs_format_2) ? 2 : 1;
 }
 
 }  // namespace nb

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/sha256.hpp"
+#include "format/variables.hpp"
 
 namespace nb {
 
@@ -118,6 +119,8 @@ struct Variant {
   std::vector<File> files;
   /// Its libraries would fail, or bind other symbols, if they were loaded one by one.
   bool needs_groups = false;
+  Variables environment;
+  Variables properties;  ///< Java's system properties.
 
   [[nodiscard]] std::uint64_t size() const;
   /// A hash of the files' names and roles: all that guards a manifest that has no seal, or that is

@@ -268,6 +268,17 @@ Requirements parse_requirements(const Json& json, const std::string& variant) {
   return requirements;
 }
 
+Variables parse_variables(const Fields& fields, const char* key, VariableKind kind) {
+  Variables variables;
+  for (const auto& item : fields.object(key).items()) {
+    if (const auto problem = variable_name_problem(item.key(), kind)) {
+      malformed("cannot be followed: " + *problem);
+    }
+    variables.emplace(item.key(), fields.as_text(item.value(), key));
+  }
+  return variables;
+}
+
 Variant parse_variant(const Json& json, std::string_view platform) {
   Variant variant;
   variant.name = Fields(json, "a variant").required_text("name");
@@ -276,6 +287,8 @@ Variant parse_variant(const Json& json, std::string_view platform) {
   variant.requirements = parse_requirements(fields.object("requires"), shown);
   variant.system_search = fields.texts("system_search");
   variant.needs_groups = fields.flag("needs_groups");
+  variant.environment = parse_variables(fields, "env", VariableKind::environment);
+  variant.properties = parse_variables(fields, "properties", VariableKind::property);
 
   const Json& files = fields.list("files");
   if (files.empty()) {

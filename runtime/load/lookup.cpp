@@ -14,6 +14,7 @@ struct LibraryName {
   std::string stem;
   std::vector<unsigned> version;
 
+  LibraryName() = default;
   explicit LibraryName(std::string_view name) : stem(name) {
     const std::string lower = lower_case(name);
     for (const std::string_view suffix : {".dll", ".so", ".dylib"}) {
@@ -59,6 +60,18 @@ bool has_short_name(const File& file, std::string_view platform, const LibraryNa
   return found;
 }
 
+/// Importers come first, for messages.
+template <typename Test>
+std::vector<std::size_t> libraries_where(const Variant& variant, Test test) {
+  std::vector<std::size_t> found;
+  for (std::size_t index = variant.files.size(); index-- > 0;) {
+    if (variant.files[index].kind != FileKind::data && test(variant.files[index])) {
+      found.push_back(index);
+    }
+  }
+  return found;
+}
+
 std::string names_of(const Variant& variant, const std::vector<std::size_t>& files) {
   constexpr std::size_t most = 12;
   std::vector<std::string> names;
@@ -73,36 +86,42 @@ std::string names_of(const Variant& variant, const std::vector<std::size_t>& fil
 
 }  // namespace
 
+std::vector<std::size_t> libraries_named(const Variant& variant, std::string_view platform,
+                                         std::string_view name) {
+  std::vector<std::size_t> found = libraries_where(
+      variant, [&](const File& file) { return has_exact_name(file, platform, name); });
+  if (!found.empty()) {
+    return found;
+  }
+  const auto with_short_name = [&](const LibraryName& wanted) {
+    return libraries_where(
+        variant, [&](const File& file) { return has_short_name(file, platform, wanted); });
+  };
+  LibraryName whole;
+  whole.stem = file_name_key(name, platform);
+  found = with_short_name(LibraryName(whole.stem));
+  if (const auto alias = variant.aliases.find(std::string(name));
+      alias != variant.aliases.end() && found.size() != 1) {
+    return {alias->second};
+  }
+  // What looks like a suffix may be part of the name: .NET takes X.dll.so for X.dll, before X.so.
+  std::vector<std::size_t> longer = with_short_name(whole);
+  return longer.empty() ? found : longer;
+}
+
 std::size_t find_library(const Variant& variant, std::string_view platform, std::string_view name) {
-  const LibraryName wanted(file_name_key(name, platform));
-  std::vector<std::size_t> libraries;
-  std::vector<std::size_t> matches;
-  for (std::size_t index = variant.files.size(); index-- > 0;) {  // importers first, for messages
-    const File& file = variant.files[index];
-    if (file.kind == FileKind::data) {
-      continue;
-    }
-    if (has_exact_name(file, platform, name)) {
-      return index;
-    }
-    libraries.push_back(index);
-    if (has_short_name(file, platform, wanted)) {
-      matches.push_back(index);
-    }
-  }
-  if (matches.size() == 1) {
-    return matches.front();
-  }
-  if (const auto alias = variant.aliases.find(std::string(name)); alias != variant.aliases.end()) {
-    return alias->second;
-  }
+  const std::vector<std::size_t> matches = libraries_named(variant, platform, name);
   if (matches.empty()) {
+    const std::vector<std::size_t> all = libraries_where(variant, [](const File&) { return true; });
     throw Error(NB_NO_LIBRARY, "it has no library named " + in_quotes(name) +
-                                   detail("it has", names_of(variant, libraries)));
+                                   detail("it has", names_of(variant, all)));
   }
-  throw Error(NB_AMBIGUOUS, "the name " + in_quotes(name) + " is ambiguous" +
-                                detail("it fits", names_of(variant, matches)) +
-                                detail("fix", "ask for the exact name, or pack with --alias"));
+  if (matches.size() > 1) {
+    throw Error(NB_AMBIGUOUS, "the name " + in_quotes(name) + " is ambiguous" +
+                                  detail("it fits", names_of(variant, matches)) +
+                                  detail("fix", "ask for the exact name, or pack with --alias"));
+  }
+  return matches.front();
 }
 
 std::size_t find_file(const Variant& variant, std::string_view platform, std::string_view name) {

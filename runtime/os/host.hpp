@@ -16,8 +16,17 @@ namespace nb::os {
 /// The running process's platform, such as "linux-musl-x64".
 std::string_view platform();
 
-/// An environment variable. One that is empty counts as unset, as do all in a set-user-ID process.
-std::optional<std::string> environment(const std::string& name);
+/// An environment variable, even an empty one. All count as unset in a set-user-ID process.
+std::optional<std::string> variable(const std::string& name);
+
+/// The same, for a setting: one that is empty counts as unset.
+inline std::optional<std::string> environment(const std::string& name) {
+  std::optional<std::string> value = variable(name);
+  return value == "" ? std::nullopt : std::move(value);
+}
+
+/// Sets or unsets an environment variable. No other thread may use the environment meanwhile.
+void set_variable(const std::string& name, const std::optional<std::string>& value);
 
 int process_id();
 

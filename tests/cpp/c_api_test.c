@@ -69,6 +69,7 @@ static void describes_what_was_opened(const nb_bundle* bundle) {
   EXPECT(nb_bundle_file(bundle, 0)->role == NB_ROLE_DEPENDENCY);
   EXPECT(nb_bundle_file(bundle, 1)->role == NB_ROLE_ENTRY);
   EXPECT(nb_bundle_file(bundle, 3) == NULL && nb_bundle_passed_over(bundle, 0) == NULL);
+  EXPECT(nb_bundle_environment(bundle, 0) == NULL && nb_bundle_property(bundle, 0) == NULL);
   EXPECT(nb_bundle_nanoseconds(bundle, NB_STAGE_UNPACK) > 0);
   EXPECT(nb_bundle_nanoseconds(bundle, NB_STAGE_LOAD) == 0);
   EXPECT(code_of(nb_bundle_find(bundle, "notes.txt", &file)) == 0);
@@ -98,6 +99,38 @@ static void loads_calls_and_closes(nb_bundle* bundle) {
   nb_bundle_close(bundle);
   EXPECT(!file_exists(nb_bundle_file(bundle, 1)->path));
   EXPECT(code_of(nb_bundle_load_entries(bundle)) == NB_CLOSED);
+}
+
+static void check_and_release(nb_description* description) {
+  const nb_summary* summary = nb_description_summary(description);
+  EXPECT(strcmp(summary->name, "app") == 0 && strcmp(summary->version, "1.2") == 0);
+  EXPECT(summary->library_count == 2 && !summary->sets_environment);
+  EXPECT(strcmp(nb_description_library(description, 1), "libtop.so") == 0);
+  EXPECT(nb_description_library(description, 2) == NULL);
+  EXPECT(nb_description_has_library(description, "dep"));
+  EXPECT(!nb_description_has_library(description, "notes.txt"));
+  EXPECT(!nb_description_has_library(description, NULL));
+  nb_description_release(description);
+}
+
+static void describes_without_a_root(nb_options options) {
+  FILE* file = NULL;
+  nb_source source = {sizeof source, &file, "my tree", NULL, open_entry, read_entry, why_it_failed};
+  nb_description* description = NULL;
+  options.tmpdir = "absent";
+  options.name = "app";
+  EXPECT(code_of(nb_describe("app.nbundle", &options, &description)) == 0);
+  check_and_release(description);
+  EXPECT(code_of(nb_describe_source(&source, &options, &description)) == 0);
+  check_and_release(description);
+  end_entry(&file);
+
+  options.version = "9";
+  EXPECT(code_of(nb_describe("app.nbundle", &options, &description)) == NB_WRONG_VERSION);
+  EXPECT(description == NULL);
+  EXPECT(code_of(nb_describe_memory("not a ZIP", 9, NULL, &description)) == NB_DAMAGED);
+  EXPECT(code_of(nb_describe("app.nbundle", NULL, NULL)) == NB_INVALID_ARGUMENT);
+  nb_description_release(NULL);
 }
 
 static void opens_a_source_of_callbacks(nb_options options) {
@@ -160,6 +193,7 @@ int main(void) {
   loads_calls_and_closes(bundle);
   nb_bundle_release(bundle);
   opens_a_source_of_callbacks(options);
+  describes_without_a_root(options);
   takes_options_of_any_release(options);
   printf("%d checks passed\n", checks);
   return 0;

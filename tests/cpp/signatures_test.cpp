@@ -52,6 +52,22 @@ struct Signatures : Workspace {
 
 }  // namespace
 
+TEST_CASE_FIXTURE(Signatures, "trusted keys refuse an override and guard a description") {
+  nativebundle::Options options = in_tmp();
+  options.trusted_keys = {read_file("old.pub")};
+  CHECK_HAS(failure_of([&] { nativebundle::Description::read("tree", options); }), "untrusted: ");
+  sign("old");
+  options.override = "app=.";
+  const std::string failure = failure_of([&] { Bundle::open("tree", options).load(); });
+  CHECK(failure.starts_with("untrusted: "));
+  CHECK_HAS(failure, "unset NATIVEBUNDLE_OVERRIDE");
+  CHECK_FALSE(exists("ran"));
+
+  options.override = "another=.";
+  Bundle::open("tree", options).load();
+  CHECK(exists("ran"));
+}
+
 TEST_CASE_FIXTURE(Signatures, "a signed bundle loads and openssl agrees with its signature") {
   sign("old");
   CHECK(load_trusting({"old.pub"}) == "no error");

@@ -27,6 +27,10 @@ PIN_FIELD(nb_options, log_sink, 72);
 PIN_FIELD(nb_options, log_user, 80);
 PIN_FIELD(nb_options, log, 88);
 PIN_FIELD(nb_options, refuse_system_copies, 92);
+PIN_FIELD(nb_options, override, 96);
+PIN_FIELD(nb_options, host_getenv, 104);
+PIN_FIELD(nb_options, host_setenv, 112);
+PIN_FIELD(nb_options, host_user, 120);
 
 PIN_FIELD(nb_source, size, 0);
 PIN_FIELD(nb_source, user, 8);
@@ -44,6 +48,7 @@ PIN_FIELD(nb_info, directory, 32);
 PIN_FIELD(nb_info, file_count, 40);
 PIN_FIELD(nb_info, passed_over_count, 48);
 PIN_FIELD(nb_info, cached, 56);
+PIN_FIELD(nb_info, overridden, 60);
 
 PIN_FIELD(nb_file, name, 0);
 PIN_FIELD(nb_file, path, 8);
@@ -54,3 +59,12 @@ PIN_FIELD(nb_file, jni, 36);
 
 PIN_FIELD(nb_passed_over, variant, 0);
 PIN_FIELD(nb_passed_over, reason, 8);
+
+PIN_FIELD(nb_summary, name, 0);
+PIN_FIELD(nb_summary, version, 8);
+PIN_FIELD(nb_summary, platform, 16);
+PIN_FIELD(nb_summary, library_count, 24);
+PIN_FIELD(nb_summary, sets_environment, 32);
+
+PIN_FIELD(nb_variable, name, 0);
+PIN_FIELD(nb_variable, value, 8);

@@ -104,7 +104,8 @@ TEST_CASE("the exported C symbols are the pinned ones") {
                 ? ""
                 : line + '\n';
   }
-  const Words names = nb::split(core + "nb_open\nnb_open_memory\n", '\n');
+  const Words names =
+      nb::split(core + "nb_describe\nnb_describe_memory\nnb_open\nnb_open_memory\n", '\n');
   const Words expected = nb::split(listed, '\n');
   CHECK((std::set(names.begin(), names.end()) == std::set(expected.begin(), expected.end())));
 }

@@ -46,6 +46,14 @@ TEST_CASE("a library answers to its name with any platform's prefix and suffix")
   CHECK(found(with_files({"Calc.DLL"}), "libcalc.so.3", "win-x64") == "Calc.DLL");
 }
 
+TEST_CASE("what looks like a suffix can be part of a name") {
+  CHECK(found(with_files({"Img.Native.dll.so"}), "Img.Native.dll") == "Img.Native.dll.so");
+  CHECK(found(with_files({"libImg.dll.dylib"}), "img.DLL", "osx-arm64") == "libImg.dll.dylib");
+  CHECK(found(with_files({"Img.so", "Img.dll.so"}), "Img.dll") == "Img.dll.so");
+  CHECK(found(with_files({"Img.so", "Img.dll.so"}), "Img") == "Img.so");
+  CHECK(found(with_files({"img.so.dll"}), "img.so", "win-x64") == "img.so.dll");
+}
+
 TEST_CASE("an exact name wins and an alias settles an ambiguous one") {
   nb::Variant variant = with_files({"libssl.so.1", "libssl.so.3", "notes"});
   variant.files[2].kind = nb::FileKind::data;

@@ -33,9 +33,9 @@ namespace nb::os {
 
 std::string_view platform() { return NB_LINUX NB_ARCHITECTURE; }
 
-std::optional<std::string> environment(const std::string& name) {
+std::optional<std::string> variable(const std::string& name) {
   const char* value = ::secure_getenv(name.c_str());
-  return value == nullptr || *value == '\0' ? std::nullopt : std::optional<std::string>(value);
+  return value == nullptr ? std::nullopt : std::optional<std::string>(value);
 }
 
 unsigned usable_cores() {

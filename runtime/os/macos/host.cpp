@@ -19,10 +19,10 @@ std::string_view platform() {
 #endif
 }
 
-std::optional<std::string> environment(const std::string& name) {
+std::optional<std::string> variable(const std::string& name) {
   // NOLINTNEXTLINE(concurrency-mt-unsafe): macOS locks the environment
   const char* value = ::issetugid() != 0 ? nullptr : std::getenv(name.c_str());
-  return value == nullptr || *value == '\0' ? std::nullopt : std::optional<std::string>(value);
+  return value == nullptr ? std::nullopt : std::optional<std::string>(value);
 }
 
 // macOS has neither affinity masks nor CPU quotas.

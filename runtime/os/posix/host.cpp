@@ -29,6 +29,13 @@ class AllSignalsBlocked {
 
 }  // namespace
 
+void set_variable(const std::string& name, const std::optional<std::string>& value) {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): the bundle asked for it, and the manual warns of it
+  if ((value ? ::setenv(name.c_str(), value->c_str(), 1) : ::unsetenv(name.c_str())) != 0) {
+    throw std::bad_alloc();  // the name has been checked
+  }
+}
+
 int process_id() { return ::getpid(); }
 
 std::thread start_thread(std::function<void()> work) {

@@ -40,12 +40,25 @@ std::string_view platform() {
 #endif
 }
 
-std::optional<std::string> environment(const std::string& name) {
+std::optional<std::string> variable(const std::string& name) {
   const std::wstring wide_name = win32::wide(name);
-  const std::wstring value = win32::text_from([&](wchar_t* buffer, DWORD capacity) {
+  if (GetEnvironmentVariableW(wide_name.c_str(), nullptr, 0) == 0) {  // an empty one needs 1
+    return std::nullopt;
+  }
+  return win32::narrow(win32::text_from([&](wchar_t* buffer, DWORD capacity) {
     return GetEnvironmentVariableW(wide_name.c_str(), buffer, capacity);
-  });
-  return value.empty() ? std::nullopt : std::optional(win32::narrow(value));
+  }));
+}
+
+void set_variable(const std::string& name, const std::optional<std::string>& value) {
+  const std::wstring wide_name = win32::wide(name);
+  const std::wstring wide_value = win32::wide(value.value_or(""));
+  // The C runtime's getenv reads a copy, in which an empty value cannot be told from none.
+  if (_wputenv_s(wide_name.c_str(), wide_value.c_str()) != 0 ||
+      (!SetEnvironmentVariableW(wide_name.c_str(), value ? wide_value.c_str() : nullptr) &&
+       value)) {
+    throw Error(NB_INTERNAL, "Windows refused to set the environment variable " + name);
+  }
 }
 
 int process_id() { return static_cast<int>(GetCurrentProcessId()); }

@@ -1,0 +1,171 @@
+// --env and --property, from packing to the code that reads them.
+#include "os/host.hpp"
+#include "support/in_process.hpp"
+#include "support/manifests.hpp"
+#include "support/workspace.hpp"
+
+using namespace test;
+using nativebundle::Bundle;
+
+namespace {
+
+struct Declared : Workspace {
+  /// A bundle whose library prints "<name> sees <value>" as it starts.
+  static void pack_reader(const std::string& name, const Words& flags) {
+    library("lib" + name + ".so", replaced(R"(
+              #include <stdio.h>
+              #include <stdlib.h>
+              __attribute__((constructor)) static void start(void) {
+                const char* value = getenv("MODEL_PATH");
+                printf("NAME sees %s\n", value ? value : "nothing");
+                fflush(stdout);
+              })",
+                                           "NAME", name));
+    pack(flags + Words{"lib" + name + ".so", "-o", name + ".nbundle"});
+  }
+
+  static std::string model_path() { return nb::os::variable("MODEL_PATH").value_or("nothing"); }
+
+  const Words in_directory{"--env", "MODEL_PATH=${BUNDLE}/models"};
+};
+
+}  // namespace
+
+TEST_SUITE_BEGIN("hosts");
+
+TEST_CASE_FIXTURE(Declared, "a declared variable is set before a library starts") {
+  pack_reader("app", {"--env", "MODEL_PATH=${BUNDLE}/a:${BUNDLE}/é b=${HOME}"});
+  const Result result = run(probe({"load=app.nbundle"}));
+  const std::string directory = line_after(result.out, "directory ");
+  CHECK(line_after(result.out, "app sees ") == directory + "/a:" + directory + "/é b=${HOME}");
+  CHECK(result.err == "");
+}
+
+TEST_CASE_FIXTURE(Declared, "the user's value of a declared variable wins even if it is empty") {
+  pack_reader("app", in_directory);
+  CHECK_HAS(output_of(probe({"load=app.nbundle"}, {"MODEL_PATH=/mine"})), "app sees /mine\n");
+  CHECK_HAS(output_of(probe({"load=app.nbundle"}, {"MODEL_PATH="})), "app sees \n");
+}
+
+TEST_CASE_FIXTURE(Declared, "a second bundle does not take the first one's value for the user's") {
+  pack_reader("old", {"--env", "MODEL_PATH=old"});
+  pack_reader("new", {"--env", "MODEL_PATH=new"});
+  const Result result = run(probe({"load=old.nbundle", "load=new.nbundle"}));
+  CHECK_HAS(result.out, "old sees old\n");
+  CHECK_HAS(result.out, "new sees new\n");
+  CHECK(count_of(result.err, "changes MODEL_PATH, which another bundle") == 1);
+}
+
+TEST_SUITE_BEGIN("native");
+
+TEST_CASE_FIXTURE(Declared, "a child process replaces its parent's value but not the user's") {
+  pack_reader("app", in_directory);
+  const Bundle bundle = Bundle::open("app.nbundle", in_tmp());
+  CHECK(output_of({"printenv", "MODEL_PATH"}) == bundle.directory().string() + "/models\n");
+
+  const Result child = run(probe({"load=app.nbundle"}));
+  CHECK(line_after(child.out, "app sees ") == line_after(child.out, "directory ") + "/models");
+  CHECK(child.err == "");
+  CHECK_HAS(output_of(probe({"load=app.nbundle"}, {"MODEL_PATH=/mine"})), "app sees /mine\n");
+}
+
+TEST_CASE_FIXTURE(Declared,
+                  "a variable follows the bundle that loads and goes with its directory") {
+  pack_reader("app", in_directory);
+  nativebundle::Options options = in_tmp();
+  options.log = NB_LOG_OFF;
+  const std::string before = output_of({"env"});
+  const Bundle first = Bundle::open("app.nbundle", options);
+  const Bundle second = Bundle::open("app.nbundle", options);
+  const Bundle third = Bundle::open("app.nbundle", options);
+  CHECK(model_path() == third.directory().string() + "/models");
+  CHECK(third.environment().at("MODEL_PATH") == model_path());
+
+  first.load();
+  CHECK(model_path() == first.directory().string() + "/models");
+  third.close();
+  CHECK(model_path() == first.directory().string() + "/models");
+  first.close();
+  CHECK(model_path() == second.directory().string() + "/models");
+  second.close();
+  CHECK(output_of({"env"}) == before);
+}
+
+TEST_CASE_FIXTURE(Declared, "a value that the program sets after opening is left alone") {
+  pack_reader("app", in_directory);
+  const Bundle bundle = Bundle::open("app.nbundle", in_tmp());
+  nb::os::set_variable("MODEL_PATH", "/mine");
+  bundle.load();
+  bundle.close();
+  CHECK(model_path() == "/mine");
+}
+
+TEST_CASE_FIXTURE(Declared, "properties are only listed and change no environment") {
+  pack_reader("app", {"--property", "lib.path=${BUNDLE}"});
+  const std::string before = output_of({"env"});
+  nb_bundle* bundle = nullptr;
+  REQUIRE(nb_open("app.nbundle", nullptr, &bundle) == nullptr);
+  CHECK(std::string(nb_bundle_property(bundle, 0)->name) == "lib.path");
+  CHECK(std::string(nb_bundle_property(bundle, 0)->value) == nb_bundle_info(bundle)->directory);
+  CHECK(nb_bundle_property(bundle, 1) == nullptr);
+  CHECK(output_of({"env"}) == before);
+  nb_bundle_release(bundle);
+}
+
+TEST_CASE_FIXTURE(Declared, "variables need format 2 and inspect shows them") {
+  pack_reader("app", {});
+  CHECK(manifest_of().format() == 1);
+  for (const std::string kind : {"env", "property"}) {
+    pack_reader("app", {"--" + kind, "A=${BUNDLE}/x", "--" + kind, "EMPTY="});
+    CHECK_HAS(output_of({"unzip", "-p", "app.nbundle", "*/manifest.json"}), R"("format":2)");
+    const std::string shown = nbpack({"inspect", "app.nbundle"}).out;
+    CHECK_HAS(line_after(shown, "  " + kind + ':'), " A=${BUNDLE}/x");
+    CHECK_HAS(shown, " EMPTY=\n");
+    CHECK_HAS(nbpack({"inspect", "--json", "app.nbundle"}).out, R"("A": "${BUNDLE}/x")");
+  }
+}
+
+TEST_CASE_FIXTURE(Workspace, "a variable's flag wins over its variant and that over the top") {
+  library("libapp.so", "int app;");
+  write_file("nbpack.toml", R"(
+    env = { PROJ_DATA = "${BUNDLE}/proj" }
+    property = { "org.xerial.snappy.lib.path" = "${BUNDLE}" }
+    [[variant]]
+    name = "plain"
+    inputs = "libapp.so"
+    [[variant]]
+    name = "own"
+    inputs = "libapp.so"
+    env = { PROJ_DATA = "own", LEVEL = "own" }
+    property.without.quotes = "yes")");
+  pack({"-o", "app.nbundle", "--env", "LEVEL=flag"});
+  const std::vector<nb::Variant> variants = manifest_of().variants;
+  CHECK((variants[0].environment ==
+         nb::Variables{{"PROJ_DATA", "${BUNDLE}/proj"}, {"LEVEL", "flag"}}));
+  CHECK((variants[1].environment == nb::Variables{{"PROJ_DATA", "own"}, {"LEVEL", "flag"}}));
+  CHECK((variants[1].properties ==
+         nb::Variables{{"org.xerial.snappy.lib.path", "${BUNDLE}"}, {"without.quotes", "yes"}}));
+}
+
+TEST_CASE_FIXTURE(Workspace, "a variable that cannot be meant is refused") {
+  library("libapp.so", "int app;");
+  const std::map<std::string, std::string> flags{
+      {"--env=NAME", "takes NAME=VALUE"},
+      {"--env==value", "is not a name"},
+      {"--env=A =b", "is not a name"},
+      {"--env=A=$BUNDLE/share", "write ${BUNDLE}"},
+      {"--env=NATIVEBUNDLE_OVERRIDE=x=y", "a setting of NativeBundle itself"},
+      {"--property=nativebundle.cache=x", "a setting of NativeBundle itself"}};
+  for (const auto& flag : flags) {
+    const Result result = nbpack({"build", "libapp.so", "-o", "app.nbundle", flag.first});
+    CHECK(result.status == 2);
+    CHECK_HAS(result.err, flag.second);
+  }
+  write_file("nbpack.toml",
+             "inputs = 'libapp.so'\nproperty = ['a=b']\n[env]\nTHREADS = 4\nCUT = \"a\\u0000b\"");
+  const std::string errors = nbpack({"build", "-o", "app.nbundle"}).err;
+  CHECK_HAS(errors, "nbpack.toml:2: property must be a table");
+  CHECK_HAS(errors, "nbpack.toml:4: the value of \"THREADS\" must be text in quotes");
+  CHECK_HAS(errors, "nbpack.toml:5: the value of \"CUT\" has a NUL");
+  CHECK_FALSE(exists("app.nbundle"));
+}
