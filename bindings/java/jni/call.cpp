@@ -18,6 +18,8 @@ Call::Call(JNIEnv* env, jobject core) noexcept
 
 Call::~Call() { current_call() = outer_; }
 
+const Call* Call::current() { return current_call(); }
+
 void Call::check() const {
   if (env_->ExceptionCheck() == JNI_TRUE) {
     throw PendingException{};
@@ -49,6 +51,13 @@ std::optional<std::string> Call::to_text(jbyteArray bytes) const {
   env_->GetByteArrayRegion(bytes, 0, size, reinterpret_cast<jbyte*>(text.data()));
   check();
   return text;
+}
+
+std::string Call::to_text(jstring text) const {
+  std::string bytes(static_cast<std::size_t>(env_->GetStringUTFLength(text)), '\0');
+  env_->GetStringUTFRegion(text, 0, env_->GetStringLength(text), bytes.data());
+  check();
+  return bytes;
 }
 
 std::vector<std::optional<std::string>> Call::to_texts(jobjectArray arrays) const {
@@ -83,6 +92,12 @@ void Call::take_failure() noexcept {
 
 const char* Call::failure() const { return failure_.empty() ? "out of memory" : failure_.c_str(); }
 
+void Call::throw_new(const char* type, const char* message) const noexcept {
+  if (jclass found = env_->FindClass(type); found != nullptr) {
+    env_->ThrowNew(found, message);
+  }
+}
+
 void Call::raise(nb_error* error) const {
   if (error == nullptr) {
     return;
@@ -94,9 +109,22 @@ void Call::raise(nb_error* error) const {
   check();
 }
 
+void Call::warn(std::string_view message) const noexcept {
+  if (core_ == nullptr) {
+    return;
+  }
+  try {
+    const Local text(env_, to_java(message));
+    env_->CallVoidMethod(core_, method(core_, "warn", "([B)V"), text.get());
+    check();
+  } catch (...) {
+    env_->ExceptionClear();
+  }
+}
+
 void Call::log(void* /*user*/, nb_log_level level, const char* message) noexcept {
   const Call* call = current_call();
-  if (call == nullptr) {
+  if (call == nullptr || call->core_ == nullptr) {
     return;  // the bundle is being closed, and its sink went with its class loader
   }
   try {

@@ -6,15 +6,15 @@
 namespace nb::jni {
 namespace {
 
-void add_text(std::string& fields, const char* text) { fields.append(text).push_back('\0'); }
-
 void add_number(std::string& fields, std::uint64_t number) {
-  add_text(fields, std::to_string(number).c_str());
+  add_text(fields, std::to_string(number));
 }
 
 void add_flag(std::string& fields, int flag) { add_text(fields, flag != 0 ? "1" : "0"); }
 
 }  // namespace
+
+void add_text(std::string& fields, std::string_view text) { fields.append(text).push_back('\0'); }
 
 std::string info_fields(const nb_bundle* bundle) {
   const nb_info* info = nb_bundle_info(bundle);
@@ -24,6 +24,17 @@ std::string info_fields(const nb_bundle* bundle) {
   add_text(fields, info->variant);
   add_text(fields, info->directory);
   add_flag(fields, info->cached);
+  add_flag(fields, info->overridden);
+  return fields;
+}
+
+std::string property_fields(const nb_bundle* bundle) {
+  std::string fields;
+  for (std::size_t index = 0; const nb_variable* next = nb_bundle_property(bundle, index);
+       ++index) {
+    add_text(fields, next->name);
+    add_text(fields, next->value);
+  }
   return fields;
 }
 

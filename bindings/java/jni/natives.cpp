@@ -4,39 +4,24 @@
 
 #include <array>
 #include <cstdint>
-#include <exception>
-#include <mutex>
+#include <memory>
 #include <optional>
-#include <set>
 #include <string>
-#include <type_traits>
-#include <utility>
 #include <vector>
 
 #include "api/jni_loading.h"
+#include "base/error.hpp"
 #include "call.hpp"
+#include "exports.hpp"
 #include "fields.hpp"
+#include "hook.hpp"
+#include "jdk.hpp"
+#include "open_bundles.hpp"
+#include "os/file.hpp"
 #include "source.hpp"
 
 namespace nb::jni {
 namespace {
-
-/// The bundles that Java has open. When the shim's own class loader is collected, none of its code
-/// can run any more, so closing them falls to JNI_OnUnload.
-struct OpenBundles {
-  std::mutex mutex;
-  std::set<nb_bundle*> all;
-};
-
-OpenBundles& open_bundles() {
-  static auto* const bundles = new OpenBundles;  // never destroyed: the JVM's threads outlive exit
-  return *bundles;
-}
-
-void close_and_release(nb_bundle* bundle) {
-  nb_bundle_close(bundle);
-  nb_bundle_release(bundle);
-}
 
 nb_bundle* bundle_of(jlong handle) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr): Java can only hold a pointer as a number
@@ -45,20 +30,35 @@ nb_bundle* bundle_of(jlong handle) {
 
 const char* c_str(const std::optional<std::string>& text) { return text ? text->c_str() : nullptr; }
 
-/// Runs a native method's body. No C++ exception may reach the JVM.
-template <typename Body>
-auto native_method(JNIEnv* env, jobject self, Body body) noexcept {
-  Call call(env, self);
-  try {
-    return body(call);
-  } catch (const PendingException&) {
-    // The JVM throws it when we return.
-  } catch (const std::exception& error) {
-    if (jclass type = env->FindClass("java/lang/OutOfMemoryError"); type != nullptr) {
-      env->ThrowNew(type, error.what());
-    }
+/// Keeps System.getenv in step with the process's environment, except at exit.
+void tell_java_of_variable(void* /*user*/, const char* name, const char* value) noexcept {
+  const Call* call = Call::current();
+  if (call == nullptr) {
+    return;
   }
-  return std::invoke_result_t<Body, Call&>();
+  try {
+    set_variable(*call, name, value);
+  } catch (...) {
+    call->env()->ExceptionClear();
+    call->warn("on this JVM, only native code sees the environment variables that a bundle sets");
+  }
+}
+
+jbyteArray JNICALL version_in(JNIEnv* env, jobject core, jobject java_source, jbyteArray bundle) {
+  return native_method(env, core, [&](Call& call) {
+    const auto name = call.to_text(bundle);
+    nb_options options{};
+    options.size = sizeof options;
+    options.name = c_str(name);
+    options.log = NB_LOG_OFF;
+    Source source(call, java_source);
+    const nb_source callbacks = source.callbacks();
+    nb_description* description = nullptr;
+    call.raise(nb_describe_source(&callbacks, &options, &description));
+    const std::unique_ptr<nb_description, decltype(&nb_description_release)> owned(
+        description, nb_description_release);
+    return call.to_java(nb_description_summary(description)->version);
+  });
 }
 
 jlong JNICALL open_source(JNIEnv* env, jobject core, jobject java_source, jobjectArray settings,
@@ -79,20 +79,20 @@ jlong JNICALL open_source(JNIEnv* env, jobject core, jobject java_source, jobjec
     options.size = sizeof options;
     auto text = texts.begin();
     for (const char** setting : {&options.name, &options.version, &options.tmpdir, &options.cache,
-                                 &options.variant, &options.host_tmpdir}) {
+                                 &options.variant, &options.override, &options.host_tmpdir}) {
       *setting = c_str(*text++);
     }
     options.system_search = search.data();
     options.log = static_cast<nb_log_level>(log);
     options.log_sink = log_sink == JNI_TRUE ? Call::log : nullptr;
     options.refuse_system_copies = refuse_system_copies;
+    options.host_setenv = tell_java_of_variable;
 
     Source source(call, java_source);
     const nb_source callbacks = source.callbacks();
     nb_bundle* bundle = nullptr;
     call.raise(nb_open_source(&callbacks, &options, &bundle));
-    const std::lock_guard lock(open_bundles().mutex);
-    open_bundles().all.insert(bundle);
+    add_bundle(bundle);
     return static_cast<jlong>(reinterpret_cast<std::intptr_t>(bundle));
   });
 }
@@ -121,6 +121,91 @@ void JNICALL load(JNIEnv* env, jobject core, jlong handle, jbyteArray library, j
   });
 }
 
+/// Those of the requested libraries that are no JNI libraries, and that the JVM can load without
+/// mapping a second copy or running a dependency's JNI_OnLoad again.
+jbyteArray JNICALL plain_libraries(JNIEnv* env, jobject core, jlong handle, jbyteArray library) {
+  return native_method(env, core, [&](Call& call) {
+    nb_bundle* bundle = bundle_of(handle);
+    const nb_file* asked = nullptr;
+    if (const auto name = call.to_text(library)) {
+      call.raise(nb_bundle_find(bundle, name->c_str(), &asked));
+    }
+    std::string paths;
+    for (std::size_t index = 0; const nb_file* file = nb_bundle_file(bundle, index); ++index) {
+      const bool requested = asked == nullptr ? file->role == NB_ROLE_ENTRY : file == asked;
+      if (!requested || file->jni != 0 || file->role == NB_ROLE_DATA) {
+        continue;
+      }
+      nb_library* loaded = nullptr;
+      call.raise(nb_bundle_load(bundle, file->name, &loaded));
+      const std::unique_ptr<nb_library, decltype(&nb_library_release)> owned(loaded,
+                                                                             nb_library_release);
+      if (os::same_file(nb_library_path(loaded), file->path) && !reaches_on_load(file->path)) {
+        add_text(paths, file->path);
+      }
+    }
+    return call.to_java(paths);
+  });
+}
+
+jbyteArray JNICALL exports(JNIEnv* env, jclass /*core*/, jbyteArray library) {
+  return native_method(env, nullptr, [&](Call& call) {
+    const std::string path = call.to_text(library).value();
+    std::string fields;
+    try {
+      add_text(fields, reaches_on_load(path) ? "1" : "0");
+      for (const std::string& name : exported_classes(path)) {
+        add_text(fields, name);
+      }
+    } catch (const Error&) {
+      fields.clear();  // these facts only serve for advice
+    }
+    return call.to_java(fields);
+  });
+}
+
+void JNICALL hook_load_library(JNIEnv* env, jobject core, jobject java_library) {
+  native_method(env, core, [&](Call& call) {
+    install_hook(call, env->GetObjectClass(core),
+                 call.to_text(static_cast<jbyteArray>(java_library)).value());
+  });
+}
+
+jbyteArray JNICALL match(JNIEnv* env, jclass /*core*/, jlong handle, jbyteArray file) {
+  return native_method(env, nullptr, [&](Call& call) -> jbyteArray {
+    const auto found = match_library(bundle_of(handle), call.to_text(file).value());
+    if (!found) {
+      return nullptr;
+    }
+    std::string fields;
+    add_text(fields, found->name);
+    add_text(fields, found->sha256);
+    return call.to_java(fields);
+  });
+}
+
+void JNICALL expect_load(JNIEnv* env, jclass /*core*/, jstring file) {
+  native_method(env, nullptr, [&](Call& call) { expect_own_load(call.to_text(file)); });
+}
+
+void JNICALL system_load_as(JNIEnv* env, jclass /*core*/, jclass caller, jstring path) {
+  native_method(env, nullptr, [&](Call& call) { load_as(call, caller, path); });
+}
+
+/// The agent specification requires this method of a system class loader, but lets it be private.
+void JNICALL add_to_class_path(JNIEnv* env, jclass /*core*/, jobject loader, jstring jar) {
+  native_method(env, nullptr, [&](Call& call) {
+    env->CallVoidMethod(
+        loader, call.method(loader, "appendToClassPathForInstrumentation", "(Ljava/lang/String;)V"),
+        jar);
+  });
+}
+
+jbyteArray JNICALL properties(JNIEnv* env, jclass /*core*/, jlong handle) {
+  return native_method(
+      env, nullptr, [&](Call& call) { return call.to_java(property_fields(bundle_of(handle))); });
+}
+
 jbyteArray JNICALL find(JNIEnv* env, jobject core, jlong handle, jbyteArray name) {
   return native_method(env, core, [&](Call& call) {
     const nb_file* file = nullptr;
@@ -139,12 +224,8 @@ jbyteArray JNICALL report(JNIEnv* env, jobject core, jlong handle) {
                        [&](Call& call) { return call.to_java(report_fields(bundle_of(handle))); });
 }
 
-void JNICALL close(JNIEnv* /*env*/, jclass /*core*/, jlong handle) {
-  {
-    const std::lock_guard lock(open_bundles().mutex);
-    open_bundles().all.erase(bundle_of(handle));
-  }
-  close_and_release(bundle_of(handle));
+void JNICALL close(JNIEnv* env, jclass /*core*/, jlong handle) {
+  native_method(env, nullptr, [&](Call& /*call*/) { close_bundle(bundle_of(handle)); });
 }
 
 jboolean JNICALL same_module(JNIEnv* env, jclass /*core*/, jclass first, jclass second) {
@@ -156,10 +237,7 @@ jboolean JNICALL same_module(JNIEnv* env, jclass /*core*/, jclass first, jclass 
 /// Takes the class that Bootstrap named in this thread's system property.
 jclass take_core_class(const Call& call) {
   JNIEnv* env = call.env();
-  const auto checked = [&](auto result) {
-    call.check();
-    return result;
-  };
+  const auto checked = [&](auto result) { return call.checked(result); };
   jclass threads = checked(env->FindClass("java/lang/Thread"));
   jobject thread = checked(env->CallStaticObjectMethod(
       threads, checked(env->GetStaticMethodID(threads, "currentThread", "()Ljava/lang/Thread;"))));
@@ -170,25 +248,22 @@ jclass take_core_class(const Call& call) {
   jmethodID clear = checked(
       env->GetStaticMethodID(system, "clearProperty", "(Ljava/lang/String;)Ljava/lang/String;"));
   auto* name = static_cast<jstring>(checked(env->CallStaticObjectMethod(system, clear, key)));
-  if (name == nullptr) {
-    return nullptr;
-  }
-  std::string text(static_cast<std::size_t>(env->GetStringUTFLength(name)), '\0');
-  env->GetStringUTFRegion(name, 0, env->GetStringLength(name), text.data());
-  call.check();
-  return checked(env->FindClass(text.c_str()));
-}
-
-template <typename Function>
-JNINativeMethod native(const char* name, const char* signature, Function* function) {
-  // The JVM only reads these; the header predates const.
-  return {const_cast<char*>(name), const_cast<char*>(signature), reinterpret_cast<void*>(function)};
+  return name == nullptr ? nullptr : checked(env->FindClass(call.to_text(name).c_str()));
 }
 
 bool bind(const Call& call) {
   const std::array methods = {
       native("openSource", "(Ljava/lang/Object;[[B[[BIZZ)J", open_source),
       native("load", "(J[BLjava/lang/Object;)V", load),
+      native("versionIn", "(Ljava/lang/Object;[B)[B", version_in),
+      native("plainLibraries", "(J[B)[B", plain_libraries),
+      native("exports", "([B)[B", exports),
+      native("accept", "(Ljava/lang/Object;)V", hook_load_library),
+      native("match", "(J[B)[B", match),
+      native("expectLoad", "(Ljava/lang/String;)V", expect_load),
+      native("loadAs", "(Ljava/lang/Class;Ljava/lang/String;)V", system_load_as),
+      native("addToClassPath", "(Ljava/lang/ClassLoader;Ljava/lang/String;)V", add_to_class_path),
+      native("properties", "(J)[B", properties),
       native("find", "(J[B)[B", find),
       native("info", "(J)[B", info),
       native("report", "(J)[B", report),
@@ -212,13 +287,9 @@ extern "C" JNIEXPORT jint JNICALL JNI_OnLoad(JavaVM* vm, void* /*reserved*/) {
 }
 
 // The core itself stays mapped, and a later class loader may load this same file from a cache.
-extern "C" JNIEXPORT void JNICALL JNI_OnUnload(JavaVM* /*vm*/, void* /*reserved*/) {
-  std::set<nb_bundle*> orphans;
-  {
-    const std::lock_guard lock(nb::jni::open_bundles().mutex);
-    orphans.swap(nb::jni::open_bundles().all);
-  }
-  for (nb_bundle* bundle : orphans) {
-    nb::jni::close_and_release(bundle);
+extern "C" JNIEXPORT void JNICALL JNI_OnUnload(JavaVM* vm, void* /*reserved*/) {
+  JNIEnv* env = nullptr;
+  if (vm->GetEnv(reinterpret_cast<void**>(&env), JNI_VERSION_1_8) == JNI_OK) {
+    nb::jni::native_method(env, nullptr, [](auto& /*call*/) { nb::jni::close_all_bundles(); });
   }
 }

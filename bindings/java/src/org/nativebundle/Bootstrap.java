@@ -38,7 +38,7 @@ final class Bootstrap {
   /** Makes {@link Core}'s native methods work. This is no static initializer, so it can retry. */
   static synchronized void start(Core call, String bundle) {
     if (!started) {
-      new Bootstrap(call.caller().lookupClass(), bundle).run(call.options());
+      new Bootstrap(call.caller(), bundle).run(call.options());
       started = true;
     }
   }

@@ -3,6 +3,7 @@ package org.nativebundle;
 import java.io.File;
 import java.lang.invoke.MethodHandles;
 import java.nio.charset.StandardCharsets;
+import java.util.function.Consumer;
 
 /**
  * The native core, as one caller uses it. The other side is in jni/.
@@ -11,24 +12,42 @@ import java.nio.charset.StandardCharsets;
  * reachable, and its bundles open, while they run. No signature names a class of this package,
  * which a build may have relocated. Text crosses as UTF-8 bytes, since JNI's own strings are not.
  */
-final class Core {
+final class Core implements Consumer<Object> {
   // The fields of info().
   static final int INFO_VERSION = 0;
   static final int INFO_PLATFORM = 1;
   static final int INFO_VARIANT = 2;
   static final int INFO_DIRECTORY = 3;
   static final int INFO_CACHED = 4;
+  static final int INFO_OVERRIDDEN = 5;
 
-  private final MethodHandles.Lookup caller;
+  // The fields of match().
+  static final int MATCH_NAME = 0;
+  static final int MATCH_SHA256 = 1;
+
+  private final Class<?> caller;
+  private final MethodHandles.Lookup lookup;
   private final Options options;
 
-  Core(MethodHandles.Lookup caller, Options options) {
-    this.caller = caller;
+  Core(MethodHandles.Lookup lookup, Options options) {
+    this.caller = lookup.lookupClass();
+    this.lookup = lookup;
     this.options = options;
   }
 
-  MethodHandles.Lookup caller() {
+  /** For a caller that is inside System.loadLibrary, and has given us no lookup. */
+  Core(Class<?> caller, Options options) {
+    this.caller = caller;
+    this.lookup = null;
+    this.options = options;
+  }
+
+  Class<?> caller() {
     return caller;
+  }
+
+  MethodHandles.Lookup lookup() {
+    return lookup;
   }
 
   Options options() {
@@ -37,7 +56,7 @@ final class Core {
 
   /** The caller's class loader. What the boot loader's classes ask for is on the class path. */
   ClassLoader loader() {
-    ClassLoader loader = caller.lookupClass().getClassLoader();
+    ClassLoader loader = caller.getClassLoader();
     return loader != null ? loader : ClassLoader.getSystemClassLoader();
   }
 
@@ -49,6 +68,7 @@ final class Core {
       encode(options.tmpdir()),
       encode(allowCache ? options.cache() : ""),
       encode(options.variant()),
+      encode(options.override()),
       encode(Bootstrap.firstRoot()),
     };
     try {
@@ -59,6 +79,15 @@ final class Core {
           logLevel(),
           options.logSink() != null,
           options.refuseSystemCopies());
+    } finally {
+      source.close();
+    }
+  }
+
+  /** Reads only a bundle's manifest, and returns its version. */
+  String version(String name, ResourceSource source) {
+    try {
+      return decode(versionIn(source, encode(name)));
     } finally {
       source.close();
     }
@@ -86,13 +115,19 @@ final class Core {
   /** The JDK's own libraries, such as libjawt, are not on the OS loader's path. */
   private byte[][] systemSearch() {
     String[] own = options.systemSearch();
-    String[] jdk = System.getProperty("sun.boot.library.path", "").split(File.pathSeparator);
+    String[] jdk = jdkFolders();
     byte[][] folders = new byte[own.length + jdk.length][];
     for (int i = 0; i < folders.length; i++) {
       folders[i] = encode(i < own.length ? own[i] : jdk[i - own.length]);
     }
     return folders;
   }
+
+  static String[] jdkFolders() {
+    return System.getProperty("sun.boot.library.path", "").split(File.pathSeparator);
+  }
+
+  private native byte[] versionIn(Object source, byte[] name);
 
   private native long openSource(
       Object source,
@@ -105,6 +140,30 @@ final class Core {
   /** Loads a library, or the entries for null. JNI libraries go to a {@link JniLoader}. */
   native void load(long handle, byte[] library, Object jniLoader);
 
+  /** The paths of the libraries that such a load names, and that the JVM can take as they are. */
+  native byte[] plainLibraries(long handle, byte[] library);
+
+  /** Whether a loaded library has a JNI_OnLoad, "1" or "0", and then its methods' classes. */
+  static native byte[] exports(byte[] path);
+
+  /** Installs the hook, given the path of the JDK's libjava as bytes. */
+  @Override
+  public native void accept(Object javaLibrary);
+
+  /** The library that a file name such as libz.so stands for, or null. */
+  static native byte[] match(long handle, byte[] file);
+
+  /** Has the hook leave this thread's next load of that file name alone. */
+  static native void expectLoad(String file);
+
+  /** System.load, as if that class had called it. Works once the hook is installed. */
+  static native void loadAs(Class<?> caller, String path);
+
+  static native void addToClassPath(ClassLoader systemLoader, String jar);
+
+  /** The name and then the value of each system property that a bundle declares. */
+  static native byte[] properties(long handle);
+
   native byte[] find(long handle, byte[] name);
 
   native byte[] info(long handle);
@@ -116,6 +175,27 @@ final class Core {
 
   /** True on Java 8, which has no modules. Reflection would cost milliseconds to say the same. */
   static native boolean sameModule(Class<?> first, Class<?> second);
+
+  /** Called by the hook. */
+  private static String findLibrary(String file, ClassLoader loader, boolean own) {
+    return new LibraryRequest(file, loader).answer(own);
+  }
+
+  void warn(String message) {
+    warn(message.getBytes(StandardCharsets.UTF_8));
+  }
+
+  /** Called by the core too. */
+  private void warn(byte[] message) {
+    String level = options.log() != null ? options.log() : Host.environment("NATIVEBUNDLE_LOG");
+    if (!"error".equalsIgnoreCase(level) && !"off".equalsIgnoreCase(level)) {
+      try {
+        log(LogLevel.WARN.ordinal() + 1, message);
+      } catch (RuntimeException ignored) {
+        // A broken logger must not fail the load.
+      }
+    }
+  }
 
   /** Called by the core if the bundle was opened with a sink, which this caller may not have. */
   private void log(int level, byte[] message) {
@@ -156,7 +236,7 @@ final class Core {
     return new String(text, StandardCharsets.UTF_8);
   }
 
-  /** Splits what info() or report() returned. */
+  /** Splits what a native method returned. An empty field follows the last. */
   static String[] fields(byte[] joined) {
     return decode(joined).split("\0", -1);
   }

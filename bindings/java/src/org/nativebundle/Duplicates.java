@@ -1,20 +1,15 @@
 package org.nativebundle;
 
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import java.net.URL;
-import java.net.URLConnection;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
 /** Settles which bundle is meant when a class loader sees several of one name. */
 final class Duplicates {
-  /** The format's limit. The core refuses what is longer, so the rest need not be read. */
-  private static final int MAX_MANIFEST = 16 << 20;
-
   private final Core core;
   private final String name;
   private final String folder;
@@ -26,74 +21,47 @@ final class Duplicates {
     this.name = name;
     this.folder = folder;
     for (URL copy : copies) {
-      manifests.putIfAbsent(ByteBuffer.wrap(read(copy)), copy);
+      manifests.putIfAbsent(ByteBuffer.wrap(ResourceSource.readManifest(name, copy)), copy);
     }
   }
 
   long open(boolean allowCache) {
-    if (manifests.size() == 1) {
-      return open(manifests.keySet().iterator().next(), allowCache);
-    }
-    if (core.options().version() == null) {
+    ByteBuffer manifest = manifests.size() == 1 ? manifests.keySet().iterator().next() : pick();
+    return core.open(name, source(manifest), allowCache);
+  }
+
+  private ByteBuffer pick() {
+    String wanted = core.options().version();
+    if (wanted == null) {
       throw refusal(
           ErrorCode.AMBIGUOUS,
           "the class loader sees differing bundles of that name",
           "keep one of them, or pick one with Options.withVersion");
     }
-    return openByVersion(allowCache);
-  }
-
-  /** Only the core reads manifests. It refuses a wrong version before it unpacks anything. */
-  private long openByVersion(boolean allowCache) {
-    int matches = 0;
-    long handle = 0;
-    NativeBundleError failure = null;
+    List<ByteBuffer> matches = new ArrayList<>();
     for (ByteBuffer manifest : manifests.keySet()) {
-      try {
-        long opened = open(manifest, allowCache);
-        matches++;
-        if (handle != 0) {
-          Core.close(handle);
-        }
-        handle = opened;
-      } catch (NativeBundleError e) {
-        if (e.code() != ErrorCode.WRONG_VERSION) {
-          matches++;
-          failure = e;
-        }
+      if (wanted.equals(core.version(name, source(manifest)))) {
+        matches.add(manifest);
       }
     }
-    if (matches == 1 && failure == null) {
-      return handle;
-    }
-    if (matches == 1) {
-      throw failure;
-    }
-    if (handle != 0) {
-      Core.close(handle);
-    }
-    String version = "version \"" + core.options().version() + "\"";
-    if (matches == 0) {
+    if (matches.isEmpty()) {
       throw refusal(
           ErrorCode.WRONG_VERSION,
-          "none of the bundles of that name is " + version,
+          "none of the bundles of that name is version \"" + wanted + "\"",
           "add that version, or ask for one of these (nbpack inspect shows them)");
     }
-    NativeBundleError ambiguous =
-        refusal(
-            ErrorCode.AMBIGUOUS,
-            "the class loader sees differing bundles of that name, and " + version
-                + " does not tell them apart",
-            "keep one of them");
-    if (failure != null) {
-      ambiguous.addSuppressed(failure);
+    if (matches.size() > 1) {
+      throw refusal(
+          ErrorCode.AMBIGUOUS,
+          "the class loader sees differing bundles of that name, and version \"" + wanted
+              + "\" does not tell them apart",
+          "keep one of them");
     }
-    throw ambiguous;
+    return matches.get(0);
   }
 
-  private long open(ByteBuffer manifest, boolean allowCache) {
-    ResourceSource source = new ResourceSource(core.loader(), folder, manifest.array(), null);
-    return core.open(name, source, allowCache);
+  private ResourceSource source(ByteBuffer manifest) {
+    return new ResourceSource(core.loader(), folder, manifest.array(), null);
   }
 
   private NativeBundleError refusal(ErrorCode code, String why, String fix) {
@@ -102,19 +70,5 @@ final class Duplicates {
       text.append(NativeBundleError.detail("found", place.toString()));
     }
     return NativeBundleError.of(code, name, text + NativeBundleError.detail("fix", fix), null);
-  }
-
-  private static byte[] read(URL manifest) throws IOException {
-    URLConnection connection = manifest.openConnection();
-    // The JDK's cache would keep the JAR open, and serve it again after a redeploy replaced it.
-    connection.setUseCaches(false);
-    try (InputStream in = connection.getInputStream()) {
-      ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-      byte[] chunk = new byte[8192];
-      for (int n = in.read(chunk); n >= 0 && bytes.size() <= MAX_MANIFEST; n = in.read(chunk)) {
-        bytes.write(chunk, 0, n);
-      }
-      return bytes.toByteArray();
-    }
   }
 }

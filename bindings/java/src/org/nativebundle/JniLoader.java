@@ -1,22 +1,32 @@
 package org.nativebundle;
 
 import java.io.File;
+import java.io.IOException;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
-import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 
-/** Has the JVM load JNI libraries on behalf of the caller's class. */
+/** Gives libraries to the JVM on behalf of the caller's class. */
 final class JniLoader {
-  private final MethodHandles.Lookup caller;
-  private final List<String> loaded;
+  // Which libraries to give. The core loads the others too, but the JVM does not know of them.
+  static final int ALL = 0;
+  static final int NONE = 1;
+  /** Those that cannot tell: they have no JNI_OnLoad, and the caller's loader has their classes. */
+  static final int PASSIVE = 2;
+
+  private final Core core;
+  private final int which;
+  private final Map<String, String> given;
   private boolean metAnotherLoader;
 
-  /** Keeps the file names of what the caller's loader has from this bundle in {@code loaded}. */
-  JniLoader(MethodHandles.Lookup caller, List<String> loaded) {
-    this.caller = caller;
-    this.loaded = loaded;
+  /** Adds to {@code given}: for each file name, the path by which the JVM knows that library. */
+  JniLoader(Core core, int which, Map<String, String> given) {
+    this.core = core;
+    this.which = which;
+    this.given = given;
   }
 
   /** Whether a load failed because the file belongs to another class loader. */
@@ -24,37 +34,65 @@ final class JniLoader {
     return metAnotherLoader;
   }
 
-  /** Called by the core, which turns whatever is thrown into its own error. */
-  private void load(byte[] utf8Path) throws Throwable {
-    String path = Core.decode(utf8Path);
-    String name = new File(path).getName();
-    if (loaded.contains(name)) {
-      return; // from the cache, before the bundle moved to a private copy
+  /** Called by the core for a JNI library. It turns whatever is thrown into its own error. */
+  private void load(byte[] path) throws Throwable {
+    File file = new File(Core.decode(path));
+    if (which == NONE || given.containsKey(file.getName())) {
+      return;
     }
-    boolean succeeded = false;
+    List<String> exports = Arrays.asList(Core.fields(Core.exports(path)));
+    List<String> classes = exports.subList(1, Math.max(1, exports.size() - 1));
+    if (which == PASSIVE && !("0".equals(exports.get(0)) && hasAny(core.loader(), classes))) {
+      return;
+    }
+    give(file);
+    if (!classes.isEmpty() && !classes.contains(core.caller().getName())) {
+      JniAdvice.warnIfRelocated(core, file.getName(), classes);
+    }
+  }
+
+  /** Has the JVM load a file, unless it has one of that name from this bundle already. */
+  void give(File file) throws Throwable {
+    if (given.containsKey(file.getName())) {
+      return; // perhaps from the cache, before the bundle moved to a private copy
+    }
+    // The JVM takes a library that is still in its JNI_OnLoad for loaded.
+    given.put(file.getName(), canonical(file));
     try {
-      loadAsCaller(path);
-      succeeded = true;
-    } catch (UnsatisfiedLinkError e) {
-      if (!StandardCharsets.US_ASCII.newEncoder().canEncode(path) && !new File(path).exists()) {
-        throw new UnsatisfiedLinkError(
-                "the JVM cannot name this path in its locale's character set: run it in a UTF-8"
-                    + " locale, or unpack under a path that is all ASCII")
-            .initCause(e);
-      }
+      Core.expectLoad(file.getName());
+      loadAsCaller(file.getPath());
+    } catch (Throwable e) {
+      given.remove(file.getName());
       metAnotherLoader |= String.valueOf(e.getMessage()).contains("in another classloader");
-      throw e;
-    } catch (RuntimeException e) {
-      if (NativeAccess.isDenial(e)) {
-        throw new UnsatisfiedLinkError(NativeAccess.explain(caller.lookupClass())).initCause(e);
-      }
-      throw e;
+      throw JniAdvice.explain(e, file, core.caller());
     } finally {
-      // A load from inside this library's own JNI_OnLoad seems to succeed, and has added it.
-      loaded.remove(name);
-      if (succeeded) {
-        loaded.add(name);
+      Core.expectLoad("");
+    }
+  }
+
+  private static String canonical(File file) {
+    try {
+      return file.getCanonicalPath();
+    } catch (IOException e) {
+      return file.getPath(); // the JVM will fail at the same step, and say so
+    }
+  }
+
+  static boolean hasAny(ClassLoader loader, List<String> classes) {
+    for (String name : classes) {
+      if (classOf(loader, name) != null) {
+        return true;
       }
+    }
+    return false;
+  }
+
+  /** A class that is not initialized by this, or null. */
+  static Class<?> classOf(ClassLoader loader, String name) {
+    try {
+      return Class.forName(name, false, loader);
+    } catch (ClassNotFoundException | LinkageError e) {
+      return null;
     }
   }
 
@@ -64,7 +102,12 @@ final class JniLoader {
    * tens of milliseconds, so it is used only where that makes a difference.
    */
   private void loadAsCaller(String path) throws Throwable {
-    Class<?> owner = caller.lookupClass();
+    Class<?> owner = core.caller();
+    MethodHandles.Lookup lookup = core.lookup();
+    if (lookup == null) {
+      Core.loadAs(owner, path); // inside its own System.loadLibrary, which has checked its access
+      return;
+    }
     if (owner.getClassLoader() == JniLoader.class.getClassLoader()
         && Core.sameModule(owner, JniLoader.class)) {
       System.load(path);
@@ -73,10 +116,10 @@ final class JniLoader {
     MethodHandle systemLoad;
     try {
       systemLoad =
-          caller.findStatic(System.class, "load", MethodType.methodType(void.class, String.class));
+          lookup.findStatic(System.class, "load", MethodType.methodType(void.class, String.class));
     } catch (IllegalAccessException e) {
       throw new UnsatisfiedLinkError(
-              "the lookup " + caller + " cannot act for its class: pass MethodHandles.lookup()")
+              "the lookup " + lookup + " cannot act for its class: pass MethodHandles.lookup()")
           .initCause(e);
     }
     systemLoad.invokeExact(path);

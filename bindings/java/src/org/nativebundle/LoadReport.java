@@ -17,6 +17,7 @@ import java.util.Map;
 public final class LoadReport {
   private final String variant;
   private final boolean cached;
+  private final boolean overridden;
   private final Map<Stage, Duration> timings = new EnumMap<>(Stage.class);
   private final Map<String, String> passedOver = new LinkedHashMap<>();
   private final List<File> files = new ArrayList<>();
@@ -25,6 +26,7 @@ public final class LoadReport {
   LoadReport(String[] info, String[] report) {
     variant = info[Core.INFO_VARIANT];
     cached = "1".equals(info[Core.INFO_CACHED]);
+    overridden = "1".equals(info[Core.INFO_OVERRIDDEN]);
     Iterator<String> fields = Arrays.asList(report).iterator();
     for (Stage stage : Stage.values()) {
       timings.put(stage, Duration.ofNanos(Long.parseLong(fields.next())));
@@ -82,10 +84,20 @@ public final class LoadReport {
     return cached;
   }
 
+  /**
+   * Returns whether the files come, unchecked, from the folder that an override names.
+   *
+   * @return true if so; each file's hash is then empty
+   */
+  public boolean overridden() {
+    return overridden;
+  }
+
   /** Returns the report as lines of text, for people. */
   @Override
   public String toString() {
     StringBuilder text = new StringBuilder("variant " + variant + (cached ? ", cached" : ""));
+    text.append(overridden ? ", overridden" : "");
     for (Map.Entry<String, String> other : passedOver.entrySet()) {
       text.append("\n  passed over ").append(other.getKey()).append(": ").append(other.getValue());
     }

@@ -19,6 +19,9 @@ import java.util.Objects;
  * Later calls return the same bundle, whatever their options. Its directory is removed when the
  * loader has been collected, or at exit; an instance keeps its loader alive.
  *
+ * <p>Once a bundle is open, {@code System.loadLibrary} gets its libraries from it. So for someone
+ * else's wrapper, {@link #open} is all that it takes.
+ *
  * <p>All methods are thread-safe. They fail with {@link NativeBundleError}, and can be tried again.
  */
 public final class NativeBundle {
@@ -89,7 +92,15 @@ public final class NativeBundle {
 
   /** Loads the entries, with all that they need. A second load of them does nothing. */
   public void load() {
-    bundle.load(core, null);
+    bundle.load(core, null, JniLoader.ALL);
+  }
+
+  /**
+   * Loads the entries into the process, with all that they need, but gives none to the JVM. No
+   * {@code JNI_OnLoad} runs and no native method binds until a wrapper does its own load.
+   */
+  public void preload() {
+    bundle.load(core, null, JniLoader.NONE);
   }
 
   /**
@@ -99,7 +110,7 @@ public final class NativeBundle {
    *     or {@code .dylib}, else an alias
    */
   public void load(String library) {
-    bundle.load(core, Objects.requireNonNull(library, "library"));
+    bundle.load(core, Objects.requireNonNull(library, "library"), JniLoader.ALL);
   }
 
   /**
@@ -171,6 +182,10 @@ public final class NativeBundle {
   @Override
   public String toString() {
     return name() + " (" + platform() + ", " + variant() + ") in " + info(Core.INFO_DIRECTORY);
+  }
+
+  OpenBundle openBundle() {
+    return bundle;
   }
 
   private String info(int field) {

@@ -1,8 +1,11 @@
 package org.nativebundle;
 
+import java.io.File;
 import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 
 /**
  * One class loader's use of one bundle: it opens the bundle once, however many threads ask.
@@ -25,7 +28,14 @@ final class OpenBundle {
   private volatile long handle;
   /** The bundle in the cache, after {@link #handle} had to move to a private copy. */
   private long cachedHandle;
-  private final List<String> jniLibraries = new ArrayList<>();
+  /** The libraries that the JVM has from this bundle: their canonical paths, by file name. */
+  private final Map<String, String> given = new ConcurrentHashMap<>();
+  private volatile boolean hooked;
+  private volatile WeakReference<Class<?>> opener;
+  private volatile Options options;
+  /** The system properties that were last set, and the private directory of that time, or null. */
+  private String[] properties;
+  private String privateDirectory;
   /** What callers were given, or null if none has been given anything yet. */
   private WeakReference<NativeBundle> handedOut;
 
@@ -50,6 +60,12 @@ final class OpenBundle {
           bundle.failure = null;
         }
       }
+    }
+  }
+
+  static List<OpenBundle> all() {
+    synchronized (ALL) {
+      return new ArrayList<>(ALL);
     }
   }
 
@@ -82,11 +98,11 @@ final class OpenBundle {
         open(core);
       }
       if (loadEntries) {
-        load(core, null);
+        load(core, null, JniLoader.ALL);
       }
     } catch (NativeBundleError e) {
       failure = e;
-      if (opening && handedOut == null && jniLibraries.isEmpty()) {
+      if (opening && handedOut == null && given.isEmpty()) {
         close(); // nothing can be using it, and a retry may bring other options
       }
       throw e;
@@ -117,31 +133,125 @@ final class OpenBundle {
 
   private void open(Core core) {
     Bootstrap.start(core, name);
-    if (core.loader() != OpenBundle.class.getClassLoader()) {
+    boolean outlivesLoader = core.loader() != OpenBundle.class.getClassLoader();
+    if (outlivesLoader) {
       Reaper.closeCollected();
     }
+    opener = new WeakReference<>(core.caller());
+    options = outlivesLoader ? core.options().withoutLogSink() : core.options();
     handle = ResourceSource.openBundle(core, name, true);
+    hooked = LoadLibraryHook.start(core);
+    setProperties(core);
   }
 
-  /** Loads a library, or the entries for null. */
-  synchronized void load(Core core, String library) {
-    JniLoader jniLoader = new JniLoader(core.caller(), jniLibraries);
-    try {
-      core.load(handle, Core.encode(library), jniLoader);
-    } catch (NativeBundleError e) {
-      if (!jniLoader.metAnotherLoader() || !isCached(core)) {
-        throw e;
-      }
-      // The JVM gives a file to one class loader only, so this one needs files of its own.
-      long privateCopy = ResourceSource.openBundle(core, name, false);
-      cachedHandle = handle;
-      handle = privateCopy;
-      core.load(handle, Core.encode(library), jniLoader);
+  /** Comes before each load too, since another bundle may have set the same ones since. */
+  private void setProperties(Core core) {
+    byte[] declared = Core.properties(handle);
+    if (declared.length > 0) {
+      String[] info = Core.fields(core.info(handle));
+      boolean shared = "1".equals(info[Core.INFO_CACHED]) || "1".equals(info[Core.INFO_OVERRIDDEN]);
+      privateDirectory = shared ? null : info[Core.INFO_DIRECTORY];
+      properties = Core.fields(declared);
+      DeclaredProperties.set(properties);
     }
   }
 
-  private boolean isCached(Core core) {
-    return "1".equals(Core.fields(core.info(handle))[Core.INFO_CACHED]);
+  /** Loads a library, or the entries for null. {@code which} is one of JniLoader's constants. */
+  synchronized void load(Core core, String library, int which) {
+    byte[] wanted = Core.encode(library);
+    JniLoader jniLoader = new JniLoader(core, which, given);
+    try {
+      setProperties(core);
+      core.load(handle, wanted, jniLoader);
+    } catch (NativeBundleError e) {
+      if (!jniLoader.metAnotherLoader() || !moveToPrivateCopy(core)) {
+        throw e;
+      }
+      core.load(handle, wanted, jniLoader);
+    }
+    if (which != JniLoader.NONE) {
+      givePlainLibraries(core, wanted);
+    }
+  }
+
+  /** FFM's loaderLookup sees only what the JVM has been given. Nothing else depends on this. */
+  private void givePlainLibraries(Core core, byte[] wanted) {
+    JniLoader jniLoader = new JniLoader(core, JniLoader.ALL, given);
+    String[] paths = Core.fields(core.plainLibraries(handle, wanted));
+    try {
+      for (int i = 0; i < paths.length - 1; i++) {
+        jniLoader.give(new File(paths[i]));
+      }
+    } catch (Throwable e) {
+      try {
+        if (jniLoader.metAnotherLoader() && moveToPrivateCopy(core)) {
+          core.load(handle, wanted, jniLoader);
+          givePlainLibraries(core, wanted);
+          return;
+        }
+      } catch (NativeBundleError noCopy) {
+        core.warn(noCopy.getMessage());
+      }
+      core.warn("bundle \"" + name + "\" is loaded, but loaderLookup will not see it: " + e);
+    }
+  }
+
+  /** The JVM gives a file to one class loader only, so this one needs files of its own. */
+  private boolean moveToPrivateCopy(Core core) {
+    if (!"1".equals(Core.fields(core.info(handle))[Core.INFO_CACHED])) {
+      return false;
+    }
+    long privateCopy = ResourceSource.openBundle(core, name, false);
+    cachedHandle = handle;
+    handle = privateCopy;
+    setProperties(core);
+    return true;
+  }
+
+  /**
+   * Loads a library for System.loadLibrary, and returns the path of one that the JVM has for this
+   * loader. It is another's where this one is shared, or is reached through its importer.
+   */
+  synchronized String loadByName(Core core, String library) {
+    load(core, library, JniLoader.ALL);
+    if (given.isEmpty()) {
+      File file = new File(Core.decode(core.find(handle, Core.encode(library))));
+      try {
+        new JniLoader(core, JniLoader.ALL, given).give(file);
+      } catch (Throwable e) {
+        throw NativeBundleError.of(ErrorCode.LOAD_FAILED, name, library + ": " + e, e);
+      }
+    }
+    String path = given.get(new File(library).getName());
+    return path != null ? path : given.values().iterator().next();
+  }
+
+  /** Core's MATCH_ fields if System.loadLibrary gets that file from here, or null. Never waits. */
+  String[] match(String file) {
+    byte[] match = hooked ? Core.match(handle, Core.encode(file)) : null;
+    return match == null ? null : Core.fields(match);
+  }
+
+  boolean hasGiven(String library) {
+    return given.containsKey(new File(library).getName());
+  }
+
+  boolean isHooked() {
+    return hooked;
+  }
+
+  /** Null once it has been collected, as is {@link #opener}. */
+  ClassLoader loader() {
+    return loader.get();
+  }
+
+  Class<?> opener() {
+    return opener.get();
+  }
+
+  /** Those that it was opened with, but for a log sink that could keep a loader alive. */
+  Options options() {
+    return options;
   }
 
   String name() {
@@ -161,6 +271,11 @@ final class OpenBundle {
   }
 
   private synchronized void close() {
+    hooked = false;
+    if (privateDirectory != null) {
+      DeclaredProperties.clear(properties, privateDirectory);
+      privateDirectory = null;
+    }
     for (long open : new long[] {handle, cachedHandle}) {
       if (open != 0) {
         Core.close(open);

@@ -10,13 +10,16 @@ import java.util.Objects;
  *
  * <p>A setting that is not made here comes from its system property, such as {@code
  * nativebundle.cache}, and else from its environment variable, such as {@code NATIVEBUNDLE_CACHE}.
- * An empty {@code tmpdir}, {@code cache} or {@code variant} is off, whatever those say.
+ * An empty {@code tmpdir}, {@code cache}, {@code variant} or {@code override} is off, whatever
+ * those say.
  */
 public final class Options {
   private String version;
   private String tmpdir;
   private String cache;
   private String variant;
+  private String override;
+  private String hook;
   private LogLevel log;
   private LogSink logSink;
   private String[] systemSearch = {};
@@ -82,6 +85,31 @@ public final class Options {
   }
 
   /**
+   * Takes a bundle's files from a folder, unchecked: {@code nativebundle.override}.
+   *
+   * @param overrides such as {@code speech=/src/build}; commas separate several
+   * @return the changed copy
+   */
+  public Options withOverride(String overrides) {
+    Options copy = copy();
+    copy.override = Objects.requireNonNull(overrides, "overrides");
+    return copy;
+  }
+
+  /**
+   * Says whether {@code System.loadLibrary} finds the bundle's libraries: {@code
+   * nativebundle.hook}.
+   *
+   * @param on false to leave the JVM's own search as it is; the default is true
+   * @return the changed copy
+   */
+  public Options withHook(boolean on) {
+    Options copy = copy();
+    copy.hook = String.valueOf(on);
+    return copy;
+  }
+
+  /**
    * Sets how much to log: {@code nativebundle.log}.
    *
    * @param level the least important level to log
@@ -133,12 +161,20 @@ public final class Options {
     return copy;
   }
 
+  Options withoutLogSink() {
+    Options copy = copy();
+    copy.logSink = null;
+    return copy;
+  }
+
   private Options copy() {
     Options copy = new Options();
     copy.version = version;
     copy.tmpdir = tmpdir;
     copy.cache = cache;
     copy.variant = variant;
+    copy.override = override;
+    copy.hook = hook;
     copy.log = log;
     copy.logSink = logSink;
     copy.systemSearch = systemSearch;
@@ -162,6 +198,14 @@ public final class Options {
 
   String variant() {
     return variant != null ? variant : System.getProperty("nativebundle.variant");
+  }
+
+  String override() {
+    return override != null ? override : System.getProperty("nativebundle.override");
+  }
+
+  String hook() {
+    return hook != null ? hook : System.getProperty("nativebundle.hook");
   }
 
   String log() {

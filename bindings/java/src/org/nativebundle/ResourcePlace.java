@@ -82,11 +82,16 @@ final class ResourcePlace implements AutoCloseable {
       if (jar == null) {
         return new URL(sibling, file).openStream();
       }
-      ZipEntry entry = jar.getEntry(folder.concat(file));
+      ZipEntry entry = entry(folder, file);
       return entry == null ? null : jar.getInputStream(entry);
     } catch (IOException notThere) {
       return null;
     }
+  }
+
+  /** Null if it is not there, or the place is not a JAR file. */
+  ZipEntry entry(String folder, String file) {
+    return jar == null ? null : jar.getEntry(folder.concat(file));
   }
 
   @Override

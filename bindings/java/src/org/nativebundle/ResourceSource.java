@@ -1,18 +1,27 @@
 package org.nativebundle;
 
 import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.JarURLConnection;
 import java.net.URL;
+import java.net.URLConnection;
 import java.util.Collections;
 import java.util.List;
+import java.util.zip.CRC32;
+import java.util.zip.ZipEntry;
 
 /**
  * Serves a class loader's resources to the core. They are only ever read as streams, so it does
  * not matter whether they lie in a JAR, a JAR inside a JAR, a folder or a module image.
  */
 final class ResourceSource {
+  static final String ROOT = "META-INF/nativebundle/";
   static final String MANIFEST = "manifest.json";
+
+  /** The format's limit. The core refuses what is longer, so the rest need not be read. */
+  private static final int MAX_MANIFEST = 16 << 20;
 
   /** Stays in the CPU's cache between the stream's write and the core's copy. */
   private static final int BUFFER_SIZE = 128 * 1024;
@@ -44,21 +53,71 @@ final class ResourceSource {
 
   /** Opens the bundle of that name which the caller's loader sees, and returns its handle. */
   static long openBundle(Core core, String name, boolean allowCache) {
-    String folder = "META-INF/nativebundle/" + name + "/" + Host.platform() + "/";
-    List<URL> copies;
+    String folder = folderOf(name);
     try {
-      copies = Collections.list(core.loader().getResources(folder + MANIFEST));
+      List<URL> copies = Collections.list(core.loader().getResources(folder + MANIFEST));
       if (copies.size() > 1) {
         return new Duplicates(core, name, folder, copies).open(allowCache);
+      }
+      URL url = copies.isEmpty() ? null : copies.get(0);
+      try (ResourcePlace place = url == null ? null : ResourcePlace.ofResource(core.loader(), url)) {
+        byte[] manifest = null;
+        ZipEntry entry = place == null ? null : place.entry(folder, MANIFEST);
+        InputStream in = entry == null ? null : place.open(folder, MANIFEST);
+        if (in != null) {
+          manifest = readManifest(name, url, in, entry);
+        } else if (url != null && url.toString().startsWith("jar:file:")) {
+          readManifest(name, url); // only to check it: this loader may serve other bytes
+        }
+        ResourceSource source = new ResourceSource(core.loader(), folder, manifest, place);
+        return core.open(name, source, allowCache);
       }
     } catch (IOException e) {
       String why = "cannot read " + folder + MANIFEST + ": " + e;
       throw NativeBundleError.of(ErrorCode.IO, name, why, e);
     }
-    try (ResourcePlace place =
-        copies.isEmpty() ? null : ResourcePlace.ofResource(core.loader(), copies.get(0))) {
-      return core.open(name, new ResourceSource(core.loader(), folder, null, place), allowCache);
+  }
+
+  private static String folderOf(String name) {
+    return ROOT + name + "/" + Host.platform() + "/";
+  }
+
+  static String manifestOf(String name) {
+    return folderOf(name) + MANIFEST;
+  }
+
+  static byte[] readManifest(String name, URL url) throws IOException {
+    URLConnection connection = url.openConnection();
+    // The JDK's cache would keep the JAR open, and serve it again after a redeploy replaced it.
+    connection.setUseCaches(false);
+    InputStream in = connection.getInputStream();
+    boolean inJar = connection instanceof JarURLConnection;
+    return readManifest(name, url, in, inJar ? ((JarURLConnection) connection).getJarEntry() : null);
+  }
+
+  /** The JDK checks no JAR entry's CRC-32, and nothing else guards a manifest that has no seal. */
+  private static byte[] readManifest(String name, URL url, InputStream stream, ZipEntry entry)
+      throws IOException {
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    CRC32 crc = new CRC32();
+    try (InputStream in = stream) {
+      byte[] chunk = new byte[8192];
+      for (int n = in.read(chunk); n >= 0 && bytes.size() <= MAX_MANIFEST; n = in.read(chunk)) {
+        bytes.write(chunk, 0, n);
+        crc.update(chunk, 0, n);
+      }
     }
+    long expected = entry == null || bytes.size() > MAX_MANIFEST ? -1 : entry.getCrc();
+    if (expected != -1 && expected != crc.getValue()) {
+      throw NativeBundleError.of(
+          ErrorCode.DAMAGED,
+          name,
+          "its manifest does not match the CRC-32 that its JAR has for it"
+              + NativeBundleError.detail("found", url.toString())
+              + NativeBundleError.detail("fix", "fetch or build that JAR again"),
+          null);
+    }
+    return bytes.toByteArray();
   }
 
   /** Called by the core. Starts an entry, and returns whether there is one. */

@@ -1,0 +1,73 @@
+#include "exports.hpp"
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "base/buffer.hpp"
+#include "os/file.hpp"
+#include "os/library.hpp"
+
+namespace nb::jni {
+namespace {
+
+constexpr std::string_view prefix = "Java_";
+
+/// Undoes JNI's mangling. Gives nothing for a class whose name is not ASCII.
+std::optional<std::string> class_of(std::string_view symbol) {
+  std::string name;
+  for (std::size_t at = prefix.size(); at < symbol.size(); ++at) {
+    const std::string_view rest = symbol.substr(at);
+    if (rest.starts_with("_1")) {
+      name += '_';
+      at += 1;
+    } else if (rest.starts_with("_00024")) {
+      name += '$';
+      at += 5;
+    } else if (rest.starts_with("_0")) {
+      return std::nullopt;
+    } else if (rest.starts_with("__") && !rest.starts_with("__0") && !rest.starts_with("__1")) {
+      break;  // the arguments of an overloaded method
+    } else {
+      name += rest.front() == '_' ? '.' : rest.front();
+    }
+  }
+  const std::size_t method = name.rfind('.');
+  return method == std::string::npos ? std::nullopt : std::optional(name.substr(0, method));
+}
+
+}  // namespace
+
+bool reaches_on_load(const std::string& path) {
+  return os::Library::open(path).symbol("JNI_OnLoad") != nullptr;
+}
+
+// No loader lists a library's exports. ELF, PE and Mach-O all keep their names together as C
+// strings, so we look for those, and ask the loader which of them are real.
+std::set<std::string> exported_classes(const std::string& path) {
+  constexpr std::size_t step = 1U << 16U;
+  constexpr std::size_t longest_name = 1024;
+  constexpr std::uint64_t widest_gap = 1U << 20U;
+  const os::Library library = os::Library::open(path);
+  const os::File file = os::File::open(path);
+  std::set<std::string> classes;
+  Buffer buffer;
+  const std::uint64_t size = file.size();
+  for (std::uint64_t offset = 0, end = size; offset < end; offset += step) {
+    const auto bytes = buffer.take(step + longest_name);
+    const std::string_view text(reinterpret_cast<const char*>(bytes.data()),
+                                file.read_at(offset, bytes));
+    for (std::size_t at = text.find(prefix); at < step; at = text.find(prefix, at + 1)) {
+      const std::string_view symbol = text.substr(at, text.find('\0', at) - at);
+      const auto name = class_of(symbol);
+      if (name && !classes.contains(*name) && library.symbol(std::string(symbol)) != nullptr) {
+        classes.insert(*name);
+        end = std::min(size, offset + widest_gap);
+      }
+    }
+  }
+  return classes;
+}
+
+}  // namespace nb::jni

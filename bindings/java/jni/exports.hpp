@@ -1,0 +1,15 @@
+// What a loaded library offers the JVM.
+#pragma once
+
+#include <set>
+#include <string>
+
+namespace nb::jni {
+
+/// Whether System.load of this library would run a JNI_OnLoad: its own, or a dependency's.
+bool reaches_on_load(const std::string& path);
+
+/// The dotted names of the classes whose native methods it exports by name.
+std::set<std::string> exported_classes(const std::string& path);
+
+}  // namespace nb::jni

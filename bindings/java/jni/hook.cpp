@@ -1,0 +1,202 @@
+#include "hook.hpp"
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <mutex>
+#include <utility>
+
+#include "jdk.hpp"
+#include "open_bundles.hpp"
+#include "os/file.hpp"
+#include "os/host.hpp"
+#include "os/library.hpp"
+
+namespace nb::jni {
+namespace {
+
+constexpr const char* hooked_name = "findBuiltinLib";
+constexpr const char* hooked_signature = "(Ljava/lang/String;)Ljava/lang/String;";
+
+/// One copy of the core. The first in a JVM holds the hook, and the others join its list, which
+/// they find by asking findBuiltinLib for `list_request`. They may be of any release, so the layout
+/// and that name are frozen.
+struct Finder {
+  bool (*is_own_load)(const char* file) noexcept;
+  /// Every copy is asked for the class loader's own bundles, before any is for other loaders'.
+  jstring (*find)(JNIEnv* env, jstring file, jboolean own) noexcept;
+  std::atomic<Finder*> next;
+};
+
+/// No file has this name. The answer is the address of the first Finder, in decimal.
+constexpr const char* list_request = "nativebundle/finders";
+
+/// What this copy knows of the JVM. It is complete before its Finder can be reached.
+struct Jvm {
+  jstring(JNICALL* original)(JNIEnv*, jclass, jstring) = nullptr;
+  std::string folder;
+  jclass vm = nullptr;
+  jmethodID latest_loader = nullptr;
+
+  std::mutex mutex;
+  /// A weak reference. A later class loader may load this same core from a cache.
+  jweak core = nullptr;
+  bool joined = false;
+};
+
+Jvm& jvm() {
+  static auto* const known = new Jvm;  // never destroyed: the JVM's threads outlive exit
+  return *known;
+}
+
+/// The hash of the file name, since a thread's string would need a destructor.
+std::size_t& own_load() {
+  thread_local std::size_t hash = 0;
+  return hash;
+}
+
+/// Says so only once: the library's JNI_OnLoad may lead to a wrapper's request for the same name.
+bool is_own_load(const char* file) noexcept {
+  return own_load() == std::hash<std::string_view>()(file) && std::exchange(own_load(), 0) != 0;
+}
+
+jclass core_class(JNIEnv* env) {
+  const std::lock_guard lock(jvm().mutex);
+  return static_cast<jclass>(env->NewLocalRef(jvm().core));
+}
+
+/// The JDK loads its own libraries through here too, even while it reads a class from a JAR. So no
+/// Java code runs for those, and they win as they do over java.library.path.
+jstring find(JNIEnv* env, jstring file, jboolean own) noexcept {
+  return native_method(env, nullptr, [&](Call& call) -> jstring {
+    const std::string name = call.to_text(file);
+    if (os::status(os::join(jvm().folder, name)).kind != os::Kind::missing ||
+        !any_bundle_matches(name)) {
+      return nullptr;
+    }
+    const Local core(env, core_class(env));
+    if (core.get() == nullptr) {
+      return nullptr;
+    }
+    const Local loader(env,
+                       call.checked(env->CallStaticObjectMethod(jvm().vm, jvm().latest_loader)));
+    jmethodID answer = call.checked(
+        env->GetStaticMethodID(core.get(), "findLibrary",
+                               "(Ljava/lang/String;Ljava/lang/ClassLoader;Z)Ljava/lang/String;"));
+    return static_cast<jstring>(
+        call.checked(env->CallStaticObjectMethod(core.get(), answer, file, loader.get(), own)));
+  });
+}
+
+Finder& this_finder() {
+  static Finder finder{is_own_load, find, nullptr};
+  return finder;
+}
+
+jstring JNICALL hook(JNIEnv* env, jclass holder, jstring file) {
+  return native_method(env, nullptr, [&](Call& call) -> jstring {
+    const std::string name = file == nullptr ? "" : call.to_text(file);
+    if (name == list_request) {
+      const auto address = reinterpret_cast<std::uintptr_t>(&this_finder());
+      return env->NewStringUTF(std::to_string(address).c_str());
+    }
+    if (jstring built_in = call.checked(jvm().original(env, holder, file))) {
+      return built_in;
+    }
+    for (const Finder* finder = &this_finder(); finder != nullptr; finder = finder->next) {
+      if (finder->is_own_load(name.c_str())) {
+        return nullptr;
+      }
+    }
+    for (const bool own : {true, false}) {
+      for (const Finder* finder = &this_finder(); finder != nullptr; finder = finder->next) {
+        if (jstring path = call.checked(finder->find(env, file, static_cast<jboolean>(own)))) {
+          return path;
+        }
+      }
+    }
+    return nullptr;
+  });
+}
+
+void join(Finder* list) {
+  for (Finder* next = nullptr; !list->next.compare_exchange_strong(next, &this_finder());) {
+    list = std::exchange(next, nullptr);
+  }
+}
+
+void take_over(const Call& call, jclass holder, std::string symbol, const std::string& library) {
+  try {
+    // The JVM holds that library too, so the address outlives this handle.
+    jvm().original =
+        reinterpret_cast<decltype(Jvm::original)>(os::Library::open(library).symbol(symbol));
+  } catch (const os::LoaderError&) {
+    symbol = library;
+  }
+  if (jvm().original == nullptr) {
+    throw UnknownJvm(symbol);
+  }
+  const JNINativeMethod method = native(hooked_name, hooked_signature, hook);
+  if (call.env()->RegisterNatives(holder, &method, 1) != JNI_OK) {
+    call.env()->ExceptionClear();
+    throw UnknownJvm(symbol);
+  }
+}
+
+/// Java's `synchronized`, which is one lock for all copies of the core.
+class Monitor {
+ public:
+  Monitor(JNIEnv* env, jobject object) : env_(env), object_(object) { env_->MonitorEnter(object_); }
+  Monitor(const Monitor&) = delete;
+  Monitor& operator=(const Monitor&) = delete;
+  ~Monitor() { env_->MonitorExit(object_); }
+
+ private:
+  JNIEnv* env_;
+  jobject object_;
+};
+
+void join_or_take_over(const Call& call, const std::string& java_library) {
+  JNIEnv* env = call.env();
+  jclass holder = find_boot_class(call, "jdk.internal.loader.NativeLibraries");
+  const char* symbol = "Java_jdk_internal_loader_NativeLibraries_findBuiltinLib";
+  if (holder == nullptr) {  // before Java 15
+    holder = require_boot_class(call, "java.lang.ClassLoader");
+    symbol = "Java_java_lang_ClassLoader_findBuiltinLib";
+  }
+  jmethodID hooked = require_static(call, holder, hooked_name, hooked_signature);
+  require_load_as(call);
+  jclass vm = require_boot_class(call, "jdk.internal.misc.VM", "sun.misc.VM");
+  jvm().latest_loader =
+      require_static(call, vm, "latestUserDefinedLoader", "()Ljava/lang/ClassLoader;");
+  jvm().vm = static_cast<jclass>(env->NewGlobalRef(vm));
+  jvm().folder = os::parent(java_library);
+  os::at_exit([] {});  // keeps this code mapped
+
+  jstring request = call.checked(env->NewStringUTF(list_request));
+  const Monitor monitor(env, holder);
+  if (jobject list = call.checked(env->CallStaticObjectMethod(holder, hooked, request))) {
+    const std::uintptr_t address = std::stoull(call.to_text(static_cast<jstring>(list)));
+    join(reinterpret_cast<Finder*>(address));  // NOLINT(performance-no-int-to-ptr)
+  } else {
+    take_over(call, holder, symbol, java_library);
+  }
+}
+
+}  // namespace
+
+void install_hook(const Call& call, jclass core, const std::string& java_library) {
+  // One shim at a time has this core, and it makes one such call at a time.
+  if (!jvm().joined) {
+    join_or_take_over(call, java_library);
+    jvm().joined = true;
+  }
+  const std::lock_guard lock(jvm().mutex);
+  if (jweak earlier = std::exchange(jvm().core, call.env()->NewWeakGlobalRef(core))) {
+    call.env()->DeleteWeakGlobalRef(earlier);
+  }
+}
+
+void expect_own_load(std::string_view file) { own_load() = std::hash<std::string_view>()(file); }
+
+}  // namespace nb::jni

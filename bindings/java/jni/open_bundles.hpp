@@ -1,0 +1,32 @@
+// The bundles that Java has open in this copy of the core.
+#pragma once
+
+#include <nativebundle/nativebundle.h>
+
+#include <optional>
+#include <string>
+
+namespace nb::jni {
+
+void add_bundle(nb_bundle* bundle);
+
+/// Unloads a bundle, removes its directory and frees its handle.
+void close_bundle(nb_bundle* bundle);
+
+/// When the shim's own class loader is collected, none of its code can run to close them.
+void close_all_bundles();
+
+struct Match {
+  /// What to ask the bundle for.
+  std::string name;
+  /// The library's hash. Empty if there is none, or if the name fits several.
+  std::string sha256;
+};
+
+/// What `bundle` has for a file that the JVM looks for, such as libz.so. This waits for no load,
+/// and the bundle may have been closed.
+std::optional<Match> match_library(const nb_bundle* bundle, const std::string& file);
+
+bool any_bundle_matches(const std::string& file);
+
+}  // namespace nb::jni

@@ -1,0 +1,80 @@
+package org.nativebundle;
+
+import java.io.File;
+import java.io.IOException;
+import java.lang.invoke.MethodHandles;
+import java.util.Collections;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipFile;
+
+/**
+ * Loads bundles for an application that cannot be changed: {@code
+ * -javaagent:nativebundle.jar=z3,/opt/app/hdf5.jar}.
+ *
+ * <p>Each item is the name of a bundle on the class path, or the path of a bundle's JAR. A JNI
+ * library that has a {@code JNI_OnLoad}, or whose classes are not on the class path, is given to
+ * the JVM only when its wrapper asks for it.
+ */
+public final class Agent {
+  private Agent() {}
+
+  /**
+   * Called by the JVM before {@code main}. On a failure it prints why, and exits with status 1.
+   *
+   * @param items the bundles, with commas between them
+   */
+  public static void premain(String items) {
+    try {
+      for (String item : (items == null ? "" : items).split(",", -1)) {
+        load(item.trim());
+      }
+    } catch (NativeBundleError e) {
+      // If this were thrown, the JVM would abort and dump core.
+      System.err.println("nativebundle: " + e.getMessage());
+      System.exit(1);
+    }
+  }
+
+  private static void load(String item) {
+    if (item.isEmpty()) {
+      throw new NativeBundleError(
+          ErrorCode.INVALID_ARGUMENT,
+          "the agent needs the name or the JAR of each bundle"
+              + NativeBundleError.detail("fix", "-javaagent:nativebundle.jar=NAME,path/to/b.jar"),
+          null);
+    }
+    Core core = new Core(MethodHandles.lookup(), Options.defaults());
+    Set<String> names = Collections.singleton(item);
+    File jar = new File(item);
+    if (jar.getParent() != null || item.endsWith(".jar") || item.endsWith(".nbundle")) {
+      names = bundlesIn(jar);
+      Bootstrap.start(core, item);
+      Core.addToClassPath(core.loader(), jar.getAbsolutePath());
+    }
+    for (String name : names) {
+      OpenBundle bundle = OpenBundle.get(core, name, false).openBundle();
+      // With no hook, a wrapper's own request would never reach the bundle.
+      bundle.load(core, null, bundle.isHooked() ? JniLoader.PASSIVE : JniLoader.ALL);
+    }
+  }
+
+  private static Set<String> bundlesIn(File jar) {
+    Set<String> names = new TreeSet<>();
+    try (ZipFile zip = new ZipFile(jar)) {
+      for (ZipEntry entry : Collections.list(zip.entries())) {
+        String name = entry.getName();
+        if (name.startsWith(ResourceSource.ROOT) && name.endsWith("/" + ResourceSource.MANIFEST)) {
+          names.add(name.substring(ResourceSource.ROOT.length()).split("/")[0]);
+        }
+      }
+    } catch (IOException e) {
+      throw NativeBundleError.of(ErrorCode.NO_BUNDLE, jar.getPath(), "cannot read it: " + e, e);
+    }
+    if (names.isEmpty()) {
+      throw NativeBundleError.of(ErrorCode.NO_BUNDLE, jar.getPath(), "it holds no bundle", null);
+    }
+    return names;
+  }
+}

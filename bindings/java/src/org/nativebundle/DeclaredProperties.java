@@ -1,0 +1,40 @@
+package org.nativebundle;
+
+import java.util.Properties;
+
+/**
+ * The system properties that a bundle declares. A value that the user set wins. One that another
+ * bundle set does not, through whichever copy of the shim: a mark beside it tells the two apart.
+ */
+final class DeclaredProperties {
+  private static final String MARK = "nativebundle.set.";
+
+  private DeclaredProperties() {}
+
+  /** {@code declared} has each name and then its value, as {@link Core#properties} gives them. */
+  static void set(String[] declared) {
+    Properties all = System.getProperties();
+    synchronized (all) {
+      for (int i = 0; i + 1 < declared.length; i += 2) {
+        String before = all.getProperty(declared[i]);
+        if (before == null || before.equals(all.getProperty(MARK + declared[i]))) {
+          all.setProperty(declared[i], declared[i + 1]);
+          all.setProperty(MARK + declared[i], declared[i + 1]);
+        }
+      }
+    }
+  }
+
+  /** Takes out those that still point into a directory that is going. */
+  static void clear(String[] declared, String directory) {
+    Properties all = System.getProperties();
+    synchronized (all) {
+      for (int i = 0; i + 1 < declared.length; i += 2) {
+        String value = declared[i + 1];
+        if (value.contains(directory) && all.remove(MARK + declared[i], value)) {
+          all.remove(declared[i], value);
+        }
+      }
+    }
+  }
+}
