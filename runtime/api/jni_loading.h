@@ -14,7 +14,8 @@ typedef const char* (*nb_jni_loader)(void* user, const char* path); /* NOLINT(mo
 /**
  * Loads the library `name`, or the entries for NULL. JNI libraries go to `loader` in their turn, on
  * the caller's thread, and the runtime holds no handle to them: they live as long as their class
- * loader. `loader` may call back into this bundle. Its complaint comes back as NB_LOAD_FAILED.
+ * loader. `loader` may call back into this bundle. Its complaint comes back as NB_LOAD_FAILED,
+ * and a later call offers that library again.
  */
 nb_error* nb_bundle_load_for_jvm(nb_bundle* bundle, const char* name, nb_jni_loader loader,
                                  void* user);

@@ -37,15 +37,9 @@ std::optional<std::string> class_of(std::string_view symbol) {
   return method == std::string::npos ? std::nullopt : std::optional(name.substr(0, method));
 }
 
-}  // namespace
-
-bool reaches_on_load(const std::string& path) {
-  return os::Library::open(path).symbol("JNI_OnLoad") != nullptr;
-}
-
 // No loader lists a library's exports. ELF, PE and Mach-O all keep their names together as C
 // strings, so we look for those, and ask the loader which of them are real.
-std::set<std::string> exported_classes(const std::string& path) {
+std::set<std::string> scan(const std::string& path) {
   constexpr std::size_t step = 1U << 16U;
   constexpr std::size_t longest_name = 1024;
   constexpr std::uint64_t widest_gap = 1U << 20U;
@@ -68,6 +62,24 @@ std::set<std::string> exported_classes(const std::string& path) {
     }
   }
   return classes;
+}
+
+}  // namespace
+
+bool reaches_on_load(const std::string& path) {
+  try {
+    return os::Library::open(path).symbol("JNI_OnLoad") != nullptr;
+  } catch (const Error&) {
+    return true;
+  }
+}
+
+std::set<std::string> exported_classes(const std::string& path) {
+  try {
+    return scan(path);
+  } catch (const Error&) {
+    return {};
+  }
 }
 
 }  // namespace nb::jni

@@ -6,10 +6,10 @@
 
 namespace nb::jni {
 
-/// Whether System.load of this library would run a JNI_OnLoad: its own, or a dependency's.
+/// Whether System.load of this library could run a JNI_OnLoad: its own, or a dependency's.
 bool reaches_on_load(const std::string& path);
 
-/// The dotted names of the classes whose native methods it exports by name.
+/// The dotted names of the classes whose native methods it exports by name; none if unknown.
 std::set<std::string> exported_classes(const std::string& path);
 
 }  // namespace nb::jni

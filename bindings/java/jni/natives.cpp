@@ -9,15 +9,13 @@
 #include <string>
 #include <vector>
 
-#include "api/jni_loading.h"
-#include "base/error.hpp"
 #include "call.hpp"
 #include "exports.hpp"
 #include "fields.hpp"
 #include "hook.hpp"
 #include "jdk.hpp"
+#include "loading.hpp"
 #include "open_bundles.hpp"
-#include "os/file.hpp"
 #include "source.hpp"
 
 namespace nb::jni {
@@ -97,68 +95,33 @@ jlong JNICALL open_source(JNIEnv* env, jobject core, jobject java_source, jobjec
   });
 }
 
-struct JniLoader {
-  Call& call;
-  jobject loader;
-  jmethodID method;
-
-  static const char* load(void* user, const char* path) noexcept {
-    const auto& self = *static_cast<JniLoader*>(user);
-    const bool succeeded = self.call.attempt([&] {
-      const Local bytes(self.call.env(), self.call.to_java(path));
-      self.call.env()->CallVoidMethod(self.loader, self.method, bytes.get());
-    });
-    return succeeded ? nullptr : self.call.failure();
-  }
-};
-
 void JNICALL load(JNIEnv* env, jobject core, jlong handle, jbyteArray library, jobject loader) {
   native_method(env, core, [&](Call& call) {
-    const auto name = call.to_text(library);
-    JniLoader jni_loader{call, loader, call.method(loader, "load", "([B)V")};
-    call.raise(
-        nb_bundle_load_for_jvm(bundle_of(handle), c_str(name), JniLoader::load, &jni_loader));
+    load_for_jvm(call, bundle_of(handle), call.to_text(library), loader);
   });
 }
 
-/// Those of the requested libraries that are no JNI libraries, and that the JVM can load without
-/// mapping a second copy or running a dependency's JNI_OnLoad again.
 jbyteArray JNICALL plain_libraries(JNIEnv* env, jobject core, jlong handle, jbyteArray library) {
   return native_method(env, core, [&](Call& call) {
-    nb_bundle* bundle = bundle_of(handle);
-    const nb_file* asked = nullptr;
-    if (const auto name = call.to_text(library)) {
-      call.raise(nb_bundle_find(bundle, name->c_str(), &asked));
+    std::string fields;
+    for (const char* path : plain_paths(call, bundle_of(handle), call.to_text(library))) {
+      add_text(fields, path);
     }
-    std::string paths;
-    for (std::size_t index = 0; const nb_file* file = nb_bundle_file(bundle, index); ++index) {
-      const bool requested = asked == nullptr ? file->role == NB_ROLE_ENTRY : file == asked;
-      if (!requested || file->jni != 0 || file->role == NB_ROLE_DATA) {
-        continue;
-      }
-      nb_library* loaded = nullptr;
-      call.raise(nb_bundle_load(bundle, file->name, &loaded));
-      const std::unique_ptr<nb_library, decltype(&nb_library_release)> owned(loaded,
-                                                                             nb_library_release);
-      if (os::same_file(nb_library_path(loaded), file->path) && !reaches_on_load(file->path)) {
-        add_text(paths, file->path);
-      }
-    }
-    return call.to_java(paths);
+    return call.to_java(fields);
   });
 }
 
-jbyteArray JNICALL exports(JNIEnv* env, jclass /*core*/, jbyteArray library) {
+jboolean JNICALL has_on_load(JNIEnv* env, jclass /*core*/, jbyteArray path) {
+  return native_method(env, nullptr, [&](Call& call) -> jboolean {
+    return reaches_on_load(call.to_text(path).value()) ? JNI_TRUE : JNI_FALSE;
+  });
+}
+
+jbyteArray JNICALL classes_of(JNIEnv* env, jclass /*core*/, jbyteArray path) {
   return native_method(env, nullptr, [&](Call& call) {
-    const std::string path = call.to_text(library).value();
     std::string fields;
-    try {
-      add_text(fields, reaches_on_load(path) ? "1" : "0");
-      for (const std::string& name : exported_classes(path)) {
-        add_text(fields, name);
-      }
-    } catch (const Error&) {
-      fields.clear();  // these facts only serve for advice
+    for (const std::string& name : exported_classes(call.to_text(path).value())) {
+      add_text(fields, name);
     }
     return call.to_java(fields);
   });
@@ -198,6 +161,7 @@ void JNICALL add_to_class_path(JNIEnv* env, jclass /*core*/, jobject loader, jst
     env->CallVoidMethod(
         loader, call.method(loader, "appendToClassPathForInstrumentation", "(Ljava/lang/String;)V"),
         jar);
+    call.check();
   });
 }
 
@@ -257,7 +221,8 @@ bool bind(const Call& call) {
       native("load", "(J[BLjava/lang/Object;)V", load),
       native("versionIn", "(Ljava/lang/Object;[B)[B", version_in),
       native("plainLibraries", "(J[B)[B", plain_libraries),
-      native("exports", "([B)[B", exports),
+      native("hasOnLoad", "([B)Z", has_on_load),
+      native("exportedClasses", "([B)[B", classes_of),
       native("accept", "(Ljava/lang/Object;)V", hook_load_library),
       native("match", "(J[B)[B", match),
       native("expectLoad", "(Ljava/lang/String;)V", expect_load),

@@ -24,6 +24,17 @@ class App extends URLClassLoader {
     return new App(ClassLoader.getSystemClassLoader().getParent(), Build.SHIM, bundle);
   }
 
+  /** A child that prefers its own classes, as a web application's loader does. */
+  static App before(App parent, Path bundle) throws IOException {
+    return new App(parent, bundle) {
+      @Override
+      protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
+        boolean own = name.startsWith("user.") && findLoadedClass(name) == null;
+        return own ? findClass(name) : super.loadClass(name, resolve);
+      }
+    };
+  }
+
   private static URL[] urls(Path... classPath) throws IOException {
     List<URL> urls = new ArrayList<>();
     urls.add(Build.USER.toUri().toURL());
@@ -48,6 +59,10 @@ class App extends URLClassLoader {
   /** Calls a method of this loader's user.Natives. */
   Object call(String method) {
     return invoke(method, new Class<?>[0]);
+  }
+
+  void loadLibrary(String name) {
+    invoke("loadLibrary", new Class<?>[] {String.class}, name);
   }
 
   void runInsideJniOnLoad(Runnable work) {

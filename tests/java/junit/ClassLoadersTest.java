@@ -23,18 +23,6 @@ class ClassLoadersTest extends Sandbox {
     System.setProperty("nativebundle.cache", folder.resolve("cache").toString());
   }
 
-  private void collectUntilRootIsEmpty() throws Exception {
-    collectUntil(
-        "the root is empty",
-        () -> {
-          if (JAVA == 8) {
-            // There the work falls to the next bundle that is opened.
-            assertFails(ErrorCode.NO_BUNDLE, () -> NativeBundle.open(new App().lookup(), "none"));
-          }
-          return names(root).isEmpty();
-        });
-  }
-
   @ParameterizedTest(name = "a shim in each: {0}, cache: {1}")
   @CsvSource({"false,false", "false,true", "true,false", "true,true"})
   void eachLoaderGetsItsOwnCopy(boolean ownShim, boolean cache) throws Exception {

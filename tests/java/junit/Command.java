@@ -65,12 +65,7 @@ final class Command {
 
   /** Requires success, with no complaint from -Xcheck:jni, and returns the lines of stdout. */
   List<String> output() throws IOException, InterruptedException {
-    Result result = run();
-    assertEquals(0, result.status, result.toString());
-    // Java 8's own launcher earns a warning for each argument. Only those come with no stack.
-    String out = result.out.replaceAll("WARNING in native method: .*\n(?!\tat )", "");
-    assertFalse(out.contains("WARNING"), result.toString());
-    return Arrays.asList(out.split("\n"));
+    return run().lines();
   }
 
   /** Requires exit status 1, and returns stderr. */
@@ -114,6 +109,15 @@ final class Command {
       this.status = status;
       this.out = out;
       this.err = err;
+    }
+
+    /** As {@link #output}. */
+    List<String> lines() {
+      assertEquals(0, status, toString());
+      // Java 8's own launcher earns a warning for each argument. Only those come with no stack.
+      String own = out.replaceAll("WARNING in native method: .*\n(?!\tat )", "");
+      assertFalse(own.contains("WARNING"), toString());
+      return Arrays.asList(own.split("\n"));
     }
 
     @Override

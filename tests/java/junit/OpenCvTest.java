@@ -8,14 +8,9 @@ import java.nio.file.Path;
 import java.nio.file.Paths;
 import java.util.Collections;
 import java.util.List;
-import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 
 class OpenCvTest extends Sandbox {
-  /** What a bundle leaves to the system, and what the JVM has loaded before it. */
-  private static final String BASELINE =
-      "(ld-linux.*|lib(c|m|mvec|dl|rt|pthread|resolv|util|z|gcc_s|stdc\\+\\+))\\.so.*";
-
   /** Covers each packed file with /dev/null, in one call: mount needs some of them itself. */
   private static final String HIDE_ORIGINALS =
       "awk '/^ / { print $1 }' packed.d | xargs realpath | sort -u"
@@ -41,22 +36,12 @@ class OpenCvTest extends Sandbox {
     List<String> lines = program.in(folder).afterMounting(HIDE_ORIGINALS).output();
     assertEquals("9", lines.get(0));
     Path directory = Paths.get(lines.get(1));
-    List<Path> mapped =
-        lines.stream()
-            .filter(line -> line.startsWith("mapped "))
-            .map(line -> Paths.get(line.substring("mapped ".length())))
-            .collect(Collectors.toList());
+    List<Path> mapped = mapped(lines);
 
     long bundled = lines.stream().filter(line -> line.startsWith("bundled ")).count();
     assertTrue(bundled > 200, "only " + bundled + " files were packed");
     assertEquals(bundled, mapped.stream().filter(path -> path.startsWith(directory)).count());
-    Path jdk = Paths.get(System.getProperty("java.home")).toRealPath();
-    assertEquals(
-        Collections.emptyList(),
-        mapped.stream()
-            .filter(path -> !path.startsWith(root) && !path.startsWith(jdk))
-            .filter(path -> !path.getFileName().toString().matches(BASELINE))
-            .collect(Collectors.toList()));
+    assertEquals(Collections.emptyList(), systemCopies(lines));
     assertRootIsEmpty();
   }
 }

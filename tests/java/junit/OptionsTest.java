@@ -41,6 +41,26 @@ class OptionsTest extends Sandbox {
   }
 
   @Test
+  void anOverrideComesFromCodeAPropertyOrTheEnvironment() throws Exception {
+    Path jar = packAnswer(library("extra"));
+    Path fresh = Files.createDirectory(folder.resolve("fresh"));
+    Files.copy(library("answer"), fresh.resolve("libanswer.so"));
+    Files.copy(library("extra"), fresh.resolve("libextra.so"));
+    Files.copy(Build.fixture("v2/libdependency.so.1"), fresh.resolve("libdependency.so.1"));
+    String setting = "answer=" + fresh;
+    assertPrints(runMain(jar, "-Dnativebundle.override=" + setting).with("by-name"), 2, fresh);
+    assertPrints(runMain(jar).env("NATIVEBUNDLE_OVERRIDE", setting), 2, fresh);
+    Command off = runMain(jar, "-Dnativebundle.override=").env("NATIVEBUNDLE_OVERRIDE", setting);
+    assertEquals("1", off.output().get(0));
+
+    Options options = Options.defaults().withOverride(setting).withLog(LogLevel.OFF);
+    NativeBundle bundle = NativeBundle.open(new App(jar).lookup(), "answer", options);
+    assertEquals(fresh, bundle.directory());
+    assertTrue(bundle.report().overridden());
+    assertFalse(new App(jar).load().report().overridden());
+  }
+
+  @Test
   void aPropertyWinsOverTheEnvironment() throws Exception {
     Path fromProperty = Files.createDirectory(folder.resolve("property"));
     Path fromVariable = Files.createDirectory(folder.resolve("variable"));

@@ -143,6 +143,22 @@ class ResourcesTest extends Sandbox {
   }
 
   @Test
+  void aManifestThatFailsItsJarsChecksumIsRefused() throws Exception {
+    Path jar = packAnswer();
+    String name = Zips.nameWith(Zips.read(jar), "manifest.json");
+    Path damaged = Zips.write(folder.resolve("damaged.jar"), Zips.read(jar));
+    byte[] bytes = Files.readAllBytes(damaged);
+    int centralName = new String(bytes, StandardCharsets.ISO_8859_1).lastIndexOf(name);
+    bytes[centralName - 30] ^= 1; // a central header has its CRC-32 at 16, and its name at 46
+    Files.write(damaged, bytes);
+
+    assertContains(runMain(damaged).failure(), "DAMAGED: ", "CRC-32", "damaged.jar");
+    assertFails(ErrorCode.DAMAGED, new App(damaged)::load, "CRC-32");
+    assertFails(ErrorCode.DAMAGED, new App(jar, damaged)::load, "CRC-32", "damaged.jar");
+    assertRootIsEmpty();
+  }
+
+  @Test
   void identicalCopiesOfABundleAreOne() throws Exception {
     Path jar = packAnswer();
     App app = new App(jar, Files.copy(jar, folder.resolve("copy.jar")));
@@ -176,7 +192,10 @@ class ResourcesTest extends Sandbox {
     Path first = packAnswerAs("first.jar", 1, "--version", "1.0");
     App app = new App(first, packAnswerAs("second.jar", 2, "--version", "1.0"));
     Options options = Options.defaults().withVersion("1.0");
-    assertFails(ErrorCode.AMBIGUOUS, () -> app.load(options), "first.jar", "second.jar");
+    Path cache = folder.resolve("cache");
+    assertFails(
+        ErrorCode.AMBIGUOUS, () -> app.load(options.withCache(cache)), "first.jar", "second.jar");
+    assertFalse(Files.exists(cache) && names(cache).toString().contains("answer"));
     assertRootIsEmpty();
   }
 }

@@ -25,6 +25,10 @@ abstract class Sandbox {
   static final int JAVA =
       Integer.parseInt(System.getProperty("java.specification.version").replace("1.8", "8"));
 
+  /** What a bundle leaves to the system, and what the JVM has loaded before it. */
+  private static final String BASELINE =
+      "(ld-linux.*|lib(c|m|mvec|dl|rt|pthread|resolv|util|z|gcc_s|stdc\\+\\+))\\.so.*";
+
   Path folder;
   /** Where bundles are unpacked, in this JVM and in those that a test starts. */
   Path root;
@@ -52,7 +56,11 @@ abstract class Sandbox {
   /** Packs the bundle "answer", whose dependency returns {@code value}, 1 or 2. */
   Path packAnswerAs(String output, int value, Object... more) throws Exception {
     Object[] inputs = {"--name", "answer", library("answer"), "-L", Build.fixture("v" + value)};
-    return pack(output, Stream.concat(Stream.of(inputs), Stream.of(more)).toArray());
+    return pack(output, concat(inputs, more));
+  }
+
+  static Object[] concat(Object[] first, Object... second) {
+    return Stream.concat(Stream.of(first), Stream.of(second)).toArray();
   }
 
   Path packAnswer(Object... more) throws Exception {
@@ -89,6 +97,16 @@ abstract class Sandbox {
         .with("-cp", Command.pathList(Build.SHIM, Build.USER, bundle), "user.Main");
   }
 
+  /** Has a JVM run user.Steps, which does what its arguments say. */
+  static Command runSteps(Command java, Path bundle) {
+    return java.with("-cp", Command.pathList(Build.SHIM, Build.USER, bundle), "user.Steps");
+  }
+
+  static void assertPrints(Command command, Object... lines) throws Exception {
+    assertEquals(
+        Stream.of(lines).map(Object::toString).collect(Collectors.toList()), command.output());
+  }
+
   static Command jdkTool(String name) {
     return new Command(Build.JDK.resolve("bin").resolve(name), "-J-XX:TieredStopAtLevel=1");
   }
@@ -97,6 +115,23 @@ abstract class Sandbox {
     try (Stream<Path> files = Files.list(directory)) {
       return files.map(file -> file.getFileName().toString()).sorted().collect(Collectors.toList());
     }
+  }
+
+  /** The libraries that a program listed through programs.Maps. */
+  static List<Path> mapped(List<String> lines) {
+    return lines.stream()
+        .filter(line -> line.startsWith("mapped "))
+        .map(line -> Paths.get(line.substring("mapped ".length())))
+        .collect(Collectors.toList());
+  }
+
+  /** Those of them that should have come from a bundle, and did not. */
+  List<Path> systemCopies(List<String> lines) throws IOException {
+    Path jdk = Paths.get(System.getProperty("java.home")).toRealPath();
+    return mapped(lines).stream()
+        .filter(path -> !path.startsWith(root) && !path.startsWith(jdk))
+        .filter(path -> !path.getFileName().toString().matches(BASELINE))
+        .collect(Collectors.toList());
   }
 
   void assertRootIsEmpty() throws IOException {
@@ -114,6 +149,18 @@ abstract class Sandbox {
     assertEquals(code, error.code(), error.getMessage());
     assertContains(error.getMessage(), messageParts);
     return error;
+  }
+
+  void collectUntilRootIsEmpty() throws Exception {
+    collectUntil(
+        "the root is empty",
+        () -> {
+          if (JAVA == 8) {
+            // There the work falls to the next bundle that is opened.
+            assertFails(ErrorCode.NO_BUNDLE, () -> NativeBundle.open(new App().lookup(), "none"));
+          }
+          return names(root).isEmpty();
+        });
   }
 
   /** Collects garbage until a condition holds. The JVM unloads libraries some time after that. */

@@ -2,6 +2,7 @@ package org.nativebundle;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.Paths;
 import java.util.Collections;
@@ -42,16 +43,20 @@ class WrappersTest extends Sandbox {
 
   @Test
   void sqliteJdbcLoadsFromTheDirectory() throws Exception {
-    Path jar = pack("sqlite.jar", Build.debianJni("libsqlitejdbc.so"));
+    Path library = Build.debianJni("libsqlitejdbc.so");
+    Path jar = pack("sqlite.jar", library, "--property", "org.sqlite.lib.path=${BUNDLE}");
     List<String> lines = program("QuerySqlite", jar, "sqlite-jdbc.jar").output();
     assertRanFromTheBundle(lines, "42", "libsqlitejdbc.so", "libsqlite3.so.0");
   }
 
   @Test
-  void jnaLoadsFromTheDirectory() throws Exception {
-    Path jar = pack("twice.jar", library("twice"), "-L", Build.fixture("v2"));
-    List<String> lines = program("CallWithJna", jar, "jna.jar").output();
-    assertRanFromTheBundle(lines, "4", "libtwice.so", "libdependency.so.1");
+  void jnaGetsTheBundledSqliteThoughItsNameHasAVersion() throws Exception {
+    Path installed = Build.debianJni("libsqlitejdbc.so").resolveSibling("../libsqlite3.so.0");
+    Path link = Files.createSymbolicLink(folder.resolve("libsqlite3.so"), installed.toRealPath());
+    Path jar = pack("sqlite3.jar", installed);
+    Command program = program("CallWithJna", jar, "jna.jar");
+    List<String> lines = program.env("LD_LIBRARY_PATH", link.getParent()).output();
+    assertRanFromTheBundle(lines, "1 0", "libsqlite3.so.0");
   }
 
   @Test
@@ -62,15 +67,15 @@ class WrappersTest extends Sandbox {
     String directory = printed.substring(printed.indexOf(cache.toString()));
     Command main =
         runMain(jar, "-Dnativebundle.cache=" + cache, "-Djava.library.path=" + directory);
-    assertEquals(directory, main.with("by-name").output().get(1));
+    assertEquals(directory, main.env("NATIVEBUNDLE_HOOK", "off").with("by-name").output().get(1));
   }
 
   @Test
   void loadLibraryFindsTheBundleThroughFindLibrary() throws Exception {
     PluginLoader loader = new PluginLoader(packAnswer());
-    loader.bundle = loader.load();
+    loader.bundle = loader.load(Options.defaults().withHook(false));
     assertEquals(1, loader.call("count"));
-    loader.call("loadByName");
+    loader.loadLibrary("answer");
     assertEquals(2, loader.call("count"));
   }
 

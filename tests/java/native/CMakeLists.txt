@@ -24,6 +24,14 @@ java_fixture(answer answer.c answer lib java_dependency1)
 java_fixture(twice twice.c twice lib java_dependency1)
 java_fixture(extra extra.c extra lib)
 java_fixture(hook hook.c hook lib)
+java_fixture(eager eager.c eager lib java_dependency1)
+java_fixture(variable variable.c variable lib)
+
+# What the system has installed: another libanswer, and a library that is in no bundle.
+java_fixture(installed_answer "answer.c;dependency.c" answer installed)
+target_compile_definitions(java_installed_answer PRIVATE VALUE=9)
+target_link_options(java_installed_answer PRIVATE LINKER:-Bsymbolic)
+java_fixture(installed_extra extra.c extra installed)
 
 # A dependency that is left to the system, but is not on the loader's path.
 java_dependency(elsewhere elsewhere elsewhere 1)

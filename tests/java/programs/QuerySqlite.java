@@ -13,8 +13,7 @@ public final class QuerySqlite {
   private QuerySqlite() {}
 
   public static void main(String[] args) throws IOException, SQLException {
-    NativeBundle bundle = NativeBundle.load(MethodHandles.lookup(), "sqlite");
-    System.setProperty("org.sqlite.lib.path", bundle.directory().toString());
+    NativeBundle bundle = NativeBundle.open(MethodHandles.lookup(), "sqlite");
 
     try (Connection db = DriverManager.getConnection("jdbc:sqlite::memory:");
         ResultSet row = db.createStatement().executeQuery("select 6 * 7")) {

@@ -13,8 +13,7 @@ public final class SolveWithZ3 {
   private SolveWithZ3() {}
 
   public static void main(String[] args) throws IOException {
-    NativeBundle bundle = NativeBundle.load(MethodHandles.lookup(), "z3");
-    System.setProperty("z3.skipLibraryLoad", "true");
+    NativeBundle bundle = NativeBundle.open(MethodHandles.lookup(), "z3");
 
     Context z3 = new Context();
     BitVecExpr x = z3.mkBVConst("x", 8);

@@ -24,7 +24,7 @@ public final class Main {
     try {
       Path directory = Natives.load();
       if (Arrays.asList(args).contains("by-name")) {
-        Natives.loadByName();
+        Natives.loadLibrary("answer");
       }
       System.out.println(Natives.value());
       System.out.println(directory);

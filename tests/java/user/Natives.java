@@ -19,8 +19,12 @@ public final class Natives {
     return NativeBundle.load(MethodHandles.lookup(), "answer").directory();
   }
 
-  public static void loadByName() {
-    System.loadLibrary("answer");
+  public static void open() {
+    NativeBundle.open(MethodHandles.lookup(), "answer");
+  }
+
+  public static void loadLibrary(String name) {
+    System.loadLibrary(name);
   }
 
   public static void setHook(Runnable work) {
@@ -37,4 +41,6 @@ public final class Natives {
   public static native int count();
 
   public static native int extra();
+
+  public static native String variable();
 }

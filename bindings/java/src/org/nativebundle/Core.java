@@ -143,8 +143,10 @@ final class Core implements Consumer<Object> {
   /** The paths of the libraries that such a load names, and that the JVM can take as they are. */
   native byte[] plainLibraries(long handle, byte[] library);
 
-  /** Whether a loaded library has a JNI_OnLoad, "1" or "0", and then its methods' classes. */
-  static native byte[] exports(byte[] path);
+  static native boolean hasOnLoad(byte[] path);
+
+  /** The names of the classes that a loaded library has native methods for. */
+  static native byte[] exportedClasses(byte[] path);
 
   /** Installs the hook, given the path of the JDK's libjava as bytes. */
   @Override

@@ -1,5 +1,7 @@
 package org.nativebundle;
 
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Properties;
 
 /**
@@ -11,8 +13,12 @@ final class DeclaredProperties {
 
   private DeclaredProperties() {}
 
-  /** {@code declared} has each name and then its value, as {@link Core#properties} gives them. */
-  static void set(String[] declared) {
+  /**
+   * {@code declared} has each name and then its value, as {@link Core#properties} gives them.
+   * Returns the names of those that had another bundle's value.
+   */
+  static List<String> set(String[] declared) {
+    List<String> replaced = new ArrayList<>();
     Properties all = System.getProperties();
     synchronized (all) {
       for (int i = 0; i + 1 < declared.length; i += 2) {
@@ -20,9 +26,13 @@ final class DeclaredProperties {
         if (before == null || before.equals(all.getProperty(MARK + declared[i]))) {
           all.setProperty(declared[i], declared[i + 1]);
           all.setProperty(MARK + declared[i], declared[i + 1]);
+          if (before != null && !before.equals(declared[i + 1])) {
+            replaced.add(declared[i]);
+          }
         }
       }
     }
+    return replaced;
   }
 
   /** Takes out those that still point into a directory that is going. */

@@ -21,6 +21,7 @@ final class JniLoader {
   private final int which;
   private final Map<String, String> given;
   private boolean metAnotherLoader;
+  private boolean declinedAny;
 
   /** Adds to {@code given}: for each file name, the path by which the JVM knows that library. */
   JniLoader(Core core, int which, Map<String, String> given) {
@@ -34,21 +35,38 @@ final class JniLoader {
     return metAnotherLoader;
   }
 
-  /** Called by the core for a JNI library. It turns whatever is thrown into its own error. */
-  private void load(byte[] path) throws Throwable {
+  boolean declinedAny() {
+    return declinedAny;
+  }
+
+  /**
+   * Called by the core for a JNI library. Returns whether the JVM has it now. The core turns
+   * whatever is thrown into its own error.
+   */
+  private boolean load(byte[] path) throws Throwable {
     File file = new File(Core.decode(path));
-    if (which == NONE || given.containsKey(file.getName())) {
-      return;
+    if (given.containsKey(file.getName())) {
+      return true;
     }
-    List<String> exports = Arrays.asList(Core.fields(Core.exports(path)));
-    List<String> classes = exports.subList(1, Math.max(1, exports.size() - 1));
-    if (which == PASSIVE && !("0".equals(exports.get(0)) && hasAny(core.loader(), classes))) {
-      return;
+    if (which == NONE || which == PASSIVE && !isPassive(path)) {
+      declinedAny = true;
+      return false;
     }
     give(file);
+    List<String> classes = classesOf(path);
     if (!classes.isEmpty() && !classes.contains(core.caller().getName())) {
       JniAdvice.warnIfRelocated(core, file.getName(), classes);
     }
+    return true;
+  }
+
+  private boolean isPassive(byte[] path) {
+    return !Core.hasOnLoad(path) && hasAny(core.loader(), classesOf(path));
+  }
+
+  private static List<String> classesOf(byte[] path) {
+    String[] fields = Core.fields(Core.exportedClasses(path));
+    return Arrays.asList(Arrays.copyOf(fields, fields.length - 1));
   }
 
   /** Has the JVM load a file, unless it has one of that name from this bundle already. */

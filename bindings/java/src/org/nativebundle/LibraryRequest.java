@@ -1,7 +1,9 @@
 package org.nativebundle;
 
 import java.util.ArrayList;
+import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Map;
 
 /** One call of System.loadLibrary or System.load, for a file name that some open bundle has. */
 final class LibraryRequest {
@@ -10,6 +12,9 @@ final class LibraryRequest {
   private final StackTraceElement[] stack = new Throwable().getStackTrace();
   /** Where Runtime is on the stack, or the stack's length if traces are off. */
   private final int runtimeFrame;
+
+  /** What each bundle had for the file when it was asked. A failed opening may close it since. */
+  private final Map<OpenBundle, String[]> matches = new IdentityHashMap<>();
 
   LibraryRequest(String file, ClassLoader loader) {
     this.file = file;
@@ -32,7 +37,7 @@ final class LibraryRequest {
     List<OpenBundle> bundles = new ArrayList<>();
     for (OpenBundle bundle : OpenBundle.all()) {
       ClassLoader opener = bundle.loader();
-      if (opener != null && (byPath || (opener == loader) == own) && bundle.match(file) != null) {
+      if (opener != null && (byPath || (opener == loader) == own) && has(bundle)) {
         bundles.add(bundle);
       }
     }
@@ -43,6 +48,14 @@ final class LibraryRequest {
       prepareForLoadByPath(bundles);
     }
     return null;
+  }
+
+  private boolean has(OpenBundle bundle) {
+    String[] match = bundle.match(file);
+    if (match != null) {
+      matches.put(bundle, match);
+    }
+    return match != null;
   }
 
   /**
@@ -62,7 +75,7 @@ final class LibraryRequest {
     Class<?> opener = bundle == null ? null : bundle.opener();
     if (opener != null) {
       Core core = new Core(opener, bundle.options());
-      bundle.load(core, bundle.match(file)[Core.MATCH_NAME], JniLoader.NONE);
+      bundle.load(core, matches.get(bundle)[Core.MATCH_NAME], JniLoader.NONE);
     }
   }
 
@@ -71,9 +84,9 @@ final class LibraryRequest {
       return null;
     }
     OpenBundle chosen = bundles.get(0);
-    String[] match = chosen.match(file);
+    String[] match = matches.get(chosen);
     for (OpenBundle other : bundles.subList(1, bundles.size())) {
-      String hash = other.match(file)[Core.MATCH_SHA256];
+      String hash = matches.get(other)[Core.MATCH_SHA256];
       if (hash.isEmpty() || !hash.equals(match[Core.MATCH_SHA256])) {
         throw NativeBundleError.of(
             ErrorCode.AMBIGUOUS,
@@ -83,21 +96,26 @@ final class LibraryRequest {
                 + NativeBundleError.detail("fix", "rename one, or use a class loader for each"),
             null);
       }
-      if (other.hasGiven(other.match(file)[Core.MATCH_NAME])) {
+      if (other.hasGiven(matches.get(other)[Core.MATCH_NAME])) {
         chosen = other;
       }
     }
-    return chosen.loadByName(core(chosen), chosen.match(file)[Core.MATCH_NAME]);
+    return chosen.loadByName(core(chosen), matches.get(chosen)[Core.MATCH_NAME]);
   }
 
-  /** A loader that sees a bundle which another has opened gets a copy of its own. */
+  /**
+   * A loader that sees a bundle which another has opened gets a copy of its own, if this shim will
+   * live as long as it does.
+   */
   private List<OpenBundle> openOwnCopies(List<OpenBundle> others) {
     List<OpenBundle> copies = new ArrayList<>();
     OpenBundle outOfReach = null;
+    ClassLoader shim = LibraryRequest.class.getClassLoader();
+    boolean served = shim == null || descends(loader, shim);
     for (OpenBundle other : others) {
-      if (loader.getResource(ResourceSource.manifestOf(other.name())) != null) {
+      if (served && loader.getResource(ResourceSource.manifestOf(other.name())) != null) {
         OpenBundle copy = OpenBundle.get(core(other), other.name(), false).openBundle();
-        if (copy.match(file) != null && !copies.contains(copy)) {
+        if (has(copy) && !copies.contains(copy)) {
           copies.add(copy);
         }
       } else if (descends(loader, other.loader()) || descends(other.loader(), loader)) {
@@ -108,10 +126,11 @@ final class LibraryRequest {
       throw NativeBundleError.of(
           ErrorCode.NO_BUNDLE,
           outOfReach.name(),
-          "System.loadLibrary asks for " + file + " from a class loader that cannot see the bundle"
+          "System.loadLibrary asks for " + file + " from a class loader that is out of its reach"
               + NativeBundleError.detail("asked by", loader.toString())
               + NativeBundleError.detail("opened by", String.valueOf(outOfReach.loader()))
-              + NativeBundleError.detail("fix", "put the bundle beside the wrapper's classes"),
+              + NativeBundleError.detail(
+                  "fix", "put the bundle and nativebundle.jar on that loader's class path"),
           null);
     }
     return copies;

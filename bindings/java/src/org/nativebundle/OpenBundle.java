@@ -151,13 +151,22 @@ final class OpenBundle {
       String[] info = Core.fields(core.info(handle));
       boolean shared = "1".equals(info[Core.INFO_CACHED]) || "1".equals(info[Core.INFO_OVERRIDDEN]);
       privateDirectory = shared ? null : info[Core.INFO_DIRECTORY];
+      boolean first = properties == null;
       properties = Core.fields(declared);
-      DeclaredProperties.set(properties);
+      List<String> replaced = DeclaredProperties.set(properties);
+      if (first && !replaced.isEmpty()) {
+        core.warn(
+            "bundle \"" + name + "\" changes the system properties " + replaced
+                + ", which another bundle in this process has set");
+      }
     }
   }
 
   /** Loads a library, or the entries for null. {@code which} is one of JniLoader's constants. */
   synchronized void load(Core core, String library, int which) {
+    if (handle == 0) {
+      open(core); // the hook found it while another thread was failing to load it
+    }
     byte[] wanted = Core.encode(library);
     JniLoader jniLoader = new JniLoader(core, which, given);
     try {
@@ -169,7 +178,7 @@ final class OpenBundle {
       }
       core.load(handle, wanted, jniLoader);
     }
-    if (which != JniLoader.NONE) {
+    if (which != JniLoader.NONE && !jniLoader.declinedAny()) {
       givePlainLibraries(core, wanted);
     }
   }

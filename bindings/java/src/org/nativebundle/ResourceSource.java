@@ -60,7 +60,8 @@ final class ResourceSource {
         return new Duplicates(core, name, folder, copies).open(allowCache);
       }
       URL url = copies.isEmpty() ? null : copies.get(0);
-      try (ResourcePlace place = url == null ? null : ResourcePlace.ofResource(core.loader(), url)) {
+      try (ResourcePlace place =
+          url == null ? null : ResourcePlace.ofResource(core.loader(), url)) {
         byte[] manifest = null;
         ZipEntry entry = place == null ? null : place.entry(folder, MANIFEST);
         InputStream in = entry == null ? null : place.open(folder, MANIFEST);
@@ -92,7 +93,8 @@ final class ResourceSource {
     connection.setUseCaches(false);
     InputStream in = connection.getInputStream();
     boolean inJar = connection instanceof JarURLConnection;
-    return readManifest(name, url, in, inJar ? ((JarURLConnection) connection).getJarEntry() : null);
+    ZipEntry entry = inJar ? ((JarURLConnection) connection).getJarEntry() : null;
+    return readManifest(name, url, in, entry);
   }
 
   /** The JDK checks no JAR entry's CRC-32, and nothing else guards a manifest that has no seal. */

@@ -1,0 +1,49 @@
+package org.nativebundle;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+
+class AgentTest extends Sandbox {
+  /** The shim is not on the class path, and an installed libanswer would give 9. */
+  private Command app(String items, Path... bundles) {
+    return java()
+        .with("-javaagent:" + Build.SHIM + items)
+        .with("-Djava.library.path=" + Build.fixture("installed"))
+        .with("-cp", Command.pathList(bundles) + ":" + Build.USER, "user.Steps");
+  }
+
+  private Path packEager() throws Exception {
+    return pack("eager.jar", library("eager"), "-L", Build.fixture("v1"));
+  }
+
+  @Test
+  void servesWrappersFromBundlesByNameAndByPath() throws Exception {
+    Command app = app("=answer," + packEager(), packAnswer());
+    assertPrints(app.with("library=answer", "value", "eager"), 1, 11);
+    assertRootIsEmpty();
+  }
+
+  @Test
+  void bindsTheMethodsOfAWrapperThatLoadsNothing() throws Exception {
+    assertPrints(app("=answer", packAnswer()).with("value"), 1);
+  }
+
+  @Test
+  void servesAnApplicationInALoaderOfItsOwn() throws Exception {
+    Command app = app("=" + packAnswer() + "," + packEager());
+    Command.Result result = app.with("in-child=library:answer,value,eager").run();
+    assertEquals("[1, 11]", result.lines().toString());
+    assertEquals("", result.err);
+  }
+
+  @Test
+  void aMistakeEndsTheProgramWithAMessage() throws Exception {
+    assertContains(app("").failure(), "needs the name or the JAR of each bundle");
+    assertContains(app("=absent").failure(), "cannot load bundle \"absent\"");
+    assertContains(app("=" + folder.resolve("absent.jar")).failure(), "absent.jar", "cannot read");
+    assertContains(app("=" + Build.USER).failure(), "it holds no bundle");
+    assertRootIsEmpty();
+  }
+}

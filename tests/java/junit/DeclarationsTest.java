@@ -1,0 +1,61 @@
+package org.nativebundle;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertNull;
+
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+/** What a bundle declares with --env and --property. */
+class DeclarationsTest extends Sandbox {
+  private static final String DATA = "=${BUNDLE}/data";
+
+  private Path packDeclaring() throws Exception {
+    return packAnswer(
+        library("variable"), "--env", "ANSWER_DATA" + DATA, "--property", "answer.data" + DATA);
+  }
+
+  private static List<String> report(Command command) throws Exception {
+    return command
+        .with("getenv=ANSWER_DATA", "load=answer", "variable", "getenv=ANSWER_DATA")
+        .with("property=answer.data", "directory=answer")
+        .output();
+  }
+
+  @Test
+  void nativeAndJavaCodeSeeThem() throws Exception {
+    List<String> lines = report(runSteps(java(), packDeclaring()));
+    String data = lines.get(4) + "/data";
+    assertEquals(Arrays.asList("null null", data, data + " " + data, data), lines.subList(0, 4));
+  }
+
+  @Test
+  void theUsersValuesWin() throws Exception {
+    Command java = java().with("-Danswer.data=mine").env("ANSWER_DATA", "own");
+    List<String> lines = report(runSteps(java, packDeclaring()));
+    assertEquals(Arrays.asList("own own", "own", "own own", "mine"), lines.subList(0, 4));
+  }
+
+  @Test
+  void aLaterLoaderReplacesThemAndTheyGoWithTheDirectory() throws Exception {
+    Path jar = packDeclaring();
+    App first = App.withItsOwnShim(jar);
+    assertEquals(first.call("load") + "/data", System.getProperty("answer.data"));
+    App second = new App(jar);
+    StringBuilder log = new StringBuilder();
+    Options options = Options.defaults().withLogSink((level, text) -> log.append(text));
+    String data = second.load(options).directory() + "/data";
+    assertContains(log.toString(), "changes ANSWER_DATA", "system properties [answer.data]");
+    assertEquals(data, System.getProperty("answer.data"));
+    assertEquals(data, System.getenv("ANSWER_DATA"));
+    assertEquals(data, new Command("printenv", "ANSWER_DATA").output().get(0));
+
+    first = null;
+    second = null;
+    collectUntilRootIsEmpty();
+    assertNull(System.getProperty("answer.data"));
+    assertNull(System.getenv("ANSWER_DATA"));
+  }
+}

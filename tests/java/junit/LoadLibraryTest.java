@@ -1,0 +1,252 @@
+package org.nativebundle;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+
+import java.lang.ref.WeakReference;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.Paths;
+import java.util.Arrays;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** A wrapper's own System.loadLibrary. The bundled libanswer gives 1, and the installed one 9. */
+class LoadLibraryTest extends Sandbox {
+  private static final Path INSTALLED = Build.fixture("installed");
+
+  private Command steps(Path bundle, Object... jvmOptions) {
+    return runSteps(java().with("-Djava.library.path=" + INSTALLED).with(jvmOptions), bundle);
+  }
+
+  private Path packEager(Object... more) throws Exception {
+    Object[] inputs = {library("eager"), "-L", Build.fixture("v2")};
+    return pack("eager.jar", concat(inputs, more));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"open", "load", "preload"})
+  void getsTheBundledLibraryAndOthersKeepLoading(String call) throws Exception {
+    Command command =
+        steps(packAnswer())
+            .with(call + "=answer", "library=answer", "value", "count", "library=answer", "count")
+            .with("library=extra", "extra")
+            .env("LD_DEBUG", "files");
+    Command.Result result = command.run();
+    assertEquals(Arrays.asList("1", "1", "2", "7"), result.lines());
+    assertContains(result.err, INSTALLED.resolve("libextra.so"));
+    assertFalse(result.err.contains(INSTALLED.resolve("libanswer.so").toString()));
+    assertFalse(result.err.contains("nativebundle: "));
+    assertRootIsEmpty();
+  }
+
+  @Test
+  void holdsAfterTheJitHasWarmedUpAndThroughAMethodReference() throws Exception {
+    Command command =
+        steps(packAnswer(), "-Xbatch", "-XX:-TieredCompilation", "-XX:CompileThreshold=500")
+            .without("-XX:TieredStopAtLevel=1")
+            .with("warm-up", "open=answer", "warm-up", "library-by-reference=answer", "value");
+    assertPrints(command, 1);
+  }
+
+  @Test
+  void findsDependenciesVersionedFilesAndAliases() throws Exception {
+    Path jar = packAnswer("--alias", "reply=libanswer.so");
+    assertPrints(steps(jar).with("open=answer", "library=dependency", "library=reply", "value"), 1);
+  }
+
+  @Test
+  void aPathStillGetsThatFile() throws Exception {
+    Path other = INSTALLED.resolve("libanswer.so");
+    assertPrints(steps(packAnswer()).with("open=answer", "path=" + other, "value"), 9);
+  }
+
+  @Test
+  void theJdkKeepsItsOwnLibraries() throws Exception {
+    Path jar = pack("net.jar", Files.copy(library("extra"), folder.resolve("libnio.so")));
+    App app = new App(jar);
+    NativeBundle bundle = NativeBundle.open(app.lookup(), "net");
+    UnsatisfiedLinkError refusal =
+        assertThrows(UnsatisfiedLinkError.class, () -> app.loadLibrary("nio"));
+    assertContains(refusal.getMessage(), "already loaded in another classloader");
+    assertFalse(bundle.report().files().get(0).loaded());
+  }
+
+  @Test
+  void aSettingTurnsItOff() throws Exception {
+    Path jar = packAnswer();
+    Object[] steps = {"open=answer", "library=answer", "value"};
+    assertPrints(steps(jar, "-Dnativebundle.hook=off").with(steps), 9);
+    assertPrints(steps(jar).env("NATIVEBUNDLE_HOOK", "off").with(steps), 9);
+    Command.Result misspelt = steps(jar, "-Dnativebundle.hook=of").with(steps).run();
+    assertEquals(Arrays.asList("1"), misspelt.lines());
+    assertContains(misspelt.err, "nativebundle.hook is \"of\", not on or off");
+
+    App app = new App(jar);
+    app.load(Options.defaults().withHook(false));
+    Throwable missed = assertThrows(UnsatisfiedLinkError.class, () -> app.loadLibrary("answer"));
+    assertContains(missed.getMessage(), "no answer in java.library.path");
+  }
+
+  @Test
+  void anUnknownJvmIsToldOfAndStillLoads() throws Exception {
+    Path patch = folder.resolve("patch");
+    String name = (JAVA == 8 ? "sun" : "jdk/internal") + "/misc/VM.class";
+    byte[] bytes = Zips.bytes(ClassLoader.getSystemResourceAsStream(name));
+    String renamed =
+        new String(bytes, StandardCharsets.ISO_8859_1).replace("latestUser", "newestUser");
+    Files.createDirectories(patch.resolve(name).getParent());
+    Files.write(patch.resolve(name), renamed.getBytes(StandardCharsets.ISO_8859_1));
+    String option = (JAVA == 8 ? "-Xbootclasspath/p:" : "--patch-module=java.base=") + patch;
+
+    Command.Result result = steps(packAnswer(), option).with("load=answer", "value").run();
+    assertEquals(Arrays.asList("1"), result.lines());
+    assertContains(result.err, "System.loadLibrary will not find", "latestUserDefinedLoader");
+  }
+
+  @Test
+  void aFailureReachesTheWrapperAndNoOtherCopyIsTried() throws Exception {
+    Path twice = Build.fixture("lib/libelsewhere_user.so");
+    Path jar = packAnswer("--plugin", twice, "--system", "libelsewhere.so");
+    App app = new App(jar);
+    app.load();
+    assertFails(ErrorCode.LOAD_FAILED, () -> app.loadLibrary("elsewhere_user"), "libelsewhere.so");
+  }
+
+  @Test
+  void aNameThatTwoBundlesHaveIsRefusedUnlessTheyAgree() throws Exception {
+    Path extra = Files.copy(library("extra"), folder.resolve("libanswer.so"));
+    Path same = pack("same.jar", library("answer"), "-L", Build.fixture("v1"));
+    App app = new App(packAnswer(), same, pack("other.jar", extra));
+    NativeBundle.open(app.lookup(), "same");
+    app.load();
+    app.loadLibrary("answer");
+    assertEquals(1, app.call("value"));
+    assertFalse(NativeBundle.open(app.lookup(), "same").report().files().get(1).loaded());
+    NativeBundle.open(app.lookup(), "other");
+    assertFails(ErrorCode.AMBIGUOUS, () -> app.loadLibrary("answer"), "\"other\"");
+  }
+
+  @ParameterizedTest(name = "a shim in each: {0}, cache: {1}")
+  @CsvSource({"false,false", "false,true", "true,false", "true,true"})
+  void eachLoaderGetsItsOwnCopy(boolean ownShim, boolean cache) throws Exception {
+    if (cache) {
+      System.setProperty("nativebundle.cache", folder.resolve("cache").toString());
+    }
+    Path jar = packAnswer();
+    App[] apps = new App[3];
+    for (int i = 0; i < apps.length; i++) {
+      apps[i] = ownShim ? App.withItsOwnShim(jar) : new App(jar);
+      apps[i].call("open");
+    }
+    for (App app : apps) {
+      app.loadLibrary("answer");
+      app.loadLibrary("dependency");
+      assertEquals(1, app.call("count"));
+    }
+    assertEquals(2, apps[0].call("count"));
+  }
+
+  @Test
+  void aChildOfTheLoaderThatOpenedGetsItsOwnCopy() throws Exception {
+    Command command =
+        steps(packAnswer())
+            .with("load=answer", "count", "in-child=library:answer,value,count", "count");
+    assertPrints(command, 1, 1, 1, 2);
+    assertRootIsEmpty();
+  }
+
+  @Test
+  void aSiblingThatSeesTheBundleGetsItsOwnCopy() throws Exception {
+    Path jar = packAnswer();
+    App first = new App(jar);
+    first.load();
+    assertEquals(1, first.call("count"));
+    App second = new App(jar);
+    second.loadLibrary("answer");
+    assertEquals(1, second.call("count"));
+    assertEquals(2, first.call("count"));
+  }
+
+  @Test
+  void aParentThatCannotSeeTheBundleIsToldSo() throws Exception {
+    App parent = new App();
+    App child = App.before(parent, pack("lone.jar", renamed("extra", "lone")));
+    NativeBundle bundle = NativeBundle.open(child.lookup(), "lone");
+    assertFails(ErrorCode.NO_BUNDLE, () -> parent.loadLibrary("lone"), "out of its reach");
+
+    App stranger = new App();
+    Throwable missed = assertThrows(UnsatisfiedLinkError.class, () -> stranger.loadLibrary("lone"));
+    assertContains(missed.getMessage(), "no lone in java.library.path");
+    assertFalse(bundle.report().files().get(0).loaded());
+  }
+
+  private Path renamed(String library, String name) throws Exception {
+    return Files.copy(library(library), folder.resolve("lib" + name + ".so"));
+  }
+
+  @ParameterizedTest(name = "a shim of its own: {0}")
+  @ValueSource(booleans = {false, true})
+  void doesNotKeepALoaderAlive(boolean ownShim) throws Exception {
+    Path jar = packAnswer();
+    App app = ownShim ? App.withItsOwnShim(jar) : new App(jar);
+    app.call("open");
+    app.loadLibrary("answer");
+    WeakReference<App> weak = new WeakReference<>(app);
+    app = null;
+    collectUntil("the loader is collected", () -> weak.get() == null);
+  }
+
+  @Test
+  void theHookOutlivesTheShimThatInstalledIt() throws Exception {
+    String classPath = Command.pathList(Build.fixture("programs.jar"));
+    Command command =
+        java().with("-cp", classPath, "programs.Redeploy", Build.SHIM, Build.USER, packAnswer());
+    assertPrints(command, 1, 1, 1);
+  }
+
+  @Test
+  void aRequestFromInsideJniOnLoadIsServed() throws Exception {
+    App app = new App(packAnswer(library("hook")));
+    app.runInsideJniOnLoad(
+        () -> {
+          app.loadLibrary("hook");
+          app.loadLibrary("answer");
+          assertEquals(1, app.call("count"));
+        });
+    NativeBundle.open(app.lookup(), "answer").load("hook");
+    assertEquals(2, app.call("count"));
+  }
+
+  @Test
+  void aWrapperThatMustDoItsOwnLoadCan() throws Exception {
+    Path jar = packEager();
+    assertPrints(steps(jar).with("open=eager", "eager"), 12);
+    assertContains(
+        steps(jar).with("load=eager").failure(), "initialized user.Eager", "open in place of load");
+  }
+
+  @Test
+  void aWrapperThatLoadsByPathFindsItsDependencies() throws Exception {
+    Path jar = packEager("--property", "eager.path=${BUNDLE}/libeager.so");
+    assertPrints(steps(jar).with("open=eager", "eager", "load=eager", "eager"), 12, 12);
+    assertPrints(steps(jar, "-Dnativebundle.hook=off").with("preload=eager", "eager"), 12);
+  }
+
+  @Test
+  void preloadBindsNothingUntilALaterLoad() throws Exception {
+    App app = new App(packAnswer(library("extra")));
+    NativeBundle bundle = NativeBundle.open(app.lookup(), "answer");
+    bundle.preload();
+    String maps = String.join("\n", Files.readAllLines(Paths.get("/proc/self/maps")));
+    assertContains(maps, bundle.find("answer"), bundle.find("extra"));
+    assertThrows(UnsatisfiedLinkError.class, () -> app.call("value"));
+    bundle.load();
+    assertEquals(1, app.call("value"));
+    assertEquals(7, app.call("extra"));
+  }
+}

@@ -1,0 +1,96 @@
+package user;
+
+import java.lang.invoke.MethodHandles;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.util.Collections;
+import org.nativebundle.NativeBundle;
+
+/** Does what each argument says, in order, and prints the results. */
+public final class Steps {
+  private Steps() {}
+
+  public static void main(String[] steps) throws Exception {
+    for (String step : steps) {
+      String[] parts = (step + "=").split("=", -1);
+      run(parts[0], parts[1]);
+    }
+  }
+
+  private static void run(String verb, String name) throws Exception {
+    switch (verb) {
+      case "open":
+        NativeBundle.open(MethodHandles.lookup(), name);
+        break;
+      case "load":
+        NativeBundle.load(MethodHandles.lookup(), name);
+        break;
+      case "preload":
+        NativeBundle.open(MethodHandles.lookup(), name).preload();
+        break;
+      case "library":
+        System.loadLibrary(name);
+        break;
+      case "library-by-reference":
+        Collections.singleton(name).forEach(System::loadLibrary);
+        break;
+      case "path":
+        System.load(name);
+        break;
+      case "warm-up":
+        warmUp();
+        break;
+      case "in-child":
+        runInChild(name.split(","));
+        break;
+      default:
+        System.out.println(result(verb, name));
+    }
+  }
+
+  private static Object result(String verb, String name) throws Exception {
+    switch (verb) {
+      case "eager":
+        return Eager.VALUE;
+      case "getenv":
+        return System.getenv(name) + " " + System.getenv().get(name);
+      case "property":
+        return System.getProperty(name);
+      case "directory":
+        return NativeBundle.open(MethodHandles.lookup(), name).directory();
+      default:
+        return Natives.class.getMethod(verb).invoke(null);
+    }
+  }
+
+  /** Has the JIT compile the JDK's search. */
+  private static void warmUp() {
+    for (int i = 0; i < 3000; i++) {
+      try {
+        System.loadLibrary("absent");
+      } catch (UnsatisfiedLinkError expected) {
+        continue;
+      }
+    }
+  }
+
+  /** As a launcher does, gives the application's classes a loader of their own. */
+  private static void runInChild(String[] steps) throws Exception {
+    URL classes = Steps.class.getProtectionDomain().getCodeSource().getLocation();
+    ClassLoader child =
+        new URLClassLoader(new URL[] {classes}, Steps.class.getClassLoader()) {
+          @Override
+          protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
+            Class<?> loaded = findLoadedClass(name);
+            if (loaded != null) {
+              return loaded;
+            }
+            return name.startsWith("user.") ? findClass(name) : super.loadClass(name, resolve);
+          }
+        };
+    for (int i = 0; i < steps.length; i++) {
+      steps[i] = steps[i].replace(':', '=');
+    }
+    child.loadClass("user.Steps").getMethod("main", String[].class).invoke(null, (Object) steps);
+  }
+}
