@@ -30,8 +30,8 @@ std::string info_fields(const nb_bundle* bundle) {
 
 std::string property_fields(const nb_bundle* bundle) {
   std::string fields;
-  for (std::size_t index = 0; const nb_variable* next = nb_bundle_property(bundle, index);
-       ++index) {
+  for (std::size_t index = 0; nb_bundle_property(bundle, index) != nullptr; ++index) {
+    const nb_variable* next = nb_bundle_property(bundle, index);
     add_text(fields, next->name);
     add_text(fields, next->value);
   }

@@ -67,7 +67,7 @@ jclass core_class(JNIEnv* env) {
 
 /// The JDK loads its own libraries through here too, even while it reads a class from a JAR. So no
 /// Java code runs for those, and they win as they do over java.library.path.
-jstring find(JNIEnv* env, jstring file, jboolean own) noexcept {
+jstring find_in_bundles(JNIEnv* env, jstring file, jboolean own) noexcept {
   return native_method(env, nullptr, [&](Call& call) -> jstring {
     const std::string name = call.to_text(file);
     if (os::status(os::join(jvm().folder, name)).kind != os::Kind::missing ||
@@ -89,7 +89,7 @@ jstring find(JNIEnv* env, jstring file, jboolean own) noexcept {
 }
 
 Finder& this_finder() {
-  static Finder finder{is_own_load, find, nullptr};
+  static Finder finder{is_own_load, find_in_bundles, nullptr};
   return finder;
 }
 

@@ -45,7 +45,8 @@ struct JniLoader {
 
 std::vector<const nb_file*> entries_of(const nb_bundle* bundle) {
   std::vector<const nb_file*> entries;
-  for (std::size_t index = 0; const nb_file* file = nb_bundle_file(bundle, index); ++index) {
+  for (std::size_t index = 0; index < nb_bundle_info(bundle)->file_count; ++index) {
+    const nb_file* file = nb_bundle_file(bundle, index);
     if (file->role == NB_ROLE_ENTRY) {
       entries.push_back(file);
     }

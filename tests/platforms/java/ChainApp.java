@@ -13,6 +13,7 @@ public final class ChainApp {
     }
     if (files.length == 0) {
       NativeBundle bundle = NativeBundle.load(MethodHandles.lookup(), "chain");
+      System.loadLibrary("top_jni"); // as a wrapper would
       System.out.println("directory " + bundle.directory());
     }
     String os = System.getProperty("os.name");
