@@ -205,7 +205,8 @@ final class Core implements Consumer<Object> {
     if (sink != null) {
       sink.log(LogLevel.values()[level - 1], decode(message));
     } else {
-      System.err.println("nativebundle: " + decode(message));
+      String label = level == LogLevel.WARN.ordinal() + 1 ? "warning: " : "";
+      System.err.println("nativebundle: " + label + decode(message));
     }
   }
 
