@@ -7,8 +7,9 @@ include("${PROJECT_SOURCE_DIR}/cmake/llvm.cmake")
 add_library(nativebundle_packer STATIC
   commands/build.cpp commands/check.cpp commands/extract.cpp commands/inspect.cpp
   commands/merge.cpp commands/sign.cpp commands/verify.cpp
-  plan/check_hazards.cpp plan/check_loadable.cpp plan/extras.cpp plan/inputs.cpp
-  plan/library_set.cpp plan/order.cpp plan/policy.cpp plan/resolve.cpp plan/search.cpp
+  plan/check_hazards.cpp plan/check_loadable.cpp plan/extras.cpp plan/groups.cpp plan/inputs.cpp
+  plan/library_set.cpp plan/lookups.cpp plan/order.cpp plan/policy.cpp plan/resolve.cpp
+  plan/scopes.cpp plan/search.cpp plan/search_order.cpp plan/system_symbols.cpp
   read/archive.cpp read/binary.cpp read/elf.cpp read/files.cpp read/macho.cpp read/paths.cpp
   read/pe.cpp read/whole_file.cpp read/zip_entries.cpp
   recipe/config.cpp recipe/package.cpp recipe/recipe.cpp

@@ -5,12 +5,12 @@ add_library(nativebundle_objects OBJECT
   bundle.cpp settings.cpp
   choose/choose.cpp choose/cuda.cpp choose/system_libraries.cpp
   directory/cache.cpp directory/directory.cpp directory/roots.cpp directory/sweep.cpp
-  format/closure.cpp format/file_names.cpp format/layout.cpp format/manifest.cpp
-  format/parse_manifest.cpp format/platform.cpp format/symbol_versions.cpp
-  load/clash.cpp load/diagnosis.cpp load/loader.cpp load/lookup.cpp
+  format/closure.cpp format/elf_names.cpp format/file_names.cpp format/layout.cpp
+  format/manifest.cpp format/parse_manifest.cpp format/platform.cpp format/symbol_versions.cpp
   source/callback_source.cpp source/find_manifest.cpp source/source.cpp
   unpack/damage.cpp unpack/frame_decoder.cpp unpack/object.cpp unpack/recheck.cpp unpack/unpack.cpp
   unpack/workers.cpp)
+add_subdirectory(load)
 add_subdirectory(os)
 target_link_libraries(nativebundle_objects PRIVATE
   nativebundle_json nativebundle_sha256 nativebundle_spdlog nativebundle_zstd)

@@ -47,7 +47,7 @@ Bundle::Bundle(Source& source, Settings settings)
   });
   directory_path_ = directory_->path();
   requests_.resize(variant().files.size());
-  loader_.emplace(variant(), directory_path_, settings_);
+  loader_.emplace(Site{variant(), directory_path_, settings_, *system_});
   settings_.log.info("bundle " + in_quotes(location_.bundle) + ", variant " +
                      in_quotes(variant().name) + ", is in " + directory_path_);
 }
@@ -70,7 +70,8 @@ void Bundle::choose() {
     if (auto unmet = unmet_requirement(candidate.requirements)) {
       return unmet;
     }
-    system_.emplace(candidate, settings_.system_search, settings_.log);
+    system_.emplace(candidate, settings_.system_search, settings_.log,
+                    &candidate != &manifest_.variants.back());
     return system_->provide(Closure(candidate, candidate.entries));
   });
   for (const PassedOver& passed : choice_.passed_over) {
@@ -134,8 +135,9 @@ void Bundle::load(const std::vector<std::size_t>& files, const JniLoader& jni_lo
 const os::Library& Bundle::begin_use(std::size_t file) {
   const std::lock_guard lock(mutex_);
   load_locked({file}, {});
+  const os::Library& library = *about(location_, [&] { return &loader_->library(file); });
   ++uses_;
-  return loader_->library(file);
+  return library;
 }
 
 void Bundle::end_use(std::size_t file, bool unload) {
@@ -170,13 +172,7 @@ void Bundle::load_locked(const std::vector<std::size_t>& files, const JniLoader&
       throw Error(NB_CLOSED, "it has been closed");
     }
     if (!std::all_of(files.begin(), files.end(), is_done)) {
-      timed(nanoseconds_[NB_STAGE_LOAD], [&] {
-        const Closure closure(variant(), files);
-        if (const auto problem = system_->provide(closure)) {
-          throw Error(NB_LOAD_FAILED, *problem);
-        }
-        loader_->load(closure, jni_loader);
-      });
+      timed(nanoseconds_[NB_STAGE_LOAD], [&] { loader_->load(files, jni_loader); });
     }
   });
   for (const std::size_t file : files) {

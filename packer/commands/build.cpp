@@ -4,6 +4,7 @@
 #include "format/platform.hpp"
 #include "plan/checks.hpp"
 #include "plan/extras.hpp"
+#include "plan/groups.hpp"
 #include "plan/inputs.hpp"
 #include "plan/order.hpp"
 #include "plan/resolve.hpp"
@@ -37,18 +38,19 @@ Recipe load_recipe(const BuildArguments& arguments, Diagnostics& diagnostics) {
   }
 }
 
-void plan_elf_edits(Plan& plan, const Recipe& recipe, const Search& search, Files& files,
+void plan_elf_edits(Plan& plan, const Recipe& recipe, SystemSymbols& system, Files& files,
                     Diagnostics& diagnostics) {
   RepairLog repairs(!recipe.no_repair, diagnostics);
-  link_symbols(plan, search, repairs, diagnostics);
+  link_symbols(plan, system, repairs, diagnostics);
   if (recipe.isolate) {
-    put_in_load_order(plan);
     isolate_statics(plan, diagnostics);
   }
   repair_imports(plan, recipe.isolate, repairs);
   if (recipe.isolate) {
-    isolate_names(plan, files);
+    isolate_names(plan, files, diagnostics);
   }
+  put_in_load_order(plan);
+  plan.variant.needs_groups = plan.variant.needs_groups || imports_need_groups(plan);
 }
 
 /// Every pass that only decides. Nothing is written until all plans have passed.
@@ -58,11 +60,16 @@ void make_plan(Plan& plan, const std::vector<Input>& inputs, const Recipe& recip
   const bool complete = resolve(plan, inputs, search, files, diagnostics);
   choose_entries(plan.variant);
   put_in_load_order(plan);
-  if (complete && is_linux(plan.platform)) {
-    plan_elf_edits(plan, recipe, search, files, diagnostics);
+  SystemSymbols system(plan, search);
+  const bool is_whole_elf = complete && is_linux(plan.platform);
+  if (is_whole_elf) {
+    plan_elf_edits(plan, recipe, system, files, diagnostics);
   }
   add_data(plan, recipe, files, diagnostics);
   put_in_load_order(plan);
+  if (is_whole_elf) {
+    plan_groups(plan, system);
+  }
   check_loadable(plan, diagnostics);
   check_hazards(plan, diagnostics);
 }

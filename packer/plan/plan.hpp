@@ -16,7 +16,7 @@ namespace nb::pack {
 
 /// Changes to make to our own copy of an ELF library.
 struct Edits {
-  bool add_origin = false;  ///< Put $ORIGIN first among its run paths.
+  bool add_origin = false;  ///< Put $ORIGIN first among its run paths, and make them a DT_RPATH.
   std::string soname;
   std::set<std::string> add_needed;
   std::map<std::string, std::string> replace_needed;
@@ -33,6 +33,11 @@ struct Origin {
   Extent bytes;
   const Binary* binary = nullptr;  ///< Null for data.
   Edits edits;
+
+  /// A library's, once it is edited.
+  [[nodiscard]] const std::string& soname() const {
+    return edits.soname.empty() ? binary->own_name : edits.soname;
+  }
 };
 
 struct Plan {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,9 +17,21 @@ struct Import {
   bool optional = false;  ///< Delay-loaded or weak.
 };
 
-struct UndefinedSymbol {
+/// When the loader looks a symbol up for a library. It does so for the library's own too, unless
+/// they cannot be overridden.
+enum class Use : std::uint8_t { none, at_first_call, at_load };
+
+struct ElfSymbol {
   std::string name;
-  std::string library;  ///< The import that its version ties it to, if it has one.
+  std::uint16_t version = 0;
+  bool superseded = false;  ///< A definition whose version is not the default one.
+  bool weak = false;
+  Use use = Use::none;
+};
+
+struct SymbolVersion {
+  std::string name;
+  std::string library;  ///< The import that it is needed from; empty for one of the library's own.
 };
 
 /// An STB_GNU_UNIQUE symbol: a C++ inline or template static, of which a process has only one.
@@ -26,6 +39,8 @@ struct UniqueSymbol {
   std::string name;
   std::uint64_t offset = 0;  ///< Of its table entry, in the file.
   bool versioned = false;
+  /// Its value before any code runs, without the zeros at the end.
+  std::string initial;
 };
 
 struct ElfFacts {
@@ -37,9 +52,17 @@ struct ElfFacts {
   bool executable_stack = false;
   bool calls_dlopen = false;
   std::uint64_t static_tls_bytes = 0;
-  std::vector<std::string> defined;
-  std::vector<UndefinedSymbol> undefined;  ///< Without the weak ones.
+  std::vector<ElfSymbol> defined;
+  std::vector<ElfSymbol> undefined;
   std::vector<UniqueSymbol> unique;
+  std::map<std::uint16_t, SymbolVersion> versions;
+
+  /// Empty for a symbol that has none.
+  [[nodiscard]] const SymbolVersion& version_of(const ElfSymbol& symbol) const {
+    static const SymbolVersion none;
+    const auto found = versions.find(symbol.version);
+    return found == versions.end() ? none : found->second;
+  }
 };
 
 struct Binary {

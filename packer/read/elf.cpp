@@ -86,6 +86,7 @@ class ElfReader {
       facts_.static_tls_bytes = 0;
     }
     read_version_needs();
+    read_version_definitions();
     read_symbols();
     return with_platform();
   }
@@ -151,7 +152,7 @@ class ElfReader {
       std::uint64_t version_offset = offset + need.vn_aux;
       for (unsigned i = 0; i < need.vn_cnt; ++i) {
         const auto version = at<typename Types::Vernaux>(version_offset);
-        library_of_version_[version.vna_other] = library;
+        facts_.versions[version.vna_other] = {text(version.vna_name), library};
         if (import != binary_.imports.end() && (version.vna_flags & elf::VER_FLG_WEAK) == 0) {
           import->versions.push_back(text(version.vna_name));
         }
@@ -161,35 +162,91 @@ class ElfReader {
     }
   }
 
+  void read_version_definitions() {
+    std::uint64_t offset = tags_.contains(elf::DT_VERDEF) ? offset_of(elf::DT_VERDEF) : 0;
+    while (offset != 0) {
+      const auto version = at<typename Types::Verdef>(offset);
+      if (version.vd_ndx > elf::VER_NDX_GLOBAL) {
+        facts_.versions[version.vd_ndx].name =
+            text(at<typename Types::Verdaux>(offset + version.vd_aux).vda_name);
+      }
+      offset = version.vd_next == 0 ? 0 : offset + version.vd_next;
+    }
+  }
+
+  /// For each symbol, what the relocations make of it.
+  [[nodiscard]] std::vector<Use> read_uses(std::uint64_t count) const {
+    std::vector<Use> uses(count);
+    const auto read = [&](std::int64_t table, std::int64_t size, bool with_addend, Use use) {
+      const std::uint64_t step =
+          with_addend ? sizeof(typename Types::Rela) : sizeof(typename Types::Rel);
+      const std::uint64_t start = tag(size) == 0 ? 0 : offset_of(table);
+      for (std::uint64_t done = 0; done < tag(size); done += step) {
+        const std::uint32_t index =
+            at<typename Types::Rel>(start + done).getSymbol(file_.isMips64EL());
+        if (index < count) {
+          uses[index] = std::max(uses[index], use);
+        }
+      }
+    };
+    const bool binds_now =
+        (tag(elf::DT_FLAGS) & elf::DF_BIND_NOW) != 0 || (tag(elf::DT_FLAGS_1) & elf::DF_1_NOW) != 0;
+    read(elf::DT_RELA, elf::DT_RELASZ, true, Use::at_load);
+    read(elf::DT_REL, elf::DT_RELSZ, false, Use::at_load);
+    read(elf::DT_JMPREL, elf::DT_PLTRELSZ, tag(elf::DT_PLTREL) == elf::DT_RELA,
+         binds_now ? Use::at_load : Use::at_first_call);
+    return uses;
+  }
+
   void read_symbols() {
     const std::uint64_t count = take(file_.getDynSymtabSize());
     const std::uint64_t table = offset_of(elf::DT_SYMTAB);
     const std::uint64_t versions = tags_.contains(elf::DT_VERSYM) ? offset_of(elf::DT_VERSYM) : 0;
+    range(table, std::min<std::uint64_t>(count, bytes_.size()) * sizeof(Symbol));
+    const std::vector<Use> uses = read_uses(count);
     for (std::uint64_t index = 1; index < count; ++index) {
       const std::uint64_t offset = table + index * sizeof(Symbol);
       const unsigned version =
-          versions == 0 ? 0 : at<typename Types::Half>(versions + 2 * index) & elf::VERSYM_VERSION;
-      add_symbol(at<Symbol>(offset), offset, version);
+          versions == 0 ? 0U : unsigned{at<typename Types::Half>(versions + 2 * index)};
+      add_symbol(at<Symbol>(offset), offset, version, uses[index]);
     }
+    facts_.defined.shrink_to_fit();
   }
 
-  void add_symbol(const Symbol& symbol, std::uint64_t offset, unsigned version) {
-    std::string name = text(symbol.st_name);
-    if (symbol.getBinding() == elf::STB_LOCAL || name.empty()) {
+  void add_symbol(const Symbol& entry, std::uint64_t offset, unsigned version, Use use) {
+    ElfSymbol symbol{text(entry.st_name), static_cast<std::uint16_t>(version & elf::VERSYM_VERSION),
+                     (version & elf::VERSYM_HIDDEN) != 0, entry.getBinding() == elf::STB_WEAK, use};
+    if (entry.getBinding() == elf::STB_LOCAL || symbol.name.empty() ||
+        symbol.name == facts_.version_of(symbol).name) {
       return;
     }
-    if (symbol.isUndefined()) {
-      facts_.calls_dlopen = facts_.calls_dlopen || name == "dlopen";
-      if (symbol.getBinding() != elf::STB_WEAK) {
-        facts_.undefined.push_back({std::move(name), library_of_version_[version]});
+    if (entry.isUndefined()) {
+      facts_.calls_dlopen = facts_.calls_dlopen || symbol.name == "dlopen";
+      facts_.undefined.push_back(std::move(symbol));
+      return;
+    }
+    binary_.jni = binary_.jni || is_jni_symbol(symbol.name);
+    if (entry.getBinding() == elf::STB_GNU_UNIQUE) {
+      facts_.unique.push_back(
+          {symbol.name, offset, symbol.version > elf::VER_NDX_GLOBAL, initial_value(entry)});
+    }
+    facts_.defined.push_back(std::move(symbol));
+  }
+
+  [[nodiscard]] std::string initial_value(const Symbol& symbol) const {
+    const bool per_thread = symbol.getType() == elf::STT_TLS;
+    for (const auto& segment : take(file_.program_headers())) {
+      const std::uint64_t inside =
+          symbol.st_value - (per_thread ? 0 : std::uint64_t{segment.p_vaddr});
+      if (segment.p_type == (per_thread ? elf::PT_TLS : elf::PT_LOAD) &&
+          inside < segment.p_filesz) {
+        return range(segment.p_offset, segment.p_filesz)
+            .substr(inside, symbol.st_size)
+            .rtrim('\0')
+            .str();
       }
-      return;
     }
-    binary_.jni = binary_.jni || is_jni_symbol(name);
-    if (symbol.getBinding() == elf::STB_GNU_UNIQUE) {
-      facts_.unique.push_back({name, offset, version > elf::VER_NDX_GLOBAL});
-    }
-    facts_.defined.push_back(std::move(name));
+    return "";
   }
 
   Reading with_platform() {
@@ -254,7 +311,6 @@ class ElfReader {
   llvm::object::ELFFile<Types> file_;
   std::map<std::int64_t, std::uint64_t> tags_;
   llvm::StringRef strings_;
-  std::map<unsigned, std::string> library_of_version_;
   bool android_note_ = false;
   Binary binary_;
   ElfFacts facts_;

@@ -8,6 +8,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "plan/search.hpp"
 #include "read/whole_file.hpp"
 #include "repair/repair.hpp"
 
@@ -89,28 +90,27 @@ void edit_copy(const Origin& origin, const Path& copy) {
     std::vector<std::string> run_paths = origin.binary->run_paths;
     std::erase_if(run_paths, is_origin);
     run_paths.insert(run_paths.begin(), "$ORIGIN");
-    std::vector<std::string> arguments{"--set-rpath", joined(run_paths, ":")};
-    if (origin.binary->elf->inheritable_run_paths) {
-      arguments.emplace_back("--force-rpath");
-    }
-    patchelf(arguments, copy);
+    patchelf({"--force-rpath", "--set-rpath", joined(run_paths, ":")}, copy);
   }
 }
 
 /// Reads the copy back, so that a fault of patchelf's shows here and not on the user's machine.
-void check_copy(const File& file, const Edits& edits, const Path& copy) {
+void check_copy(const Edits& edits, const Path& copy) {
   const Reading reading = read_file(copy);
   if (reading.binaries.empty()) {
     throw Error(NB_IO, "after patchelf, it " + reading.problem);
   }
   const Binary& binary = reading.binaries.front();
-  const auto is_imported = [&](const Need& need) {
+  const auto is_imported = [&](const std::string& name) {
     return std::any_of(binary.imports.begin(), binary.imports.end(),
-                       [&](const Import& import) { return import.name == need.import; });
+                       [&](const Import& import) { return import.name == name; });
   };
-  if (!std::all_of(file.needs.begin(), file.needs.end(), is_imported) ||
+  const auto is_replaced = [&](const auto& names) { return is_imported(names.second); };
+  if (!std::all_of(edits.add_needed.begin(), edits.add_needed.end(), is_imported) ||
+      !std::all_of(edits.replace_needed.begin(), edits.replace_needed.end(), is_replaced) ||
       (!edits.soname.empty() && binary.own_name != edits.soname) ||
-      (edits.add_origin && (binary.run_paths.empty() || !is_origin(binary.run_paths.front())))) {
+      (edits.add_origin && (!binary.elf->inheritable_run_paths || binary.run_paths.empty() ||
+                            !is_origin(binary.run_paths.front())))) {
     throw Error(NB_IO, "patchelf did not make the change");
   }
 }
@@ -130,7 +130,7 @@ void apply_edits(Plan& plan, const Path& scratch, Files& files) {
     fs::permissions(copy, fs::perms::owner_all);
     try {
       edit_copy(origin, copy);
-      check_copy(plan.variant.files[file], origin.edits, copy);
+      check_copy(origin.edits, copy);
     } catch (const Error& error) {
       throw Error(error.code(), plan.about(file) + "cannot be repaired: " + error.what());
     }

@@ -1,66 +1,36 @@
+// The few imports that a group cannot serve. docs/packing.md lists them.
+#include <algorithm>
 #include <utility>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "format/closure.hpp"
 #include "format/platform.hpp"
-#include "plan/order.hpp"
 #include "plan/policy.hpp"
+#include "plan/scopes.hpp"
+#include "plan/search.hpp"
 #include "repair/repair.hpp"
 
 namespace nb::pack {
 namespace {
 
-/// For each file, why it must be able to find its siblings by itself; empty if it need not.
-using Reasons = std::vector<std::string>;
+bool is_plugin(const File& file) { return file.kind == FileKind::plugin; }
 
-void note_imports(const Plan& plan, bool isolate, Reasons& reasons) {
-  for (std::size_t file = 0; file < plan.size(); ++file) {
-    for (const Need& need : plan.variant.files[file].needs) {
-      if (is_musl(plan.platform)) {
-        reasons[file] = "is for musl, which never binds an import to a preloaded library";
-      } else if (!isolate && plan.origins[need.file].binary->own_name != need.import) {
-        reasons[file] = "imports " + printable(need.import) + ", which lacks that SONAME";
-      }
-    }
-  }
+bool searches_beside(const Origin& origin) {
+  const std::vector<std::string>& run_paths = origin.binary->run_paths;
+  return origin.edits.add_origin || (!run_paths.empty() && is_origin(run_paths.front()));
 }
 
-void note_cycles(const Plan& plan, Reasons& reasons) {
-  for (const std::vector<std::size_t>& group : load_groups(plan.variant)) {
-    for (std::size_t i = 0; group.size() > 1 && i < group.size(); ++i) {
-      reasons[group[i]] = "is in a dependency cycle with " +
-                          printable(plan.variant.files[group[(i + 1) % group.size()]].name);
-    }
-  }
+/// A DT_RPATH also serves the libraries that it loads, and beats LD_LIBRARY_PATH.
+bool passes_origin_on(const Origin& origin) {
+  return origin.edits.add_origin ||
+         (searches_beside(origin) && origin.binary->elf->inheritable_run_paths);
 }
 
-void note_plugins(const Plan& plan, Reasons& reasons) {
-  std::vector<std::size_t> plugins;
-  std::vector<std::size_t> openers;
-  for (std::size_t file = 0; file < plan.size(); ++file) {
-    if (plan.variant.files[file].kind == FileKind::plugin) {
-      plugins.push_back(file);
-    }
-    if (plan.origins[file].binary->elf->calls_dlopen) {
-      openers.push_back(file);
-    }
-  }
-  if (plugins.empty() || openers.empty()) {
-    return;
-  }
-  // When native code opens a plug-in, nobody has preloaded the dependencies that only it has.
-  const Closure preloaded(plan.variant, plan.variant.entries);
-  const Closure opened(plan.variant, plugins);
-  for (const std::size_t file : opened.files()) {
-    for (const Need& need : plan.variant.files[file].needs) {
-      if (!preloaded.contains(need.file)) {
-        reasons[file] = "can be opened by a sibling's dlopen, and needs " + printable(need.import);
-      }
-    }
-  }
-  for (const std::size_t file : openers) {
-    reasons[file] = "calls dlopen, in a bundle with plug-ins";
+void add_origin(Plan& plan, std::size_t file, const std::string& fault, RepairLog& repairs) {
+  if (!searches_beside(plan.origins[file])) {
+    plan.origins[file].edits.add_origin = repairs.allow(
+        plan, file, fault, "$ORIGIN now leads its run paths", "link it with -Wl,-rpath,'$ORIGIN'");
   }
 }
 
@@ -69,9 +39,63 @@ void replace_path_imports(Plan& plan, std::size_t file, RepairLog& repairs) {
   for (Need& need : plan.variant.files[file].needs) {
     const std::string name = base_name(need.import);
     if (name != need.import) {
-      repairs.record(plan, file, "imports by the path " + printable(need.import),
-                     "it now imports " + printable(name), "give that library a SONAME");
+      repairs.require(plan, file, "imports by the path " + printable(need.import),
+                      "it now imports " + printable(name), "give that library a SONAME");
       plan.origins[file].edits.replace_needed.emplace(std::exchange(need.import, name), name);
+    }
+  }
+}
+
+/// What native code opens is no member of a group, and inherits no run path from its opener.
+void repair_opened(Plan& plan, RepairLog& repairs) {
+  const std::vector<File>& files = plan.variant.files;
+  const Closure preloaded(plan.variant, plan.variant.entries);
+  const bool has_other_plugins = std::count_if(files.begin(), files.end(), is_plugin) > 1;
+  const ImportGraph graph(plan);
+  for (std::size_t plugin = 0; plugin < plan.size(); ++plugin) {
+    if (!is_plugin(files[plugin]) || !has_another_opener(plan, plugin)) {
+      continue;
+    }
+    const SearchScope scope = graph.scope_of(plugin);
+    for (const std::size_t file : scope.files()) {
+      const Origin& origin = plan.origins[file];
+      const bool inherits = file != plugin && origin.binary->run_paths.empty() &&
+                            passes_origin_on(plan.origins[plugin]);
+      if (inherits || preloaded.contains(file)) {
+        continue;
+      }
+      const std::vector<Import>& imports = origin.binary->imports;
+      const auto unmet = std::find_if(imports.begin(), imports.end(), [&](const Import& import) {
+        const auto needed = plan.variant.library_named(base_name(import.name));
+        return needed && (!preloaded.contains(*needed) || is_musl(plan.platform));
+      });
+      if (unmet != imports.end()) {
+        add_origin(plan, file,
+                   "can be opened by a sibling's dlopen, and needs " + printable(unmet->name),
+                   repairs);
+      } else if (origin.binary->elf->calls_dlopen && has_other_plugins && !is_musl(plan.platform)) {
+        add_origin(plan, file, "can be opened by a sibling's dlopen, and calls dlopen too",
+                   repairs);
+      }
+    }
+  }
+}
+
+/// A caller of dlopen that has no run path gets the group's. One of its own would come first.
+void repair_openers(Plan& plan, bool isolate, RepairLog& repairs) {
+  const bool has_plugins =
+      std::any_of(plan.variant.files.begin(), plan.variant.files.end(), is_plugin);
+  for (std::size_t file = 0; file < plan.size(); ++file) {
+    Origin& origin = plan.origins[file];
+    if (!origin.binary->elf->calls_dlopen || plan.size() == 1 || is_musl(plan.platform)) {
+      continue;
+    }
+    if (isolate && !is_kept(plan, file)) {
+      // No sibling answers to its old name any more, so the directory must be searched, and first.
+      origin.edits.add_origin = origin.edits.add_origin || !passes_origin_on(origin);
+    } else if ((has_plugins || isolate) && !origin.binary->run_paths.empty()) {
+      add_origin(plan, file, "calls dlopen, and has run paths that lead away from its siblings",
+                 repairs);
     }
   }
 }
@@ -82,21 +106,26 @@ void repair_imports(Plan& plan, bool isolate, RepairLog& repairs) {
   for (std::size_t file = 0; file < plan.size(); ++file) {
     replace_path_imports(plan, file, repairs);
   }
-  Reasons reasons(plan.size());
-  note_plugins(plan, reasons);
-  note_cycles(plan, reasons);
-  note_imports(plan, isolate, reasons);
+  repair_openers(plan, isolate, repairs);
+  repair_opened(plan, repairs);
+}
+
+bool imports_need_groups(const Plan& plan) {
+  const std::vector<File>& files = plan.variant.files;
+  const bool has_plugins = std::any_of(files.begin(), files.end(), is_plugin);
   for (std::size_t file = 0; file < plan.size(); ++file) {
-    if (reasons[file].empty()) {
-      continue;
-    }
-    const std::vector<std::string>& run_paths = plan.origins[file].binary->run_paths;
-    if (run_paths.empty() || !is_origin(run_paths.front())) {
-      repairs.record(plan, file, reasons[file], "$ORIGIN now leads its run paths",
-                     "link it with -Wl,-rpath,'$ORIGIN'");
-      plan.origins[file].edits.add_origin = true;
+    const Origin& origin = plan.origins[file];
+    const auto is_preloaded = [&](const Need& need) {
+      return need.file < file && plan.origins[need.file].soname() == need.import &&
+             !is_musl(plan.platform);
+    };
+    if (!searches_beside(origin) &&
+        ((has_plugins && origin.binary->elf->calls_dlopen && plan.size() > 1) ||
+         !std::all_of(files[file].needs.begin(), files[file].needs.end(), is_preloaded))) {
+      return true;
     }
   }
+  return false;
 }
 
 }  // namespace nb::pack

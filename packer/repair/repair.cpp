@@ -3,27 +3,66 @@
 
 #include <llvm/Demangle/Demangle.h>
 
+#include <algorithm>
+
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "format/closure.hpp"
 #include "plan/policy.hpp"
 
 namespace nb::pack {
 
-void RepairLog::record(const Plan& plan, std::size_t file, const std::string& fault,
-                       const std::string& remedy, const std::string& relink) {
-  if (allowed_) {
+void RepairLog::require(const Plan& plan, std::size_t file, const std::string& fault,
+                        const std::string& remedy, const std::string& relink) {
+  if (allowed_ && !is_kept(plan, file)) {
     diagnostics_.note(plan.about(file) + fault +
                       detail("repaired", remedy + ", in the bundle's copy"));
   } else {
-    diagnostics_.error(plan.about(file) + fault + detail("fix", relink + ", or drop --no-repair"));
+    diagnostics_.error(
+        plan.about(file) + fault +
+        detail("fix", relink + ", or drop " + (allowed_ ? "--keep" : "--no-repair")));
   }
 }
 
-void add_import(Plan& plan, std::size_t file, std::size_t provider) {
+bool RepairLog::allow(const Plan& plan, std::size_t file, const std::string& fault,
+                      const std::string& remedy, const std::string& relink) {
+  if (!is_kept(plan, file)) {
+    require(plan, file, fault, remedy, relink);
+    return true;
+  }
+  if (forgone_.insert(plan.about(file) + fault).second) {
+    diagnostics_.warning(
+        plan.about(file) + fault +
+        detail("risk", "--keep leaves it so, and a bundled library's own dlopen may fail") +
+        detail("fix", relink + ", or have the program load the plug-ins first"));
+  }
+  return false;
+}
+
+bool is_kept(const Plan& plan, std::size_t file) {
+  std::vector<std::string> names = plan.variant.files[file].all_names();
+  names.push_back(plan.origins[file].found_at);
+  return std::any_of(names.begin(), names.end(), [&](const std::string& name) {
+    return matches_any(plan.contents.keep, name, plan.platform);
+  });
+}
+
+void add_need(Plan& plan, std::size_t file, std::size_t provider, bool edit) {
   const std::string& soname = plan.origins[provider].binary->own_name;
   const std::string name = soname.empty() ? plan.variant.files[provider].name : base_name(soname);
-  plan.origins[file].edits.add_needed.insert(name);
   plan.variant.files[file].needs.push_back({name, provider});
+  if (edit) {
+    plan.origins[file].edits.add_needed.insert(name);
+  } else {
+    plan.variant.needs_groups = true;
+  }
+}
+
+bool is_opened_natively(const Plan& plan, const SearchScope& scope, std::size_t file) {
+  const std::size_t root = scope.files().front();
+  return plan.variant.files[root].kind == FileKind::plugin && scope.contains(file) &&
+         has_another_opener(plan, root) &&
+         !Closure(plan.variant, plan.variant.entries).contains(file);
 }
 
 std::string symbol_list(const std::set<std::string>& symbols, std::size_t most) {

@@ -6,43 +6,60 @@
 #include <string>
 
 #include "plan/plan.hpp"
-#include "plan/search.hpp"
+#include "plan/scopes.hpp"
+#include "plan/system_symbols.hpp"
 
 namespace nb::pack {
 
-/// Says what is repaired and why, or, under --no-repair, refuses it.
+/// Says what is repaired and why, or refuses it under --no-repair and --keep.
 class RepairLog {
  public:
   RepairLog(bool allowed, Diagnostics& diagnostics)
       : allowed_(allowed), diagnostics_(diagnostics) {}
 
   /// `fault` follows the file's name. `remedy` is what we do, and `relink` what its author could.
-  void record(const Plan& plan, std::size_t file, const std::string& fault,
-              const std::string& remedy, const std::string& relink);
+  void require(const Plan& plan, std::size_t file, const std::string& fault,
+               const std::string& remedy, const std::string& relink);
+  /// The same for a repair that only a bundled library's own dlopen needs. --keep forgoes it, with
+  /// a warning. Returns whether to make it.
+  bool allow(const Plan& plan, std::size_t file, const std::string& fault,
+             const std::string& remedy, const std::string& relink);
 
  private:
   bool allowed_;
   Diagnostics& diagnostics_;
+  std::set<std::string> forgone_;
 };
 
-/// Finds symbols that a library uses and none of its imports defines. It gets the library that
-/// does as an import, or else a warning.
-void link_symbols(Plan& plan, const Search& search, RepairLog& repairs, Diagnostics& diagnostics);
+/// Whether --keep forbids edits to a file.
+bool is_kept(const Plan& plan, std::size_t file);
 
-/// Gives an $ORIGIN run path to each library that preloading alone would not serve.
+/// Finds symbols that a library uses and none of its imports defines. It then needs the library
+/// that does, or else gets a warning.
+void link_symbols(Plan& plan, SystemSymbols& system, RepairLog& repairs, Diagnostics& diagnostics);
+
+/// Repairs imports by path, and the run paths on which a bundled library's own dlopen depends.
 void repair_imports(Plan& plan, bool isolate, RepairLog& repairs);
+
+/// Whether an import would miss the bundled copy, if the libraries were loaded one by one. The plan
+/// must be in load order.
+bool imports_need_groups(const Plan& plan);
 
 /// Keeps C++ inline and template statics shared within the plan, and apart from other versions.
 void isolate_statics(Plan& plan, Diagnostics& diagnostics);
 
 /// Gives each library a SONAME of its own. It comes after every other decision, which it hashes.
-void isolate_names(Plan& plan, Files& files);
+void isolate_names(Plan& plan, Files& files, Diagnostics& diagnostics);
 
 /// Carries out each file's edits on a copy in `scratch`, which then stands for the file.
 void apply_edits(Plan& plan, const Path& scratch, Files& files);
 
-/// Makes `provider` an import of `file`.
-void add_import(Plan& plan, std::size_t file, std::size_t provider);
+/// Has the runtime load `provider` with `file`. With `edit`, it becomes a real import too.
+void add_need(Plan& plan, std::size_t file, std::size_t provider, bool edit);
+
+/// Whether `scope` is a plug-in's that native code may open, and `file` would be loaded by that.
+/// The runtime then has no say in what is loaded with it.
+bool is_opened_natively(const Plan& plan, const SearchScope& scope, std::size_t file);
 
 /// A few C++ names as people write them, and how many more there are.
 std::string symbol_list(const std::set<std::string>& symbols, std::size_t most);

@@ -1,68 +1,35 @@
+// Under-linked libraries: those that use a symbol of a library that they do not import.
 #include <algorithm>
 #include <unordered_map>
-#include <unordered_set>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "format/closure.hpp"
 #include "format/platform.hpp"
+#include "plan/policy.hpp"
+#include "plan/scopes.hpp"
 #include "repair/repair.hpp"
 
 namespace nb::pack {
 namespace {
 
-using SymbolSet = std::unordered_set<std::string_view>;
-
-/// The symbols of the system's libraries, as far as this machine or the sysroot has them.
-class SystemSymbols {
- public:
-  SystemSymbols(const Plan& plan, const Search& search) : plan_(plan), search_(search) {}
-
-  /// What a library and its own imports define; null if one of them cannot be read.
-  const SymbolSet* of(const std::string& library) {
-    const auto [entry, is_new] = known_.try_emplace(library, SymbolSet{});
-    std::set<std::string> seen;
-    if (is_new && !collect(library, *entry->second, seen)) {
-      entry->second.reset();
-    }
-    return entry->second ? &*entry->second : nullptr;
-  }
-
- private:
-  bool collect(const std::string& library, SymbolSet& symbols, std::set<std::string>& seen) const {
-    if (!seen.insert(library).second) {
-      return true;
-    }
-    Lookup lookup;
-    search_.look_in(plan_.contents.library_path, library, lookup);
-    search_.look_in(search_.system_folders(), library, lookup);
-    if (!lookup.found) {
-      return false;
-    }
-    const Binary& binary = *lookup.found->binary;
-    symbols.insert(binary.elf->defined.begin(), binary.elf->defined.end());
-    return std::all_of(binary.imports.begin(), binary.imports.end(),
-                       [&](const Import& import) { return collect(import.name, symbols, seen); });
-  }
-
-  const Plan& plan_;
-  const Search& search_;
-  std::map<std::string, std::optional<SymbolSet>> known_;
-};
-
-/// What one library can see when it is loaded by itself.
-struct Scope {
-  std::vector<bool> files;
-  std::vector<const SymbolSet*> system;
-  /// False if a system library could not be read, so that any symbol may be defined there.
+/// What a library can see when one root is loaded.
+struct Sight {
+  SearchScope scope;
+  std::vector<std::pair<const SystemNeed*, const SystemTree*>> system;
+  /// Whether all those could be read.
   bool fully_known = true;
+  /// Whether one that could not may define a symbol that names no version. libc is in the global
+  /// scope, where it wins in any case, and the C++ runtime has a version for each.
+  bool may_hide_symbols = false;
 };
 
-class Linker {
+class SymbolLinker {
  public:
-  Linker(Plan& plan, const Search& search) : plan_(plan), system_(plan, search) {
+  SymbolLinker(Plan& plan, SystemSymbols& system, RepairLog& repairs, Diagnostics& diagnostics)
+      : plan_(plan), system_(system), repairs_(repairs), diagnostics_(diagnostics), graph_(plan) {
     for (std::size_t file = 0; file < plan.size(); ++file) {
-      for (const UndefinedSymbol& symbol : plan.origins[file].binary->elf->undefined) {
+      for (const ElfSymbol& symbol : plan.origins[file].binary->elf->undefined) {
         definers_[symbol.name];
       }
       for (const SystemNeed& need : plan.variant.files[file].system) {
@@ -70,34 +37,33 @@ class Linker {
       }
     }
     for (std::size_t file = 0; file < plan.size(); ++file) {
-      for (const std::string& symbol : plan.origins[file].binary->elf->defined) {
-        if (const auto wanted = definers_.find(symbol); wanted != definers_.end()) {
+      for (const ElfSymbol& symbol : plan.origins[file].binary->elf->defined) {
+        if (const auto wanted = definers_.find(symbol.name); wanted != definers_.end()) {
           wanted->second.push_back(file);
         }
       }
     }
+    for (const std::size_t root : roots_of(plan.variant)) {
+      roots_.push_back(sight_from(root));
+    }
   }
 
-  void link(std::size_t file, RepairLog& repairs, Diagnostics& diagnostics) {
-    Scope scope = scope_of(file);
+  void link(std::size_t file) {
+    const ElfFacts& facts = *plan_.origins[file].binary->elf;
+    const Sight own = sight_from(file);
     std::set<std::string> undefined;
-    for (const UndefinedSymbol& symbol : plan_.origins[file].binary->elf->undefined) {
-      if (is_defined(symbol, scope)) {
-        continue;
-      }
-      const std::string provider = import_provider(file, symbol.name);
-      if (provider.empty()) {
+    for (const ElfSymbol& symbol : facts.undefined) {
+      if (!symbol.weak && !system_needs_.contains(facts.version_of(symbol).library) &&
+          !sees(own, symbol.name) && !is_in_every_process(symbol.name) &&
+          !supply(file, symbol.name)) {
         undefined.insert(symbol.name);
-        continue;
       }
-      repairs.record(plan_, file,
-                     "is under-linked: it uses " + symbol_list({symbol.name}, 1) + " from " +
-                         provider + ", which it does not import",
-                     "it now imports " + provider, "link it against " + provider);
-      scope = scope_of(file);
     }
-    if (!undefined.empty() && scope.fully_known) {
-      diagnostics.warning(
+    const auto is_unsure = [&](const Sight& root) {
+      return root.scope.contains(file) && !root.fully_known;
+    };
+    if (!undefined.empty() && std::none_of(roots_.begin(), roots_.end(), is_unsure)) {
+      diagnostics_.warning(
           plan_.about(file) + "uses " + counted(undefined.size(), "symbol") +
           " that nothing in the bundle or its system libraries defines" +
           detail("symbols", symbol_list(undefined, 10)) +
@@ -106,86 +72,147 @@ class Linker {
   }
 
  private:
-  Scope scope_of(std::size_t file) {
-    Scope scope{std::vector<bool>(plan_.size()), {}, true};
-    // Every process has these, whether or not a library names them.
-    std::set<std::string> libraries{"libc.so.6", "libm.so.6"};
-    if (is_musl(plan_.platform)) {
-      libraries.clear();
-      scope.fully_known = false;
-    }
-    const Closure closure(plan_.variant, {file});
-    for (const std::size_t reached : closure.files()) {
-      scope.files[reached] = true;
-      for (const SystemNeed& need : plan_.variant.files[reached].system) {
-        libraries.insert(need.name);
+  /// A bundled library, or else one of the system's.
+  struct Provision {
+    std::optional<std::size_t> file;
+    const SystemNeed* need = nullptr;
+  };
+
+  Sight sight_from(std::size_t root) {
+    Sight sight{graph_.scope_of(root), {}};
+    sight.fully_known = !is_musl(plan_.platform) && system_.of("libc.so.6").complete;
+    std::set<std::string> seen;
+    for (const std::size_t file : sight.scope.files()) {
+      for (const Import& import : plan_.origins[file].binary->imports) {
+        const auto need = system_needs_.find(import.name);
+        if (need == system_needs_.end() || !seen.insert(import.name).second) {
+          continue;
+        }
+        const SystemTree& tree = system_.of(import.name);
+        const Provider provider = provider_of(import.name, plan_.platform);
+        sight.system.emplace_back(&need->second, &tree);
+        sight.fully_known = sight.fully_known && tree.complete;
+        sight.may_hide_symbols =
+            sight.may_hide_symbols ||
+            (!tree.complete && provider != Provider::libc && provider != Provider::cxx_runtime);
       }
     }
-    for (const std::string& library : libraries) {
-      if (const SymbolSet* symbols = system_.of(library)) {
-        scope.system.push_back(symbols);
-      } else {
-        scope.fully_known = false;
+    return sight;
+  }
+
+  bool is_in_every_process(const std::string& symbol) {
+    return !is_musl(plan_.platform) &&
+           system_.of("libm.so.6").defined.contains(symbol);  // and libc
+  }
+
+  [[nodiscard]] std::optional<Provision> sees(const Sight& sight, const std::string& symbol) const {
+    if (const auto file = sight.scope.first_of(definers_.at(symbol))) {
+      return Provision{file};
+    }
+    for (const auto& [need, tree] : sight.system) {
+      if (tree->defined.contains(symbol)) {
+        return Provision{std::nullopt, need};
       }
     }
-    return scope;
+    return std::nullopt;
   }
 
-  [[nodiscard]] bool is_defined(const UndefinedSymbol& symbol, const Scope& scope) const {
-    const std::vector<std::size_t>& definers = definers_.at(symbol.name);
-    return system_needs_.contains(symbol.library) ||
-           std::any_of(definers.begin(), definers.end(),
-                       [&](std::size_t definer) { return scope.files[definer]; }) ||
-           std::any_of(scope.system.begin(), scope.system.end(),
-                       [&](const SymbolSet* symbols) { return symbols->contains(symbol.name); });
-  }
-
-  /// Makes a library that defines `symbol` an import of `file`, and returns its name, if any does.
-  std::string import_provider(std::size_t file, const std::string& symbol) {
-    if (const auto provider = best_definer(file, symbol)) {
-      add_import(plan_, file, *provider);
-      return printable(plan_.variant.files[*provider].name);
-    }
-    for (const auto& [name, need] : system_needs_) {
-      const SymbolSet* symbols = system_.of(name);
-      if (symbols != nullptr && symbols->contains(symbol)) {
-        plan_.origins[file].edits.add_needed.insert(name);
-        plan_.variant.files[file].system.push_back({name, {}, need.search, false, false});
-        return printable(name);
+  /// Has `file` loaded with whatever defines the symbol. Returns false if nothing is known to.
+  bool supply(std::size_t file, const std::string& symbol) {
+    std::optional<Provision> provision;
+    bool may_be_hidden = false;
+    bool fails_as_installed = false;
+    bool fails_when_opened = false;
+    for (const Sight& root : roots_) {
+      if (!root.scope.contains(file)) {
+        continue;
       }
+      const std::optional<Provision> seen = sees(root, symbol);
+      provision = provision ? provision : seen;
+      may_be_hidden = may_be_hidden || (!seen && root.may_hide_symbols);
+      fails_as_installed = fails_as_installed || !seen;
+      fails_when_opened =
+          fails_when_opened || (!seen && is_opened_natively(plan_, root.scope, file));
     }
-    return "";
+    if (may_be_hidden) {
+      return provision.has_value();
+    }
+    provision = provision ? provision : from_anywhere(file, symbol);
+    if (provision) {
+      add(file, *provision, symbol, fails_as_installed, fails_when_opened);
+    }
+    return provision.has_value();
   }
 
-  /// Prefers one that makes no cycle. A plug-in must wait to be asked for, so it is never one.
-  [[nodiscard]] std::optional<std::size_t> best_definer(std::size_t file,
-                                                        const std::string& symbol) const {
-    std::optional<std::size_t> in_a_cycle;
+  /// Prefers a library that makes no cycle. A plug-in must wait to be asked for, so it is never
+  /// one.
+  std::optional<Provision> from_anywhere(std::size_t file, const std::string& symbol) {
+    std::optional<Provision> in_a_cycle;
     for (const std::size_t definer : definers_.at(symbol)) {
       if (plan_.variant.files[definer].kind == FileKind::plugin) {
         continue;
       }
       if (!Closure(plan_.variant, {definer}).contains(file)) {
-        return definer;
+        return Provision{definer};
       }
-      in_a_cycle = in_a_cycle.value_or(definer);
+      in_a_cycle = in_a_cycle.value_or(Provision{definer});
+    }
+    for (auto need = system_needs_.begin(); need != system_needs_.end() && !in_a_cycle; ++need) {
+      if (system_.of(need->first).defined.contains(symbol)) {
+        return Provision{std::nullopt, &need->second};
+      }
     }
     return in_a_cycle;
   }
 
+  void add(std::size_t file, const Provision& provision, const std::string& symbol,
+           bool fails_as_installed, bool fails_when_opened) {
+    const std::string name =
+        provision.file ? plan_.variant.files[*provision.file].name : provision.need->name;
+    const bool is_plugin =
+        provision.file && plan_.variant.files[*provision.file].kind == FileKind::plugin;
+    if (is_plugin || !supplied_.emplace(file, name, fails_when_opened).second) {
+      return;
+    }
+    const std::string fault = "is under-linked: it uses " + symbol_list({symbol}, 1) + " from " +
+                              printable(name) + ", which it does not import";
+    const bool edit =
+        fails_when_opened && repairs_.allow(plan_, file, fault, "it now imports " + printable(name),
+                                            "link it against " + printable(name));
+    if (fails_as_installed && !fails_when_opened) {
+      diagnostics_.note(plan_.about(file) + fault +
+                        detail("result", "the two are loaded together"));
+    }
+    if (provision.file) {
+      add_need(plan_, file, *provision.file, edit);
+      return;
+    }
+    plan_.variant.files[file].system.push_back({name, {}, provision.need->search, false, false});
+    if (edit) {
+      plan_.origins[file].edits.add_needed.insert(name);
+    } else {
+      plan_.variant.needs_groups = true;
+    }
+  }
+
   Plan& plan_;
-  SystemSymbols system_;
+  SystemSymbols& system_;
+  RepairLog& repairs_;
+  Diagnostics& diagnostics_;
+  const ImportGraph graph_;
   std::map<std::string, SystemNeed> system_needs_;
   /// For each symbol that some library lacks, the files that define it.
   std::unordered_map<std::string_view, std::vector<std::size_t>> definers_;
+  std::vector<Sight> roots_;
+  std::set<std::tuple<std::size_t, std::string, bool>> supplied_;
 };
 
 }  // namespace
 
-void link_symbols(Plan& plan, const Search& search, RepairLog& repairs, Diagnostics& diagnostics) {
-  Linker linker(plan, search);
+void link_symbols(Plan& plan, SystemSymbols& system, RepairLog& repairs, Diagnostics& diagnostics) {
+  SymbolLinker linker(plan, system, repairs, diagnostics);
   for (std::size_t file = 0; file < plan.size(); ++file) {
-    linker.link(file, repairs, diagnostics);
+    linker.link(file);
   }
 }
 

@@ -1,6 +1,6 @@
 #include "choose/system_libraries.hpp"
 
-#include <algorithm>
+#include <utility>
 
 #include "base/text.hpp"
 #include "format/symbol_versions.hpp"
@@ -42,8 +42,8 @@ std::optional<std::string> expand_variables(std::string_view text) {
 }
 
 SystemLibraries::SystemLibraries(const Variant& variant, const std::vector<std::string>& search,
-                                 const Log& log)
-    : variant_(variant), search_(variant.system_search), log_(log) {
+                                 const Log& log, bool has_fallback)
+    : variant_(variant), search_(variant.system_search), log_(log), has_fallback_(has_fallback) {
   search_.insert(search_.end(), search.begin(), search.end());
 }
 
@@ -63,7 +63,68 @@ std::optional<std::string> SystemLibraries::provide(const Closure& closure) {
       }
     }
   }
-  return std::nullopt;
+  return imported_by_system_.empty()
+             ? std::nullopt
+             : provide(Closure(variant_, std::exchange(imported_by_system_, {})));
+}
+
+const os::Place* SystemLibraries::awaited(const std::string& name) const {
+  const auto found = found_.find(name);
+  return found == found_.end() || found->second.library ? nullptr : &found->second.place;
+}
+
+SystemLibraries::Found SystemLibraries::loaded(os::Library library) {
+  Found found{std::nullopt, {library.path(), true}, library.versions()};
+  found.library = std::move(library);
+  return found;
+}
+
+/// Returns false if anything is amiss. The loader is then tried, for its own verdict and words.
+bool SystemLibraries::await(const std::string& name, const os::Place& place) {
+  Tree tree;
+  if (!follow(name, place, tree)) {
+    return false;
+  }
+  if (has_fallback_ && tree.bundled.empty()) {
+    std::vector<std::string> paths;
+    for (const auto& library : tree.libraries) {
+      paths.push_back(library.second.place.path);
+    }
+    if (os::lack_a_symbol(paths)) {
+      return false;
+    }
+  }
+  log_.debug("system library " + printable(name) + " will be " + place.path);
+  found_.merge(tree.libraries);
+  imported_by_system_.insert(imported_by_system_.end(), tree.bundled.begin(), tree.bundled.end());
+  return true;
+}
+
+bool SystemLibraries::follow(const std::string& name, const os::Place& place, Tree& tree) const {
+  const std::optional<os::Preview> preview = os::preview(place.path);
+  if (!preview) {
+    return false;
+  }
+  tree.libraries.emplace(name, Found{std::nullopt, place, preview->versions});
+  for (const os::PreviewedImport& import : preview->imports) {
+    if (const auto file = variant_.library_named(import.name)) {
+      tree.bundled.push_back(*file);
+      continue;
+    }
+    if (!tree.libraries.contains(import.name)) {
+      const os::Place* known = awaited(import.name);
+      const std::optional<os::Place> next = known != nullptr ? *known : import.place;
+      if (std::optional<os::Library> library = os::Library::find_loaded(import.name)) {
+        tree.libraries.emplace(import.name, loaded(std::move(*library)));
+      } else if (!next || !follow(import.name, *next, tree)) {
+        return false;
+      }
+    }
+    if (!lacking_versions(import.versions, tree.libraries.at(import.name).versions).empty()) {
+      return false;
+    }
+  }
+  return true;
 }
 
 std::optional<std::string> SystemLibraries::find(const SystemNeed& need, const Closure& closure,
@@ -82,12 +143,19 @@ std::optional<std::string> SystemLibraries::find(const SystemNeed& need, const C
     const std::string path =
         os::join(expanded.value_or(""), need.name.substr(need.name.rfind('/') + 1));
     if (expanded && os::status(path).kind != os::Kind::missing) {
+      if (await(need.name, {path, false})) {
+        return std::nullopt;
+      }
       try {
         library = os::Library::open(path);
       } catch (const Error& error) {
         refusals += detail("loader", printable(error.what()));
       }
     }
+  }
+  if (const auto place = library ? std::nullopt : os::locate(need.name);
+      place && await(need.name, *place)) {
+    return std::nullopt;
   }
   try {
     if (!library) {
@@ -102,8 +170,7 @@ std::optional<std::string> SystemLibraries::find(const SystemNeed& need, const C
            detail("fix", "install it, or bundle it: nbpack build -L <its folder> ...");
   }
   log_.debug("system library " + printable(need.name) + " is " + library->path());
-  std::vector<std::string> versions = library->versions();
-  found_.emplace(need.name, Found{std::move(*library), std::move(versions)});
+  found_.emplace(need.name, loaded(std::move(*library)));
   return std::nullopt;
 }
 
@@ -111,13 +178,8 @@ std::optional<std::string> SystemLibraries::check_versions(const SystemNeed& nee
                                                            const Closure& closure,
                                                            std::size_t importer) const {
   const Found& found = found_.at(need.name);
-  std::vector<std::string> lacking;
-  for (const std::string& version : need.versions) {
-    if (std::find(found.versions.begin(), found.versions.end(), version) == found.versions.end()) {
-      lacking.push_back(version);
-    }
-  }
-  if (lacking.empty() || found.versions.empty()) {  // the loader lets an unversioned library pass
+  const std::vector<std::string> lacking = lacking_versions(need.versions, found.versions);
+  if (lacking.empty()) {
     return std::nullopt;
   }
   const std::string needed = newest_versions(lacking).front();
@@ -130,8 +192,7 @@ std::optional<std::string> SystemLibraries::check_versions(const SystemNeed& nee
   }
   const std::string product = product_of(family, need.name);
   return "this system's " + product + " is too old" + detail("needed", printable(needed)) +
-         detail("found", newest + ", in " + found.library.path()) +
-         needed_by(closure, importer, need) +
+         detail("found", newest + ", in " + found.place.path) + needed_by(closure, importer, need) +
          detail("fix", "run on a newer system, or build the libraries against an older " + product);
 }
 

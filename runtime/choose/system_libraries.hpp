@@ -9,28 +9,44 @@
 #include "format/closure.hpp"
 #include "format/manifest.hpp"
 #include "os/library.hpp"
+#include "os/preview.hpp"
 
 namespace nb {
 
-/// Finds the system libraries that a variant needs, and keeps them loaded. Imports then bind to
-/// them, even to those from folders that the OS loader does not search.
+/// Finds the system libraries that a variant needs, even in folders that the OS loader does not
+/// search. One that can be previewed is left to be loaded with its importers, since it may bind to
+/// them or import a bundled library. Any other is loaded, and kept.
 class SystemLibraries {
  public:
-  /// `search` adds to the variant's own system_search.
-  SystemLibraries(const Variant& variant, const std::vector<std::string>& search, const Log& log);
+  /// `search` adds to the variant's own system_search. With `has_fallback`, another variant would
+  /// be chosen if a library could not load, so that is worth finding out even from its symbols.
+  SystemLibraries(const Variant& variant, const std::vector<std::string>& search, const Log& log,
+                  bool has_fallback);
 
-  /// Loads all that `closure` needs from the system. Explains the first library that is missing,
+  /// Finds all that `closure` needs from the system. Explains the first library that is missing,
   /// broken or too old. No code of the bundle runs.
   std::optional<std::string> provide(const Closure& closure);
 
+  /// Where provide() saw a library, or one that it imports, if it did not load it.
+  [[nodiscard]] const os::Place* awaited(const std::string& name) const;
+
  private:
   struct Found {
-    os::Library library;
+    std::optional<os::Library> library;
+    os::Place place;
     std::vector<std::string> versions;
   };
+  /// A system library with all that it imports.
+  struct Tree {
+    std::map<std::string, Found> libraries;
+    std::vector<std::size_t> bundled;
+  };
 
+  static Found loaded(os::Library library);
   std::optional<std::string> find(const SystemNeed& need, const Closure& closure,
                                   std::size_t importer);
+  bool await(const std::string& name, const os::Place& place);
+  bool follow(const std::string& name, const os::Place& place, Tree& tree) const;
   [[nodiscard]] std::optional<std::string> check_versions(const SystemNeed& need,
                                                           const Closure& closure,
                                                           std::size_t importer) const;
@@ -38,7 +54,10 @@ class SystemLibraries {
   const Variant& variant_;
   std::vector<std::string> search_;
   Log log_;
+  bool has_fallback_;
   std::map<std::string, Found> found_;
+  /// Bundled libraries that the system's import, whose own needs have yet to be provided.
+  std::vector<std::size_t> imported_by_system_;
 };
 
 /// Replaces each ${NAME} with that environment variable. Returns nothing if one is unset.

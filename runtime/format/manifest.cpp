@@ -35,6 +35,18 @@ std::uint64_t Variant::size() const {
   return total;
 }
 
+std::optional<std::size_t> Variant::library_named(std::string_view file_name) const {
+  for (std::size_t index = 0; index < files.size(); ++index) {
+    const File& file = files[index];
+    if (file.kind != FileKind::data &&
+        (file.name == file_name ||
+         std::count(file.other_names.begin(), file.other_names.end(), file_name) > 0)) {
+      return index;
+    }
+  }
+  return std::nullopt;
+}
+
 std::string Variant::listing_sha256() const {
   std::string listing;
   const auto add = [&](std::string_view field) { listing.append(field).push_back('\0'); };

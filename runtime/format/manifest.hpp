@@ -120,6 +120,8 @@ struct Variant {
   bool needs_groups = false;
 
   [[nodiscard]] std::uint64_t size() const;
+  /// The library or plug-in that has exactly this among its names.
+  [[nodiscard]] std::optional<std::size_t> library_named(std::string_view file_name) const;
   /// A hash of the files' names and roles: all that guards a manifest that has no seal, or that is
   /// read by a release that knows of none.
   [[nodiscard]] std::string listing_sha256() const;

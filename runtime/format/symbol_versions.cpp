@@ -1,5 +1,6 @@
 #include "format/symbol_versions.hpp"
 
+#include <algorithm>
 #include <map>
 
 #include "base/text.hpp"
@@ -31,6 +32,14 @@ std::vector<std::string> newest_versions(const std::vector<std::string>& version
     newest.push_back(family.second);
   }
   return newest;
+}
+
+std::vector<std::string> lacking_versions(std::vector<std::string> needed,
+                                          const std::vector<std::string>& offered) {
+  std::erase_if(needed, [&](const std::string& version) {
+    return offered.empty() || std::find(offered.begin(), offered.end(), version) != offered.end();
+  });
+  return needed;
 }
 
 }  // namespace nb

@@ -1,48 +1,91 @@
 #include "load/clash.hpp"
 
 #include "base/text.hpp"
-#include "directory/directory.hpp"
+#include "format/elf_names.hpp"
 #include "format/platform.hpp"
-#include "os/file.hpp"
+#include "load/rivals.hpp"
 #include "os/host.hpp"
-#include "unpack/recheck.hpp"
 
 namespace nb {
+namespace {
 
-Rival judge_rival(const os::Library& loaded, const File& file, const std::string& own_path) {
-  const std::string path = loaded.path();
-  // A library that cannot be unloaded outlives the directory of a bundle that was closed.
-  const bool file_matches = find_mismatches({{path, &file.content}}).empty();
-  if (file_matches ||
-      (os::status(path).kind == os::Kind::missing && loaded.is_image_of(own_path))) {
-    return Rival::same_content;
+std::string both_copies(const Site& site, std::size_t file, const os::Library& loaded) {
+  return detail("loaded", printable(loaded.path())) +
+         detail("bundled", printable(site.path_of(file)));
+}
+
+const char* objection_text(Objection objection) {
+  if (objection == Objection::overridden) {
+    return "only one of the two bundles overrides a symbol that it uses";
   }
-  return is_bundle_directory(os::parent(path)) ? Rival::from_a_bundle : Rival::from_system;
+  return objection == Objection::other_data || objection == Objection::changed_data
+             ? "it has other data or plug-ins beside it"
+             : "it runs over another copy of a dependency";
 }
 
-std::string describe_clash(Rival rival, const std::string& import, const std::string& loaded_path,
-                           const std::string& own_path, const std::string& chain) {
-  return "a different " + printable(import) + " is already loaded, from " +
-         (rival == Rival::from_a_bundle ? "another bundle" : "the system") +
-         detail("loaded", printable(loaded_path)) + detail("bundled", printable(own_path)) +
-         detail("needed by", chain);
-}
-
-std::string describe_redirection(const std::string& name, const std::string& loaded_path,
-                                 const std::string& own_path) {
-  return "the OS loaded a different " + printable(name) + " in place of the bundled one" +
-         detail("loaded", printable(loaded_path)) + detail("bundled", printable(own_path)) +
-         detail("fix", "turn off what redirects the loader, such as DYLD_LIBRARY_PATH or LD_AUDIT");
+std::string describe_clash(const Site& site, std::size_t file, const Choosing& choice,
+                           const std::string& chain) {
+  const std::string name =
+      printable(is_isolated_name(choice.import) ? site.variant.files[file].name : choice.import);
+  const char* origin = choice.rival == Rival::from_a_bundle ? "another bundle" : "the system";
+  return (choice.rival == Rival::same_content
+              ? "an equal " + name + " is already loaded, but " + objection_text(choice.objection)
+              : "a different " + name + " is already loaded, from " + origin) +
+         both_copies(site, file, *choice.loaded_rival) + detail("needed by", chain);
 }
 
 std::string clash_remedy(Rival rival) {
   const std::string side_by_side = is_linux(os::platform())
                                        ? "pack with nbpack build --isolate"
                                        : "give each version of the library a name of its own";
-  return detail(
-      "fix", side_by_side + ", so that both can be loaded" +
-                 (rival == Rival::from_a_bundle ? "; or restart the process, and load only one"
-                                                : "; or load the bundle before the system's copy"));
+  return side_by_side + ", so that both can be loaded" +
+         (rival == Rival::from_system ? "; or load the bundle before the system's copy"
+                                      : "; or restart the process, and load only one");
+}
+
+}  // namespace
+
+void warn_or_refuse(const Site& site, const std::string& clash, const std::string& result,
+                    const std::string& fix) {
+  if (site.settings.refuse_system_copies) {
+    throw Error(NB_CLASH, clash + detail("fix", fix));
+  }
+  site.settings.log.warn(clash + detail("result", result) + detail("fix", fix));
+}
+
+void report_stand_in(const Site& site, std::size_t file, const Choosing& choice,
+                     const std::string& chain) {
+  if (choice.rival == Rival::same_content && choice.objection <= Objection::jni) {
+    site.settings.log.info("sharing " + printable(choice.loaded_rival->path()) +
+                           ", which is the same as the bundled copy");
+    return;
+  }
+  warn_or_refuse(site, describe_clash(site, file, choice, chain),
+                 choice.rival == Rival::same_content ? "it is shared, since both cannot be loaded"
+                                                     : "the system's copy is used",
+                 clash_remedy(choice.rival));
+}
+
+Error refusal_of_rival(const Site& site, std::size_t file, const Choosing& choice,
+                       const std::string& chain, const std::string& why) {
+  return {NB_CLASH, describe_clash(site, file, choice, chain) + detail("not both", why) +
+                        detail("fix", clash_remedy(choice.rival))};
+}
+
+void check_not_redirected(const Site& site, std::size_t file, const os::Library& loaded) {
+  const Rival rival = Rivals(site).judge(loaded, file);
+  if (rival == Rival::none || rival == Rival::same_content) {
+    return;
+  }
+  const std::string clash = "the OS loaded a different " +
+                            printable(site.variant.files[file].name) +
+                            " in place of the bundled one" + both_copies(site, file, loaded);
+  if (rival == Rival::from_a_bundle) {  // another thread was quicker
+    throw Error(NB_CLASH, clash + detail("fix", clash_remedy(rival)));
+  }
+  warn_or_refuse(site, clash, "that copy is used",
+                 "turn off what redirects the loader, such as DYLD_LIBRARY_PATH, LD_AUDIT or, on "
+                 "musl, LD_LIBRARY_PATH");
 }
 
 }  // namespace nb

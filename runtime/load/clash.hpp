@@ -1,32 +1,29 @@
-// What to do when an import would bind to a copy of a library that someone else loaded.
+// What users are told when other code than theirs would run.
 #pragma once
 
+#include <cstddef>
 #include <string>
 
 #include "base/error.hpp"
-#include "format/manifest.hpp"
+#include "load/decide.hpp"
+#include "load/site.hpp"
 #include "os/library.hpp"
 
 namespace nb {
 
-enum class Rival {
-  same_content,   ///< It is shared.
-  from_system,    ///< It is used with a warning, or refused if the caller asks.
-  from_a_bundle,  ///< The load fails.
-};
+/// Warns with the `result`, or throws NB_CLASH if the caller refuses the system's copies.
+void warn_or_refuse(const Site& site, const std::string& clash, const std::string& result,
+                    const std::string& fix);
 
-/// Compares a loaded library with the bundled `file`, which is unpacked at `own_path`.
-Rival judge_rival(const os::Library& loaded, const File& file, const std::string& own_path);
+/// Tells of a file whose rival is used in its place. `chain` leads to it from what was asked for.
+void report_stand_in(const Site& site, std::size_t file, const Choosing& choice,
+                     const std::string& chain);
 
-/// Names both copies, and who needs the library.
-std::string describe_clash(Rival rival, const std::string& import, const std::string& loaded_path,
-                           const std::string& own_path, const std::string& chain);
+/// The error for a file that can neither use its rival nor run beside it, for the reason `why`.
+Error refusal_of_rival(const Site& site, std::size_t file, const Choosing& choice,
+                       const std::string& chain, const std::string& why);
 
-/// Names both copies, where the OS loader was asked for `own_path` and loaded the other.
-std::string describe_redirection(const std::string& name, const std::string& loaded_path,
-                                 const std::string& own_path);
-
-/// What helps against that rival on this platform.
-std::string clash_remedy(Rival rival);
+/// Reports it if the OS, asked for a bundled file, has `loaded` a different one.
+void check_not_redirected(const Site& site, std::size_t file, const os::Library& loaded);
 
 }  // namespace nb

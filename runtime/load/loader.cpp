@@ -3,151 +3,147 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "load/clash.hpp"
-#include "load/diagnosis.hpp"
-#include "os/file.hpp"
+#include "load/weigh.hpp"
 
 namespace nb {
 
-Loader::Loader(const Variant& variant, std::string directory, const Settings& settings)
-    : variant_(variant),
-      directory_(std::move(directory)),
-      settings_(settings),
-      slots_(variant.files.size()) {}
-
-Loader::~Loader() {
-  while (!slots_.empty()) {
-    slots_.pop_back();
+Loader::Group::~Group() {
+  while (!holds.empty()) {
+    holds.pop_back();
   }
 }
 
-void Loader::load(const Closure& closure, const JniLoader& jni_loader) {
-  StandIns stand_ins = find_stand_ins(closure);
-  for (const std::size_t file : closure.files()) {
-    if (is_loaded(file)) {
-      continue;
-    }
-    // Each class loader needs a JNI library of its own, even if another has the same bytes.
-    const auto stand_in = stand_ins.find(file);
-    if (stand_in != stand_ins.end() && !(jni_loader && variant_.files[file].jni)) {
-      slots_[file].library = std::move(stand_in->second);
-    } else {
-      load_file(file, closure, jni_loader);
-    }
+Loader::Loader(Site site)
+    : site_(std::move(site)),
+      choices_(site_.variant.files.size()),
+      jvm_(site_),
+      handles_(choices_.size()) {}
+
+Loader::~Loader() {
+  handles_.clear();
+  while (!groups_.empty()) {
+    groups_.pop_back();
   }
-  // Another runtime in this process may have raced us, or a search path may have beaten $ORIGIN.
-  find_stand_ins(closure);
+}
+
+void Loader::load(const std::vector<std::size_t>& roots, const JniLoader& jni_loader) {
+  load(roots, jni_loader, std::nullopt);
+}
+
+void Loader::load(const std::vector<std::size_t>& roots, const JniLoader& jni_loader,
+                  std::optional<std::size_t> owner) {
+  const Closure closure(site_.variant, roots);
+  if (const auto problem = site_.system.provide(closure)) {
+    throw Error(NB_LOAD_FAILED, *problem);
+  }
+  const std::unique_ptr<Linker> linker = Linker::make(site_);
+  Choices choices = choices_;
+  const std::vector<std::size_t> files = weigh(site_, roots, bool(jni_loader), *linker, choices);
+  std::vector<std::size_t> early = linker->review(files, choices);
+  // Start-up code may open them, so they come first, unless that would bring in our libraries too.
+  std::erase_if(early, [&](std::size_t file) {
+    const std::vector<std::size_t> needed = Closure(site_.variant, {file}).files();
+    const bool independent = std::none_of(needed.begin(), needed.end(), [&](std::size_t each) {
+      return closure.contains(each) && !is_loaded(each);
+    });
+    if (independent && !owner) {
+      load_early(file, roots.front());
+    }
+    return independent || owner;
+  });
+  for (const std::size_t root : roots) {
+    open(root, owner.value_or(root), choices, *linker, jni_loader);
+  }
+  for (const std::size_t file : early) {
+    load_early(file, roots.front());
+  }
+}
+
+/// Nobody has asked for it yet, so a failure is only a warning.
+void Loader::load_early(std::size_t file, std::size_t owner) {
+  const std::string name = printable(site_.variant.files[file].name);
+  site_.settings.log.info("loading " + name + " now, since LD_LIBRARY_PATH has one too");
+  try {
+    load({file}, {}, owner);
+  } catch (const Error& error) {
+    site_.settings.log.warn("a dlopen of " + name +
+                            " would get the one on LD_LIBRARY_PATH, since " + error.what());
+  }
+}
+
+void Loader::open(std::size_t root, std::size_t owner, Choices& choices, Linker& linker,
+                  const JniLoader& jni_loader) {
+  const Closure closure(site_.variant, {root});
+  // Two class loaders can meet in a cache. The one that is refused must not keep the other's
+  // library.
+  const bool ran_elsewhere =
+      jni_loader && !is_loaded(root) && os::Library::find_loaded(site_.path_of(root));
+  const auto group = groups_.emplace(groups_.end(), owner);
+  const auto settle = [&] {
+    for (const std::size_t file : closure.files()) {
+      choices[file].settled = true;
+      choices_[file] = choices[file];
+      const std::string folder = choices[file].binding == Binding::shared
+                                     ? os::parent(choices[file].loaded_rival->path())
+                                     : "";
+      if (is_bundle_directory(folder) && !shared_directories_.contains(folder)) {
+        shared_directories_.emplace(folder, Directory::use(folder));
+      }
+    }
+  };
+  try {
+    linker.open(root, choices, jni_loader, group->holds);
+    if (!ran_elsewhere) {
+      settle();
+    }
+    if (jni_loader) {
+      jvm_.give(closure, choices, linker, jni_loader, group->holds);
+    }
+    settle();
+  } catch (const Error&) {
+    if (group->holds.empty() || ran_elsewhere) {
+      groups_.erase(group);
+    }
+    throw;
+  }
 }
 
 void Loader::keep_only(const Closure& closure) {
-  for (std::size_t file = slots_.size(); file-- > 0;) {
+  for (std::size_t file = choices_.size(); file-- > 0;) {
     if (!closure.contains(file)) {
-      slots_[file].library.reset();
+      handles_[file] = {};
+    } else if (is_loaded(file)) {
+      library(file);  // the group that holds it may go
+    }
+  }
+  for (auto group = groups_.end(); group != groups_.begin();) {
+    --group;
+    if (!closure.contains(group->owner)) {
+      group = groups_.erase(group);
+    }
+  }
+  for (std::size_t file = choices_.size(); file-- > 0;) {
+    if (!closure.contains(file)) {
+      choices_[file] = {};
     }
   }
 }
 
-bool Loader::is_loaded(std::size_t file) const {
-  return slots_[file].library || slots_[file].loaded_by_jvm;
-}
-
-bool Loader::has_loaded_anything() const {
-  return std::any_of(slots_.begin(), slots_.end(),
-                     [](const Slot& slot) { return slot.library || slot.loaded_by_jvm; });
-}
-
-const os::Library& Loader::library(std::size_t file) const { return slots_[file].library.value(); }
-
-Loader::StandIns Loader::find_stand_ins(const Closure& closure) {
-  StandIns stand_ins;
-  std::set<std::string_view> asked;
-  for (const std::size_t importer : closure.files()) {
-    for (const Need& need : variant_.files[importer].needs) {
-      // dyld resolves @loader_path by path, so no other copy can get in the way.
-      if (need.import.starts_with("@loader_path/") || !asked.insert(need.import).second) {
-        continue;
-      }
-      std::optional<os::Library> loaded = os::Library::find_loaded(need.import);
-      const std::optional<os::Library>& own = slots_[need.file].library;
-      if (!loaded || os::parent(loaded->path()) == directory_ ||
-          os::same_file(loaded->path(), path_of(need.file))) {
-        continue;
-      }
-      if (!own || own->native_handle() != loaded->native_handle()) {
-        accept_or_refuse(*loaded, need,
-                         closure.chain_to(importer) + " -> " + printable(need.import));
-      }
-      stand_ins.emplace(need.file, std::move(*loaded));
-    }
+const os::Library& Loader::library(std::size_t file) {
+  const Choosing& choice = choices_[file];
+  Hold& handle = handles_[file];
+  if (handle.library) {
+    return *handle.library;
   }
-  return stand_ins;
-}
-
-void Loader::accept_or_refuse(const os::Library& loaded, const Need& need,
-                              const std::string& chain) {
-  const std::string path = loaded.path();
-  if (accepted_.contains(path)) {
-    return;
+  if (choice.uses_ours() && has_rivals_beside(Closure(site_.variant, {file}), choices_)) {
+    handle = Linker::make(site_)->front(file, choices_, {}, {}).value();
+  } else if (!choice.import.empty()) {
+    handle.library = os::Library::find_loaded(choice.import);
   }
-  const std::string own_path = path_of(need.file);
-  const Rival rival = judge_rival(loaded, variant_.files[need.file], own_path);
-  if (rival == Rival::same_content) {
-    settings_.log.info("sharing " + printable(path) + ", which is the same as the bundled copy");
-    const std::string folder = os::parent(path);
-    if (is_bundle_directory(folder) && !shared_directories_.contains(folder)) {
-      shared_directories_.emplace(folder, Directory::use(folder));
-    }
-  } else {
-    const std::string clash = describe_clash(rival, need.import, path, own_path, chain);
-    if (rival == Rival::from_a_bundle || settings_.refuse_system_copies) {
-      throw Error(NB_CLASH, clash + clash_remedy(rival));
-    }
-    settings_.log.warn(clash + detail("result", "the system's copy is used") + clash_remedy(rival));
+  if (!handle.library) {
+    handle.library = os::Library::open(site_.path_of(file));
   }
-  accepted_.insert(path);
-}
-
-void Loader::load_file(std::size_t file, const Closure& closure, const JniLoader& jni_loader) {
-  const std::string path = path_of(file);
-  settings_.log.debug("loading " + printable(path));
-  std::optional<std::string> complaint;
-  if (jni_loader && variant_.files[file].jni) {
-    complaint = jni_loader(path);
-    slots_[file].loaded_by_jvm = !complaint;
-  } else {
-    try {
-      slots_[file].library = os::Library::open(path);
-    } catch (const os::LoaderError& error) {
-      complaint = error.what();
-    }
-  }
-  if (complaint) {
-    throw explain_refusal(variant_.files[file].name, path, closure.chain_to(file), *complaint);
-  }
-  if (slots_[file].library) {
-    check_not_redirected(file);
-  }
-}
-
-/// Even an absolute path can be redirected: by DYLD_LIBRARY_PATH, a .local folder or LD_AUDIT.
-void Loader::check_not_redirected(std::size_t file) {
-  std::optional<os::Library>& library = slots_[file].library;
-  const std::string path = library->path();
-  const std::string own_path = path_of(file);
-  if (path == own_path || os::same_file(path, own_path) ||
-      judge_rival(*library, variant_.files[file], own_path) == Rival::same_content) {
-    return;
-  }
-  const std::string redirection = describe_redirection(variant_.files[file].name, path, own_path);
-  if (settings_.refuse_system_copies) {
-    library.reset();
-    throw Error(NB_CLASH, redirection);
-  }
-  settings_.log.warn(redirection);
-}
-
-std::string Loader::path_of(std::size_t file) const {
-  return os::join(directory_, variant_.files[file].name);
+  return *handle.library;
 }
 
 }  // namespace nb

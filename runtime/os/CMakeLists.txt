@@ -10,6 +10,9 @@ else()
   endif()
 endif()
 
+if(WIN32 OR APPLE)
+  target_sources(nativebundle_objects PRIVATE no_preview.cpp)
+endif()
 if(WIN32)
   add_subdirectory(windows)
   return()
@@ -20,5 +23,7 @@ target_sources(nativebundle_objects PRIVATE
 if(APPLE)
   add_subdirectory(macos)
 else()
-  target_sources(nativebundle_objects PRIVATE linux/cpu_quota.cpp linux/host.cpp linux/library.cpp)
+  target_sources(nativebundle_objects PRIVATE
+    linux/cpu_quota.cpp linux/elf_image.cpp linux/host.cpp linux/library.cpp linux/preview.cpp
+    linux/stub.cpp)
 endif()

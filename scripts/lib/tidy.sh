@@ -27,7 +27,7 @@ tidy_units() {
     case $file in
       "${runtime[0]}" | "${packer[0]}" | "${tests[0]}") ;;
       runtime/os/windows/* | runtime/os/macos/* | cmake/cross/* | tests/platforms/*) ;;
-      */no_signature.cpp | */cpu_arm.cpp | */sha256_pair_other.cpp | */main.cpp) alone+=("$file") ;;
+      */no_*.cpp | */cpu_arm.cpp | */sha256_pair_other.cpp | */main.cpp) alone+=("$file") ;;
       runtime/*) runtime+=("$file") ;;
       packer/*) packer+=("$file") ;;
       tests/*_test.cpp | tests/support/*) tests+=("$file") ;;

@@ -6,6 +6,7 @@
 
 using namespace test;
 using nativebundle::Bundle;
+namespace fs = std::filesystem;
 TEST_SUITE_BEGIN("native");
 
 namespace {
@@ -67,13 +68,13 @@ struct TwoVersions : Workspace {
 
 }  // namespace
 
-TEST_CASE_FIXTURE(TwoVersions, "clashes are found between two copies of the runtime") {
+TEST_CASE_FIXTURE(TwoVersions, "libraries are told apart between two copies of the runtime") {
   pack({"old", "-o", "tree", "--name", "other"});
   load_in_another_runtime("tree");
   REQUIRE(names_in("tmp").size() == 1);  // closing the core did not run its exit handler
   const std::string theirs = here + "/tmp/" + names_in("tmp").front();
 
-  CHECK_HAS(failure_to_load("new.nbundle"), "from another bundle\n  loaded:    " + theirs);
+  CHECK(top_of(Bundle::open("new.nbundle", in_tmp())) == 2);
   const Bundle same = Bundle::open("old.nbundle", in_tmp());
   CHECK(top_of(same) == 1);
   CHECK(same.load("dep").path() == theirs + "/libdep.so.1");
@@ -88,13 +89,72 @@ TEST_CASE_FIXTURE(TwoVersions, "the system's copy is refused when the caller ask
   CHECK(failure_to_load("old.nbundle", options) == "no error");
 }
 
-TEST_CASE_FIXTURE(TwoVersions, "closing a bundle makes way for another version") {
+TEST_CASE_FIXTURE(TwoVersions,
+                  "closing a bundle makes way for a version that cannot run beside it") {
+  for (const std::string folder : {"old", "new"}) {
+    write_file("versions", "DEP_" + folder + " { global: dep; };");
+    library(folder + "/libdep.so.1", "int dep(void) { return '" + folder.substr(0, 1) + "'; }",
+            {"-Wl,--version-script=versions"});
+    library(folder + "/libtop.so", "int dep(void); int top(void) { return dep(); }",
+            {folder + "/libdep.so.1"});
+    pack({folder, "-o", folder + ".nbundle"});
+  }
   const Bundle old = Bundle::open("old.nbundle", in_tmp());
   const Bundle next = Bundle::open("new.nbundle", in_tmp());
-  CHECK(top_of(old) == 1);
+  CHECK(top_of(old) == 'o');
   CHECK_HAS(failure_of([&] { next.load(); }), "clash: ");
   old.close();
-  CHECK(top_of(next) == 2);
+  CHECK(top_of(next) == 'n');
+}
+
+TEST_CASE_FIXTURE(TwoVersions, "a handle gives the symbols of its own bundle's dependency") {
+  const Bundle old = Bundle::open("old.nbundle", in_tmp());
+  const Bundle next = Bundle::open("new.nbundle", in_tmp());
+  old.load();
+  const auto top = next.load("top");
+  CHECK(top.path() == next.directory() / "libtop.so");
+  CHECK(top.symbol<int()>("dep")() == 2);
+  CHECK(::dlsym(top.native_handle(), "dep") == ::dlsym(next.load("dep").native_handle(), "dep"));
+  old.close();
+  CHECK(top.symbol<int()>("top")() == 2);
+}
+
+TEST_CASE_FIXTURE(Workspace, "a dependency that is asked for is the copy that its importers use") {
+  library("libdep.so.1", "int value; void set(void) { value = 7; }");
+  for (const std::string name : {"one", "two"}) {
+    library("lib" + name + ".so", "extern int value; int get(void) { return value; }",
+            {"libdep.so.1"});
+    pack({"lib" + name + ".so", "-o", name + ".nbundle"});
+  }
+  Bundle::open("one.nbundle", in_tmp()).load();
+  const Bundle two = Bundle::open("two.nbundle", in_tmp());
+  SUBCASE("before them") {}
+  SUBCASE("after them") { two.load(); }
+  two.load("dep").symbol<void()>("set")();
+  CHECK(two.load("two").symbol<int()>("get")() == 7);
+}
+
+TEST_CASE_FIXTURE(TwoVersions, "a loaded copy is judged by what is mapped and not by its path") {
+  fs::create_directory("system");
+  fs::copy("old/libdep.so.1", "system/libdep.so.1.0");
+  fs::create_symlink("libdep.so.1.0", "system/libdep.so.1");
+  REQUIRE(::dlopen("system/libdep.so.1", RTLD_LAZY) != nullptr);
+  fs::copy("new/libdep.so.1", "upgrade");
+  SUBCASE("its file is replaced") { fs::rename("upgrade", "system/libdep.so.1.0"); }
+  SUBCASE("its link is replaced") { fs::rename("upgrade", "system/libdep.so.1"); }
+  nativebundle::Options options = in_tmp();
+  options.refuse_system_copies = true;
+  CHECK_HAS(failure_to_load("new.nbundle", options), "a different libdep.so.1 is already loaded");
+  CHECK(failure_to_load("old.nbundle", options) == "no error");
+}
+
+TEST_CASE_FIXTURE(TwoVersions, "a definition in the global scope is refused when the caller asks") {
+  library("libother.so", "int dep(void) { return 9; }");
+  nativebundle::Options options = in_tmp();
+  options.refuse_system_copies = true;
+  REQUIRE(::dlopen("./libother.so", RTLD_LAZY | RTLD_GLOBAL) != nullptr);
+  CHECK_HAS(failure_to_load("new.nbundle", options), "clash: ");
+  CHECK_LACKS(read_file("/proc/self/maps"), "libtop.so");
 }
 
 TEST_CASE_FIXTURE(TwoVersions, "a directory stays while another bundle shares a library from it") {
@@ -119,9 +179,10 @@ TEST_CASE_FIXTURE(TwoVersions,
     pack({folder, "-o", folder + ".nbundle"});
   }
   const Bundle first = Bundle::open("old.nbundle", in_tmp());
+  const fs::path gone = first.directory();
   first.load();
   first.close();
   REQUIRE(names_in("tmp") == Words{});
-  CHECK_HAS(failure_to_load("new.nbundle"), "from another bundle");
-  CHECK(top_of(Bundle::open("old.nbundle", in_tmp())) == 1);
+  CHECK(top_of(Bundle::open("new.nbundle", in_tmp())) == 2);
+  CHECK(Bundle::open("old.nbundle", in_tmp()).load("dep").path().parent_path() == gone);
 }

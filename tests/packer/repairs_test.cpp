@@ -3,6 +3,7 @@
 #include <random>
 
 #include "plan/order.hpp"
+#include "support/in_process.hpp"
 #include "support/manifests.hpp"
 
 using namespace test;
@@ -11,12 +12,30 @@ TEST_SUITE_BEGIN("native");
 
 namespace {
 
+/// lib/ must pack with no edit and no word, in the format that an older runtime refuses, and load.
+void check_unedited(bool dep_works_alone = false) {
+  CHECK(pack({"lib", "--no-repair", "--strict", "-o", "app.nbundle"}).err == "");
+  CHECK(manifest_of().format() == 2);
+  for (const nb::File& file : variant_of().files) {
+    CHECK(file.content.sha256 == sha256_of("lib/" + file.name));
+  }
+  fs::remove_all("lib");
+  CHECK_HAS(output_of(probe({"load=app.nbundle"})), "top 42\n");
+  if (dep_works_alone) {
+    const auto bundle = nativebundle::Bundle::open("app.nbundle", in_tmp());
+    CHECK(bundle.load("dep").symbol<int()>("dep")() == 42);
+  }
+}
+
 /// lib/ must fail under --no-repair, and otherwise load with only `changed` edited, in our copy.
 void check_repaired(const std::string& fault, const Words& changed, const Words& inputs = {"lib"}) {
   const Words arguments = inputs + Words{"-o", "app.nbundle"};
   const Result refused = nbpack(Words{"build", "--no-repair"} + arguments);
   CHECK(refused.status == 1);
   CHECK_HAS(refused.err, fault);
+  const Result kept = nbpack(Words{"build", "--strict", "--keep", changed.front()} + arguments);
+  CHECK(kept.status == 1);
+  CHECK_HAS(kept.err, "--keep");
 
   const std::string before = output_of({"sh", "-c", "sha256sum lib/*"});
   const Result result = pack(arguments + Words{"--strict"});
@@ -33,6 +52,17 @@ void check_repaired(const std::string& fault, const Words& changed, const Words&
 }
 
 std::string prints_dep() { return printing("top", "dep()", "int dep(void);"); }
+
+/// libtop.so, which prints what the function `dep` of the plug-in libdep.so gives.
+void build_opener(const Words& link = {}) {
+  library(
+      "lib/libtop.so",
+      printing(
+          "top", "call()",
+          "#include <dlfcn.h>\nstatic int call(void) { void* h = dlopen(\"libdep.so\", RTLD_NOW);"
+          " return h ? ((int (*)(void))dlsym(h, \"dep\"))() : -1; } int table = 42;"),
+      link);
+}
 
 void library_without_soname(const std::string& path, const std::string& source) {
   write_file("lib/source.c", source);
@@ -55,54 +85,73 @@ std::vector<std::vector<std::size_t>> random_graph(std::mt19937& random, std::si
 
 }  // namespace
 
-TEST_CASE_FIXTURE(Workspace, "a dependency with no matching SONAME is repaired") {
+TEST_CASE_FIXTURE(Workspace, "a dependency with no SONAME needs no edit") {
   library_without_soname("lib/libdep.so", "int dep(void) { return 42; }");
   SUBCASE("by name") {
     library("lib/libtop.so", prints_dep(), {"-Llib", "-ldep"});
-    check_repaired("imports libdep.so, which lacks that SONAME", {"libtop.so"});
+    check_unedited();
   }
-  SUBCASE("by the path that the linker was given") {
+  SUBCASE("unless the linker was given its path") {
     library("lib/libtop.so", prints_dep(), {here + "/lib/libdep.so"});
     check_repaired("imports by the path " + here, {"libtop.so"});
   }
-  SUBCASE("unless its importer has $ORIGIN") {
+  SUBCASE("and no new format if its importer has $ORIGIN") {
     library("lib/libtop.so", prints_dep(), {"-Llib", "-ldep", "-Wl,-rpath,$ORIGIN"});
     CHECK(pack({"lib", "--no-repair", "-o", "app.nbundle"}).err == "");
+    CHECK(manifest_of().format() == 1);
     CHECK_HAS(output_of(probe({"load=app.nbundle"})), "top 42\n");
   }
 }
 
-TEST_CASE_FIXTURE(Workspace, "an under-linked library gets its provider as an import") {
+TEST_CASE_FIXTURE(Workspace, "an under-linked library needs no edit and still loads by itself") {
   library("lib/libdep.so", "extern int table; int dep(void) { return table; }");
   SUBCASE("a sibling") {
     library("lib/libtable.so", "int table = 42;");
     library("lib/libtop.so", prints_dep(), {"lib/libdep.so", "lib/libtable.so"});
-    check_repaired("it uses table from libtable.so, which it does not import", {"libdep.so"});
   }
   SUBCASE("its own importer") {
     library("lib/libtop.so", "int table = 42;\n" + prints_dep(), {"lib/libdep.so"});
-    check_repaired("it uses table from libtop.so", {"libdep.so", "libtop.so"});
   }
   SUBCASE("a system library that its importer has") {
     library("lib/libdep.so",
             "const char* zlibVersion(void); int dep(void) { return *zlibVersion() - 7; }",
             {"-Wl,-z,now"});
     library("lib/libtop.so", prints_dep(), {"lib/libdep.so", "-lz"});
-    check_repaired("it uses zlibVersion from libz.so.1", {"libdep.so"});
   }
+  check_unedited(true);
 }
 
-TEST_CASE_FIXTURE(Workspace, "a cycle is repaired") {
+TEST_CASE_FIXTURE(Workspace, "a symbol that an unread system library may define is left to it") {
+  library("system/libvendor.so.1", "int dep(void) { return 42; }");
+  library("lib/libtop.so", prints_dep(), {"system/libvendor.so.1"});
+  library("lib/libunrelated.so", printing("own", "dep()", "int dep(void) { return 2; }"));
+  CHECK(pack({"lib", "--system", "libvendor.so.1", "-o", "app.nbundle"}).err == "");
+  CHECK(file_named(variant_of(), "libtop.so").needs.empty());
+  CHECK_HAS(output_of(probe({"load=app.nbundle"}, {"LD_LIBRARY_PATH=system"})), "top 42\nown 2\n");
+}
+
+TEST_CASE_FIXTURE(Workspace, "a cycle needs no edit and the entry in it starts last") {
   library("lib/libtop.so", "");
-  library("lib/libdep.so", "int half(void); int dep(void) { return 2 * half(); }",
+  library("lib/libzdep.so",
+          "int half(void); static int value; int dep(void) { return value; }\n"
+          "__attribute__((constructor)) static void start(void) { value = 2 * half(); }",
           {"lib/libtop.so"});
-  library("lib/libtop.so", "int half(void) { return 21; }\n" + prints_dep(), {"lib/libdep.so"});
-  check_repaired("is in a dependency cycle with", {"libdep.so", "libtop.so"});
+  library("lib/libtop.so", "int half(void) { return 21; }\n" + prints_dep(), {"lib/libzdep.so"});
+  check_unedited();
+}
+
+TEST_CASE_FIXTURE(Workspace, "--isolate leaves a file under --keep as it is") {
+  top_and_dep("lib");
+  for (const std::string kept : {"libdep.so.1", "libtop.so"}) {
+    pack({"lib", "--isolate", "--keep", kept.substr(0, 6) + '*', "--strict", "-o", "app.nbundle"});
+    CHECK(file_named(variant_of(), kept).content.sha256 == sha256_of("lib/" + kept));
+    CHECK_HAS(output_of(probe({"load=app.nbundle"})), "top 42\n");
+  }
 }
 
 TEST_CASE_FIXTURE(Workspace, "a repair without patchelf says to install it and leaves nothing") {
   library_without_soname("lib/libdep.so", "int dep(void) { return 42; }");
-  library("lib/libtop.so", prints_dep(), {"-Llib", "-ldep"});
+  library("lib/libtop.so", prints_dep(), {here + "/lib/libdep.so"});
   const Result result =
       run({"env", "PATH=/nowhere", built("NBPACK"), "build", "lib", "-o", "app.nbundle"});
   CHECK(result.status == 1);
@@ -155,7 +204,7 @@ TEST_CASE("in random graphs each library follows what it needs unless they form 
   }
 }
 
-TEST_CASE_FIXTURE(Workspace, "random graphs of real libraries all load after repair") {
+TEST_CASE_FIXTURE(Workspace, "random graphs of real libraries all load however they are linked") {
   constexpr std::size_t size = 6;
   std::mt19937 random(11);
   const auto name = [](std::size_t index) { return "lib" + std::to_string(index) + ".so"; };
@@ -191,6 +240,47 @@ TEST_CASE_FIXTURE(Workspace, "random graphs of real libraries all load after rep
       CHECK(count_of(out, line) == 1);
     }
   }
-  CHECK_HAS(notes, "dependency cycle");
   CHECK_HAS(notes, "under-linked");
+}
+
+// A sanitizer intercepts dlopen, and so takes the place of the caller whose run path counts.
+TEST_SUITE_BEGIN("unsanitized");
+
+TEST_CASE_FIXTURE(Workspace, "a plug-in beats LD_LIBRARY_PATH with no edit to its opener") {
+  library("lib/libdep.so", "int dep(void) { return 42; }");
+  library("other/libdep.so", "int dep(void) { return 1; }");
+  SUBCASE("with no run path") { build_opener(); }
+  SUBCASE("with a DT_RPATH") { build_opener({"-Wl,--disable-new-dtags,-rpath,$ORIGIN"}); }
+  SUBCASE("with a DT_RUNPATH") { build_opener({"-Wl,--enable-new-dtags,-rpath,$ORIGIN"}); }
+  pack({"lib", "--plugin", "libdep.so", "--no-repair", "-o", "app.nbundle"});
+  for (const std::string cache : {"", "cache"}) {
+    const Result result =
+        run(probe({"load=app.nbundle"}, {"LD_LIBRARY_PATH=other", "NATIVEBUNDLE_CACHE=" + cache}));
+    CHECK_HAS(result.out, "top 42\n");
+    CHECK(result.err == "");
+  }
+}
+
+TEST_CASE_FIXTURE(Workspace, "what a bundled library's own dlopen could not find is repaired") {
+  const Words inputs{"lib", "--plugin", "libdep.so"};
+  SUBCASE("a run path that leads elsewhere") {
+    library("lib/libdep.so", "int dep(void) { return 42; }");
+    build_opener({"-Wl,--enable-new-dtags,-rpath,$ORIGIN/plugins"});
+    check_repaired("has run paths that lead away from its siblings", {"libtop.so"}, inputs);
+  }
+  SUBCASE("a plug-in's own dependencies") {
+    library("lib/libdeepest.so", "int deepest(void) { return 42; }");
+    library("lib/libdeep.so", "int deepest(void); int deep(void) { return deepest(); }",
+            {"lib/libdeepest.so"});
+    library("lib/libdep.so", "int deep(void); int dep(void) { return deep(); }",
+            {"lib/libdeep.so"});
+    build_opener();
+    check_repaired("can be opened by a sibling's dlopen, and needs libdeep.so", {"libdep.so"},
+                   inputs);
+  }
+  SUBCASE("a plug-in that does not import its host") {
+    library("lib/libdep.so", "extern int table; int dep(void) { return table; }");
+    build_opener();
+    check_repaired("it uses table from libtop.so, which it does not import", {"libdep.so"}, inputs);
+  }
 }

@@ -104,6 +104,12 @@ std::string line_after(const std::string& text, const std::string& prefix) {
   throw std::runtime_error("no line starts with \"" + prefix + "\" in:\n" + text);
 }
 
+Words lines_with(const std::string& text, const std::string& prefix) {
+  Words lines = nb::split(text, '\n');
+  std::erase_if(lines, [&](const std::string& line) { return !line.starts_with(prefix); });
+  return lines;
+}
+
 std::size_t count_of(const std::string& text, const std::string& part) {
   std::size_t count = 0;
   for (auto at = text.find(part); at != std::string::npos; at = text.find(part, at + part.size())) {

@@ -42,6 +42,8 @@ bool exists(const std::string& path);
 std::string noise(std::size_t size, unsigned seed = 1);
 /// What follows `prefix` on the first line that starts with it. Throws if there is none.
 std::string line_after(const std::string& text, const std::string& prefix);
+/// The lines that start with `prefix`, whole.
+Words lines_with(const std::string& text, const std::string& prefix);
 std::size_t count_of(const std::string& text, const std::string& part);
 std::string replaced(std::string text, const std::string& from, const std::string& to);
 

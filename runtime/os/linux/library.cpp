@@ -1,14 +1,17 @@
-// What can be read from a loaded ELF image.
+// What can be learnt about a loaded ELF library.
 #include "os/library.hpp"
 
 #include <dlfcn.h>
-#include <link.h>
+#include <fcntl.h>
+#include <unistd.h>
 
 #include <algorithm>
-#include <cstring>
+#include <array>
+#include <cstdlib>
 
-#include "base/buffer.hpp"
-#include "os/file.hpp"
+#include "base/text.hpp"
+#include "os/linux/elf_image.hpp"
+#include "os/posix/calls.hpp"
 
 namespace nb::os {
 namespace {
@@ -21,35 +24,12 @@ const link_map& link_map_of(void* handle) {
   return *map;
 }
 
-template <typename Type>
-const Type* at_address(ElfW(Addr) address) {
-  return reinterpret_cast<const Type*>(address);  // NOLINT(performance-no-int-to-ptr)
-}
-
-std::span<const ElfW(Phdr)> segments_of(const link_map& map) {
-  struct Search {
-    const link_map& map;
-    std::span<const ElfW(Phdr)> segments;
-  } search{map, {}};
-  ::dl_iterate_phdr(
-      [](dl_phdr_info* image, std::size_t /*size*/, void* data) {
-        auto& wanted = *static_cast<Search*>(data);
-        if (image->dlpi_addr == wanted.map.l_addr) {
-          wanted.segments = {image->dlpi_phdr, image->dlpi_phnum};
-        }
-        return wanted.segments.empty() ? 0 : 1;
-      },
-      &search);
-  return search.segments;
-}
-
-bool has_build_id(ElfW(Addr) base, const ElfW(Phdr) & notes) {
-  const std::size_t alignment = std::max<std::size_t>(notes.p_align, 4);
+bool has_build_id(std::span<const std::byte> notes, std::size_t alignment) {
   const auto padded = [&](std::size_t size) {
     return (size + alignment - 1) / alignment * alignment;
   };
-  for (std::size_t offset = 0; offset + sizeof(ElfW(Nhdr)) <= notes.p_filesz;) {
-    const auto* note = at_address<ElfW(Nhdr)>(base + notes.p_vaddr + offset);
+  for (std::size_t offset = 0; offset + sizeof(ElfW(Nhdr)) <= notes.size();) {
+    const auto* note = reinterpret_cast<const ElfW(Nhdr)*>(&notes[offset]);
     if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof "GNU") {
       return true;
     }
@@ -58,65 +38,69 @@ bool has_build_id(ElfW(Addr) base, const ElfW(Phdr) & notes) {
   return false;
 }
 
-bool segment_matches(ElfW(Addr) base, const ElfW(Phdr) & segment, const File& file) {
-  constexpr std::size_t chunk_size = 1U << 16U;
-  Buffer buffer;
-  for (std::size_t done = 0; done < segment.p_filesz; done += chunk_size) {
-    const auto chunk = buffer.take(std::min<std::size_t>(chunk_size, segment.p_filesz - done));
-    if (file.read_at(segment.p_offset + done, chunk) != chunk.size() ||
-        std::memcmp(chunk.data(), at_address<char>(base + segment.p_vaddr + done), chunk.size()) !=
-            0) {
-      return false;
-    }
+std::span<const std::byte> content_of(const ElfImage& image, const ElfW(Phdr) & segment) {
+  const std::span<const std::byte> bytes = image.bytes_at(segment.p_vaddr);
+  return bytes.first(std::min<std::size_t>(bytes.size(), segment.p_filesz));
+}
+
+std::string read_memory_map() {
+  const Handle maps(::open("/proc/self/maps", O_RDONLY | O_CLOEXEC));
+  std::string text;
+  std::array<char, 4096> chunk{};
+  const auto read = [&] { return ::read(descriptor(maps), chunk.data(), chunk.size()); };
+  for (auto count = uninterrupted(read); count > 0; count = uninterrupted(read)) {
+    text.append(chunk.data(), count);
   }
-  return true;
+  return text;
 }
 
 }  // namespace
 
-std::string Library::path() const { return link_map_of(handle_).l_name; }
+Library Library::open_imported(const std::string& path) { return open(path); }
 
-std::vector<std::string> Library::versions() const {
-  std::vector<std::string> names;
-#if defined(__GLIBC__)  // musl ignores the versions that an importer asks for
-  const link_map& map = link_map_of(handle_);
-  ElfW(Addr) strings = 0;
-  ElfW(Addr) next = 0;
-  for (const ElfW(Dyn)* entry = map.l_ld; entry->d_tag != DT_NULL; ++entry) {
-    // The loader makes some of these addresses absolute in place, and leaves others relative.
-    const ElfW(Addr) address =
-        entry->d_un.d_ptr + (entry->d_un.d_ptr < map.l_addr ? map.l_addr : 0);
-    if (entry->d_tag == DT_STRTAB) {
-      strings = address;
-    } else if (entry->d_tag == DT_VERDEF) {
-      next = address;
+std::string Library::loaded_path() const { return link_map_of(handle_).l_name; }
+
+std::vector<std::string> Library::versions() const { return ElfImage::of(*this).versions(); }
+
+Likeness Library::likeness_to(const std::string& file) const {
+  // Writable data has changed since it was loaded, and a debugger may have changed the code. Only a
+  // build ID, a hash of the whole file that lies in a read-only segment, vouches for those.
+  const ElfImage loaded = ElfImage::of(*this);
+  const ElfImage stored = ElfImage::of_file(file).value_or(ElfImage());
+  bool build_id = false;
+  for (const ElfW(Phdr) & segment : loaded.segments()) {
+    const bool is_note = segment.p_type == PT_NOTE;
+    if (!is_note && (segment.p_type != PT_LOAD || segment.p_flags != PF_R)) {
+      continue;
     }
+    const std::span<const std::byte> mapped = content_of(loaded, segment);
+    const std::span<const std::byte> expected = content_of(stored, segment);
+    if (!std::equal(mapped.begin(), mapped.end(), expected.begin(), expected.end())) {
+      return Likeness::different;
+    }
+    build_id =
+        build_id || (is_note && has_build_id(mapped, std::max<std::size_t>(segment.p_align, 4)));
   }
-  while (next != 0) {
-    const auto* definition = at_address<ElfW(Verdef)>(next);
-    const auto* name = at_address<ElfW(Verdaux)>(next + definition->vd_aux);
-    names.emplace_back(at_address<char>(strings + name->vda_name));
-    next = definition->vd_next == 0 ? 0 : next + definition->vd_next;
-  }
-#endif
-  return names;
+  return build_id ? Likeness::same : Likeness::alike;
 }
 
-bool Library::is_image_of(const std::string& file) const {
-  // Writable data has changed since it was loaded. Only a build ID, a hash of the whole file that
-  // lies in a read-only segment, vouches for it.
-  const link_map& map = link_map_of(handle_);
-  const File bytes = File::open(file);
-  bool build_id = false;
-  for (const ElfW(Phdr) & segment : segments_of(map)) {
-    build_id = build_id || (segment.p_type == PT_NOTE && has_build_id(map.l_addr, segment));
-    const bool read_only = (segment.p_flags & (PF_R | PF_W)) == PF_R;
-    if ((segment.p_type == PT_NOTE || (segment.p_type == PT_LOAD && read_only)) &&
-        !segment_matches(map.l_addr, segment, bytes)) {
-      return false;
+std::optional<std::string> MappedFiles::file_of(const Library& library) {
+  if (by_end_.empty()) {
+    for (const std::string& line : split(read_memory_map(), '\n')) {
+      if (const std::size_t slash = line.find('/'); slash != std::string::npos) {
+        char* rest = nullptr;
+        const std::uintptr_t start = std::strtoull(line.c_str(), &rest, 16);
+        by_end_[std::strtoull(rest + 1, nullptr, 16)] = {start, line.substr(slash)};
+      }
     }
   }
-  return build_id;
+  const auto address = reinterpret_cast<std::uintptr_t>(link_map_of(library.native_handle()).l_ld);
+  const auto mapping = by_end_.upper_bound(address);
+  if (mapping == by_end_.end() || address < mapping->second.first) {
+    return std::nullopt;
+  }
+  const std::string& path = mapping->second.second;
+  return path.ends_with(" (deleted)") ? "" : path;
 }
 
 }  // namespace nb::os

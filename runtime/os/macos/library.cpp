@@ -51,23 +51,31 @@ bool has_uuid(const mach_header_64& header) {
 
 }  // namespace
 
-std::string Library::path() const { return image_of(handle_).path; }
+Library Library::open_imported(const std::string& path) { return open_with(path, RTLD_GLOBAL); }
+
+std::string Library::loaded_path() const { return image_of(handle_).path; }
 
 // NOLINTNEXTLINE(readability-convert-member-functions-to-static)
 std::vector<std::string> Library::versions() const { return {}; }
 
-bool Library::is_image_of(const std::string& file) const {
+Likeness Library::likeness_to(const std::string& file) const {
   // The load commands are mapped as the file has them, and their UUID is a hash of the linker's
   // whole output. A bundled file is never a universal one, so they come first in it.
   const mach_header_64* header = image_of(handle_).header;
-  if (header == nullptr || !has_uuid(*header)) {
-    return false;
+  if (header == nullptr) {
+    return Likeness::alike;
   }
   const std::span mapped(reinterpret_cast<const std::byte*>(header),
                          sizeof *header + header->sizeofcmds);
   std::vector<std::byte> stored(mapped.size());
-  return File::open(file).read_at(0, stored) == stored.size() &&
-         std::equal(mapped.begin(), mapped.end(), stored.begin());
+  if (File::open(file).read_at(0, stored) != stored.size() ||
+      !std::equal(mapped.begin(), mapped.end(), stored.begin())) {
+    return Likeness::different;
+  }
+  return has_uuid(*header) ? Likeness::same : Likeness::alike;
 }
+
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static)
+std::optional<std::string> MappedFiles::file_of(const Library& /*library*/) { return std::nullopt; }
 
 }  // namespace nb::os

@@ -1,5 +1,6 @@
 #include "os/library.hpp"
 
+#include <algorithm>
 #include <memory>
 #include <set>
 
@@ -136,6 +137,8 @@ Library Library::open(const std::string& path) {
   return Library(attempt.module.release());
 }
 
+Library Library::open_imported(const std::string& path) { return open(path); }
+
 Library Library::open_system(const std::string& import_name) {
   Attempt attempt = load_quietly(win32::wide(import_name), 0);
   if (attempt.module) {
@@ -166,13 +169,30 @@ void* Library::symbol(const std::string& name) const {
   return reinterpret_cast<void*>(GetProcAddress(static_cast<HMODULE>(handle_), name.c_str()));
 }
 
-std::string Library::path() const { return module_path(static_cast<HMODULE>(handle_)); }
+std::string Library::loaded_path() const { return module_path(static_cast<HMODULE>(handle_)); }
 
 // NOLINTNEXTLINE(readability-convert-member-functions-to-static)
 std::vector<std::string> Library::versions() const { return {}; }
 
-// A loaded DLL's file cannot be removed, so there is always a file to compare instead.
+Likeness Library::likeness_to(const std::string& file) const {
+  // A loaded DLL's file can be renamed, and another put in its place. Its headers are mapped as the
+  // file had them, with the time stamp, the checksum and each section's size, but for the base.
+  const auto* start = static_cast<const std::byte*>(handle_);
+  const auto offset = static_cast<const IMAGE_DOS_HEADER*>(handle_)->e_lfanew;
+  const auto* headers = reinterpret_cast<const IMAGE_NT_HEADERS*>(start + offset);
+  const std::size_t size = offset + offsetof(IMAGE_NT_HEADERS, OptionalHeader) +
+                           headers->FileHeader.SizeOfOptionalHeader +
+                           headers->FileHeader.NumberOfSections * sizeof(IMAGE_SECTION_HEADER);
+  std::vector<std::byte> stored(size);
+  if (File::open(file).read_at(0, stored) != size) {
+    return Likeness::different;
+  }
+  const auto* base = reinterpret_cast<const std::byte*>(&headers->OptionalHeader.ImageBase);
+  std::copy_n(base, sizeof headers->OptionalHeader.ImageBase, stored.begin() + (base - start));
+  return std::equal(stored.begin(), stored.end(), start) ? Likeness::alike : Likeness::different;
+}
+
 // NOLINTNEXTLINE(readability-convert-member-functions-to-static)
-bool Library::is_image_of(const std::string& /*file*/) const { return false; }
+std::optional<std::string> MappedFiles::file_of(const Library& /*library*/) { return std::nullopt; }
 
 }  // namespace nb::os

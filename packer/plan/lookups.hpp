@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "plan/plan.hpp"
+#include "plan/scopes.hpp"
+
+namespace nb::pack {
+
+/// Symbols that a library has the loader look up, and that the same bundled libraries define.
+struct SymbolLookup {
+  std::vector<std::size_t> definers;
+  /// How many are looked up while it loads, and not at their first call.
+  std::size_t at_load = 0;
+  /// All are instances of the C++ standard library's templates and inline functions.
+  bool only_standard = true;
+};
+
+/// Every way in which an ELF plan's libraries bind to one another.
+class SymbolLookups {
+ public:
+  explicit SymbolLookups(const Plan& plan);
+
+  [[nodiscard]] const std::vector<SymbolLookup>& of(std::size_t file) const {
+    return lookups_[file];
+  }
+
+  /// Whether the bundle has a definition that a use of this symbol of `facts` would take.
+  [[nodiscard]] bool defines(const ElfFacts& facts, const ElfSymbol& symbol) const;
+
+ private:
+  struct Definer {
+    std::string_view name;
+    std::size_t file;
+    const ElfSymbol* symbol;
+
+    bool operator<(const Definer& other) const { return name < other.name; }
+  };
+
+  [[nodiscard]] std::vector<Definer> matching(const ElfFacts& facts, const ElfSymbol& symbol) const;
+  [[nodiscard]] std::vector<SymbolLookup> gather(const ElfFacts& facts) const;
+
+  const Plan& plan_;
+  std::vector<Definer> definers_;
+  std::vector<std::vector<SymbolLookup>> lookups_;
+};
+
+}  // namespace nb::pack

@@ -1,0 +1,21 @@
+// The loader tries each library of a scope in turn for each symbol, so the order sets the cost.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "plan/lookups.hpp"
+#include "plan/scopes.hpp"
+
+namespace nb::pack {
+
+/// How many libraries the loader passes over in all, as it loads `files` in `scope`.
+std::size_t search_steps(const SymbolLookups& lookups, const std::vector<std::size_t>& files,
+                         const SearchScope& scope);
+
+/// All of `scope`, in an order in which `files` find each symbol in the same library, but sooner.
+std::vector<std::size_t> quick_search_order(const SymbolLookups& lookups,
+                                            const std::vector<std::size_t>& files,
+                                            const SearchScope& scope);
+
+}  // namespace nb::pack

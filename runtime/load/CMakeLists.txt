@@ -1,0 +1,9 @@
+target_sources(nativebundle_objects PRIVATE
+  clash.cpp decide.cpp diagnosis.cpp jvm.cpp linker.cpp loader.cpp lookup.cpp rivals.cpp weigh.cpp)
+if(WIN32 OR APPLE)
+  target_sources(nativebundle_objects PRIVATE no_groups.cpp)
+else()
+  target_sources(nativebundle_objects PRIVATE
+    elf/bare_names.cpp elf/beside.cpp elf/global_scope.cpp elf/groups.cpp elf/stub_file.cpp
+    elf/survey.cpp)
+endif()

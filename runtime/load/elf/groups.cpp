@@ -1,0 +1,288 @@
+// Loading ELF libraries as one dlopen of the originals would. docs/binding.md has the reasons.
+#include <algorithm>
+#include <set>
+
+#include "base/text.hpp"
+#include "directory/directory.hpp"
+#include "format/elf_names.hpp"
+#include "load/clash.hpp"
+#include "load/diagnosis.hpp"
+#include "load/elf/bare_names.hpp"
+#include "load/elf/beside.hpp"
+#include "load/elf/global_scope.hpp"
+#include "load/elf/stub_file.hpp"
+#include "load/elf/survey.hpp"
+#include "load/linker.hpp"
+
+namespace nb {
+namespace {
+
+/// A JNI_OnLoad or JNI_OnUnload that does nothing. It returns JNI_VERSION_1_6.
+int idle_jni_hook(void* /*vm*/, void* /*reserved*/) { return 0x10006; }
+
+bool is_new_and_bundled(const Member& member) { return member.is_new && member.file; }
+
+os::Stub stub_for(const Scope& scope) {
+  os::Stub stub;
+  std::vector<std::string> names;
+  for (const Member& member : scope) {
+    // musl knows a library by a name only if it has searched for it, and would load a second copy.
+    const bool by_name = !os::loader_is_glibc && member.is_new && !member.imported_as.empty();
+    stub.imports.push_back(by_name ? member.imported_as.front() : member.listed);
+    for (const std::string& name : member.imported_as) {
+      if (name != member.image->soname()) {
+        names.push_back(name);
+      }
+    }
+  }
+  // An importer's own search could go anywhere. Ours comes first, and the loader remembers it.
+  stub.imports.insert(stub.imports.end(), names.begin(), names.end());
+  return stub;
+}
+
+/// The root, the system's libraries, which nearly all use, the packer's order, and the rest. libc
+/// is in the global scope anyway, and stays where RTLD_NEXT finds it.
+Scope in_quick_order(Scope scope, const Shortcut& shortcut, std::size_t file_count) {
+  std::vector<std::size_t> ranks(file_count, file_count + 1);
+  for (std::size_t place = 0; place < shortcut.order.size(); ++place) {
+    ranks[shortcut.order[place]] = std::min(place + 1, file_count);
+  }
+  const auto rank = [&](const Member& member) {
+    if (member.file) {
+      return ranks[*member.file];
+    }
+    return member.listed.starts_with("libc.so") ? file_count + 2 : 0;
+  };
+  std::stable_sort(scope.begin() + 1, scope.end(),
+                   [&](const Member& a, const Member& b) { return rank(a) < rank(b); });
+  return scope;
+}
+
+class GroupLinker final : public Linker {
+ public:
+  explicit GroupLinker(const Site& site) : Linker(site), survey_(site) {}
+
+  std::vector<Need> imported_by_system(std::size_t root, const Choices& choices) override {
+    std::vector<Need> needs;
+    for (const Member& member : survey_.scope_of(root, choices)) {
+      if (member.imported_by_system && !is_isolated_name(member.image->soname())) {
+        needs.push_back({member.imported_as.back(), *member.file});
+      }
+    }
+    return needs;
+  }
+
+  std::vector<std::size_t> overridden(const std::vector<std::size_t>& files,
+                                      const Choices& choices) override {
+    return overridden_among(survey_, files, choices);
+  }
+
+  std::optional<Hindrance> hindrance(std::size_t root, const Choices& choices) override {
+    return os::loader_is_glibc
+               ? hindrance_in(site(), survey_, survey_.scope_of(root, choices), choices)
+               : Linker::hindrance(root, choices);
+  }
+
+  std::vector<std::size_t> review(const std::vector<std::size_t>& files,
+                                  const Choices& choices) override {
+    std::vector<std::size_t> coming = files;
+    std::erase_if(coming, [&](std::size_t file) {
+      return choices[file].settled || !choices[file].uses_ours();
+    });
+    if (coming.empty()) {
+      return {};
+    }
+    report_global_definitions(site(), survey_, coming);
+    return review_bare_names(site(), survey_, files, choices);
+  }
+
+  void open(std::size_t root, const Choices& choices, const JniLoader& jni_loader,
+            std::vector<Hold>& holds) override {
+    const Closure closure(site().variant, {root});
+    const Scope scope = survey_.scope_of(root, choices);
+    if (std::none_of(scope.begin(), scope.end(), is_new_and_bundled)) {
+      return;
+    }
+    if (jni_loader) {
+      spare_stack_guards(scope, jni_loader, holds);
+    }
+    if (needs_no_stub(scope, closure, choices)) {
+      holds.push_back(open_alone(root, closure));
+    } else {
+      try {
+        open_group(arrange(scope, closure, choices, holds), closure, holds);
+      } catch (const Error& error) {
+        if (error.code() != NB_NO_ROOT || site().variant.needs_groups ||
+            has_rivals_beside(closure, choices)) {
+          throw;
+        }
+        site().settings.log.info(std::string("loading one by one, since ") + error.what());
+        open_system_libraries(scope, holds);
+        Linker::open(root, choices, jni_loader, holds);
+      }
+      check_all_arrived(scope, choices);
+    }
+    register_names(site(), scope);
+  }
+
+  std::optional<Hold> front(std::size_t file, const Choices& choices,
+                            const std::vector<std::string>& hidden,
+                            const std::function<void(const std::string&)>& use) override {
+    os::Stub stub = stub_for(survey_.scope_of(file, choices));
+    stub.functions = hidden;
+    Hold hold;
+    hold.file = with_stub_file(site(), stub, [&](const std::string& path) {
+      hold.library = os::Library::open(path);
+      hold.library->stand_for(site().path_of(file));
+      for (const std::string& function : hidden) {
+        os::point_at(*hold.library, function, reinterpret_cast<void*>(idle_jni_hook));
+      }
+      if (use) {
+        use(path);
+      }
+    });
+    return hold;
+  }
+
+ private:
+  /// glibc makes every thread's stack executable for the first library that asks, which wipes the
+  /// JVM's guard pages. The JVM puts them back only if it loads such a library itself.
+  void spare_stack_guards(const Scope& scope, const JniLoader& jni_loader,
+                          std::vector<Hold>& holds) const {
+    const auto asks = [](const Member& member) {
+      return member.is_new && member.image->wants_executable_stack();
+    };
+    if (os::loader_is_glibc && std::any_of(scope.begin(), scope.end(), asks)) {
+      os::Stub stub;
+      stub.executable_stack = true;
+      // If the system refuses, it refuses the real library next, whose name says more.
+      os::Handle file = with_stub_file(site(), stub, jni_loader);
+      if (file.valid()) {
+        holds.push_back({std::move(file), std::nullopt});
+      }
+    }
+  }
+
+  /// A lone library is its own group, unless it may look for siblings along the stub's run path.
+  bool needs_no_stub(const Scope& scope, const Closure& closure, const Choices& choices) const {
+    const std::vector<File>& files = site().variant.files;
+    const auto is_library = [](const File& file) { return file.kind != FileKind::data; };
+    return std::none_of(scope.begin() + 1, scope.end(),
+                        [](const Member& member) { return member.is_new || member.file; }) &&
+           !has_rivals_beside(closure, choices) && !site().variant.needs_groups &&
+           std::count_if(files.begin(), files.end(), is_library) == 1;
+  }
+
+  /// The order for the stub. Where the packer has found a shortcut, this loads its first part.
+  Scope arrange(const Scope& scope, const Closure& closure, const Choices& choices,
+                std::vector<Hold>& holds) const {
+    const Variant& variant = site().variant;
+    const Shortcut& shortcut = variant.files[*scope.front().file].shortcut;
+    // The packer's proof holds for the files that it packed, over libraries that go by name.
+    const auto is_as_packed = [&](const Member& member) {
+      return member.file
+                 ? !member.imported_by_system && (choices[*member.file].binding == Binding::ours ||
+                                                  choices[*member.file].binding == Binding::shared)
+                 : !contains(member.listed, "/");
+    };
+    if (shortcut.order.empty() || !os::loader_is_glibc || !is_bundle_directory(site().directory) ||
+        !std::all_of(scope.begin(), scope.end(), is_as_packed)) {
+      return in_start_up_order(scope, choices);
+    }
+    for (const std::size_t file : shortcut.alone) {
+      if (closure.contains(file) && choices[file].uses_ours() && !choices[file].settled) {
+        holds.push_back(open_alone(file, closure));
+      }
+    }
+    return in_quick_order(scope, shortcut, variant.files.size());
+  }
+
+  void open_group(const Scope& scope, const Closure& closure, std::vector<Hold>& holds) const {
+    for (const Member& member : scope) {
+      if (member.is_new) {
+        site().settings.log.debug("loading " + printable(member.listed) + " in the group");
+      }
+    }
+    os::Stub stub = stub_for(scope);
+    Hold hold;
+    const auto open_stub = [&] {
+      hold.file = with_stub_file(site(), stub, [&](const std::string& path) {
+        try {
+          hold.library = os::Library::open(path);
+        } catch (const os::LoaderError& error) {
+          throw blame(scope, closure, error.what());
+        }
+      });
+    };
+    if (scope.front().imported_as.empty()) {
+      open_stub();
+    } else {
+      // In a cycle, the library that is asked for starts last. glibc walks back from the end of the
+      // list, and starts last the member of a cycle that it meets first.
+      os::Stub tail;
+      tail.imports = {stub.imports.front()};
+      with_stub_file(site(), tail, [&](const std::string& path) {
+        stub.imports.push_back(path);
+        open_stub();
+      });
+    }
+    holds.push_back(std::move(hold));
+  }
+
+  /// The error for the member that the loader's complaint names first.
+  [[nodiscard]] Error blame(const Scope& scope, const Closure& closure,
+                            const std::string& complaint) const {
+    const auto place = [&](const Member& member) {
+      const std::string name(os::file_name(member.listed));
+      const std::size_t named =
+          std::min({complaint.find('/' + name + ':'), complaint.find('/' + name + ')'),
+                    complaint.find(' ' + name + ':')});
+      return member.is_new ? named : std::string::npos;
+    };
+    const Member& member =
+        *std::min_element(scope.begin(), scope.end(),
+                          [&](const auto& a, const auto& b) { return place(a) < place(b); });
+    const std::string name(os::file_name(member.listed));
+    const std::string chain =
+        member.file && closure.contains(*member.file)
+            ? closure.chain_to(*member.file)
+            : closure.chain_to(*scope.front().file) + " -> " + printable(name);
+    return explain_refusal(name, member.file ? member.listed : member.image->path(), chain,
+                           complaint);
+  }
+
+  static void open_system_libraries(const Scope& scope, std::vector<Hold>& holds) {
+    for (auto member = scope.rbegin(); member != scope.rend(); ++member) {
+      if (member->is_new && !member->file) {
+        holds.push_back({{}, os::Library::open(member->listed)});
+      }
+    }
+  }
+
+  /// Even an absolute path can be redirected, by LD_AUDIT. On musl, LD_LIBRARY_PATH comes first.
+  void check_all_arrived(const Scope& scope, const Choices& choices) const {
+    std::set<std::string> loaded;
+    os::ElfImage::for_each_loaded([&](const os::ElfImage& image) { loaded.insert(image.path()); });
+    for (const Member& member : scope) {
+      if (is_new_and_bundled(member) && !loaded.contains(member.listed)) {
+        std::optional<os::Library> library = os::Library::find_loaded(member.listed);
+        if (!library && !choices[*member.file].import.empty()) {
+          library = os::Library::find_loaded(choices[*member.file].import);
+        }
+        if (library) {
+          check_not_redirected(site(), *member.file, *library);
+        }
+      }
+    }
+  }
+
+  Survey survey_;
+};
+
+}  // namespace
+
+std::unique_ptr<Linker> Linker::make(const Site& site) {
+  return std::make_unique<GroupLinker>(site);
+}
+
+}  // namespace nb

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "load/linker.hpp"
+
+namespace nb {
+
+/// Makes a bundle's loaded JNI libraries known to the JVM, so that each JNI_OnLoad runs once. The
+/// JVM runs the first that it finds in a library or in its imports, whether or not that has run.
+class JvmHandover {
+ public:
+  explicit JvmHandover(const Site& site)
+      : site_(site), given_(site.variant.files.size()), refused_(given_.size()) {}
+
+  /// Gives the JVM what `closure` has for it, dependencies first. What it adds to `holds` must
+  /// stay.
+  void give(const Closure& closure, const Choices& choices, Linker& linker,
+            const JniLoader& jni_loader, std::vector<Hold>& holds);
+
+  /// Whether the JVM turned a file down the last time that it was offered.
+  [[nodiscard]] bool has_refused(std::size_t file) const { return refused_[file]; }
+
+ private:
+  /// What the JVM would find in a library for JNI_OnLoad and JNI_OnUnload.
+  using Hooks = std::vector<void*>;
+
+  Hooks hooks_of(std::size_t file, const Choices& choices, Linker& linker) const;
+  [[nodiscard]] bool needs_front(std::size_t file, const Choices& choices) const;
+  [[nodiscard]] bool is_served_by(std::size_t file, const Hooks& hooks, std::size_t importer,
+                                  const Hooks& importers_hooks, const Choices& choices) const;
+
+  const Site& site_;
+  std::vector<bool> given_;
+  std::vector<bool> refused_;
+  /// Those that the JVM has already, for this class loader or another.
+  std::set<void*> known_hooks_;
+};
+
+}  // namespace nb

@@ -1,0 +1,404 @@
+#include "os/linux/elf_image.hpp"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <exception>
+
+#include "os/posix/calls.hpp"
+
+// The linker defines it.
+extern "C" [[gnu::visibility("hidden")]] const ElfW(Ehdr) __ehdr_start;
+
+namespace nb::os {
+namespace {
+
+bool is_loadable(const ElfW(Ehdr) & header, std::size_t size) {
+  const ElfW(Ehdr)& own = own_elf_header();
+  return std::memcmp(header.e_ident, own.e_ident, EI_DATA + 1) == 0 &&
+         header.e_machine == own.e_machine && header.e_type == ET_DYN &&
+         header.e_phoff % alignof(ElfW(Phdr)) == 0 && header.e_phoff <= size &&
+         header.e_phnum * sizeof(ElfW(Phdr)) <= size - header.e_phoff;
+}
+
+/// The hash of DT_GNU_HASH, whose table keeps the lowest bit for itself.
+std::uint32_t gnu_hash(std::string_view name) {
+  std::uint32_t hash = 5381;
+  for (const char c : name) {
+    hash = hash * 33 + static_cast<unsigned char>(c);
+  }
+  return hash | 1U;
+}
+
+/// Older linkers export these from every library.
+bool is_linker_made(std::string_view name) {
+  return name == "_init" || name == "_fini" || name == "_end" || name == "_edata" ||
+         name == "_etext" || name.starts_with("__bss_") || name.starts_with("_bss_") ||
+         name == "__end__" || name == "__data_start";
+}
+
+}  // namespace
+
+const ElfW(Ehdr) & own_elf_header() { return __ehdr_start; }
+
+const void* global_symbol(std::string_view name) {
+  // RTLD_DEFAULT would also search our own scope, and keep for good the library that it finds.
+  static void* const program = ::dlopen(nullptr, RTLD_LAZY);
+  const void* address = ::dlsym(program, std::string(name).c_str());
+  ::dlerror();  // NOLINT(concurrency-mt-unsafe): it is per thread
+  return address;
+}
+
+std::optional<ElfImage> ElfImage::of_file(const std::string& path) {
+  const Handle file(
+      uninterrupted([&] { return ::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC); }));
+  struct stat facts {};
+  if (!file.valid() || ::fstat(descriptor(file), &facts) != 0 ||
+      facts.st_size < static_cast<off_t>(sizeof(ElfW(Ehdr)))) {
+    return std::nullopt;
+  }
+  const auto size = static_cast<std::size_t>(facts.st_size);
+  void* start = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor(file), 0);
+  if (start == MAP_FAILED) {  // NOLINT(performance-no-int-to-ptr)
+    return std::nullopt;
+  }
+  ElfImage image;
+  image.path_ = path;
+  image.file_.reset(static_cast<const std::byte*>(start),
+                    [start, size](const std::byte* /*bytes*/) { ::munmap(start, size); });
+  const auto& header = *static_cast<const ElfW(Ehdr)*>(start);
+  if (!is_loadable(header, size)) {
+    return std::nullopt;
+  }
+  image.segments_ = {reinterpret_cast<const ElfW(Phdr)*>(image.file_.get() + header.e_phoff),
+                     header.e_phnum};
+  for (const ElfW(Phdr) & segment : image.segments_) {
+    if (segment.p_type == PT_LOAD &&
+        (segment.p_offset > size || segment.p_filesz > size - segment.p_offset)) {
+      return std::nullopt;
+    }
+  }
+  image.find_dynamic_section();
+  return image;
+}
+
+ElfImage ElfImage::of(const Library& library) {
+  link_map* map = nullptr;
+  if (::dlinfo(library.native_handle(), RTLD_DI_LINKMAP, &map) != 0) {
+    throw Error(NB_INTERNAL, "the loader does not know a library that it loaded");
+  }
+  ElfImage image;
+  image.path_ = map->l_name;
+  image.base_ = map->l_addr;
+  ::dl_iterate_phdr(
+      [](dl_phdr_info* loaded, std::size_t /*size*/, void* data) {
+        auto& wanted = *static_cast<ElfImage*>(data);
+        if (loaded->dlpi_addr == wanted.base_) {
+          wanted.segments_ = {loaded->dlpi_phdr, loaded->dlpi_phnum};
+        }
+        return wanted.segments_.empty() ? 0 : 1;
+      },
+      &image);
+  image.find_dynamic_section();
+  return image;
+}
+
+void ElfImage::for_each_loaded(const std::function<void(const ElfImage&)>& visit) {
+  struct Walk {
+    const std::function<void(const ElfImage&)>& visit;
+    std::exception_ptr failure;
+  } walk{visit, nullptr};
+  ::dl_iterate_phdr(
+      [](dl_phdr_info* loaded, std::size_t /*size*/, void* data) {
+        auto& self = *static_cast<Walk*>(data);
+        try {
+          ElfImage image;
+          image.path_ = loaded->dlpi_name;
+          image.base_ = loaded->dlpi_addr;
+          image.segments_ = {loaded->dlpi_phdr, loaded->dlpi_phnum};
+          image.find_dynamic_section();
+          self.visit(image);
+        } catch (...) {  // it must not unwind through the loader
+          self.failure = std::current_exception();
+        }
+        return self.failure ? 1 : 0;
+      },
+      &walk);
+  if (walk.failure) {
+    std::rethrow_exception(walk.failure);
+  }
+}
+
+std::span<const std::byte> ElfImage::bytes_at(ElfW(Addr) address) const {
+  for (const ElfW(Phdr) & segment : segments_) {
+    const ElfW(Addr) inside = address - segment.p_vaddr;
+    if (segment.p_type == PT_LOAD && (segment.p_flags & PF_R) != 0 && inside < segment.p_filesz) {
+      // NOLINTNEXTLINE(performance-no-int-to-ptr)
+      const auto* mapped = reinterpret_cast<const std::byte*>(base_ + address);
+      return {file_ ? file_.get() + segment.p_offset + inside : mapped, segment.p_filesz - inside};
+    }
+  }
+  return {};
+}
+
+bool ElfImage::holds(const void* address) const {
+  return std::any_of(segments_.begin(), segments_.end(), [&](const ElfW(Phdr) & segment) {
+    return segment.p_type == PT_LOAD &&
+           reinterpret_cast<ElfW(Addr)>(address) - base_ - segment.p_vaddr < segment.p_memsz;
+  });
+}
+
+template <typename Record>
+std::span<const Record> ElfImage::records_at(ElfW(Addr) address) const {
+  const std::span<const std::byte> bytes = bytes_at(address);
+  if (address == 0 || reinterpret_cast<std::uintptr_t>(bytes.data()) % alignof(Record) != 0) {
+    return {};
+  }
+  return {reinterpret_cast<const Record*>(bytes.data()), bytes.size() / sizeof(Record)};
+}
+
+void ElfImage::find_dynamic_section() {
+  for (const ElfW(Phdr) & segment : segments_) {
+    if (segment.p_type == PT_DYNAMIC) {
+      const auto entries = records_at<ElfW(Dyn)>(segment.p_vaddr);
+      const auto is_last = [](const ElfW(Dyn) & entry) { return entry.d_tag == DT_NULL; };
+      dynamic_ = {entries.begin(), std::find_if(entries.begin(), entries.end(), is_last)};
+    }
+  }
+  strings_ = records_at<char>(address_in(DT_STRTAB));
+  strings_ = strings_.first(std::min<std::size_t>(strings_.size(), tag(DT_STRSZ).value_or(0)));
+}
+
+std::optional<ElfW(Addr)> ElfImage::tag(std::int64_t name) const {
+  for (const ElfW(Dyn) & entry : dynamic_) {
+    if (entry.d_tag == name) {
+      return entry.d_un.d_ptr;
+    }
+  }
+  return std::nullopt;
+}
+
+ElfW(Addr) ElfImage::address_in(std::int64_t name) const {
+  // The loader makes some of these addresses absolute in place, and leaves others relative.
+  const ElfW(Addr) address = tag(name).value_or(0);
+  return address < base_ ? address : address - base_;
+}
+
+std::string_view ElfImage::text(std::size_t offset) const {
+  if (offset >= strings_.size()) {
+    return {};
+  }
+  return {&strings_[offset], ::strnlen(&strings_[offset], strings_.size() - offset)};
+}
+
+std::string_view ElfImage::soname() const { return text(tag(DT_SONAME).value_or(0)); }
+
+std::vector<std::string_view> ElfImage::imports() const {
+  std::vector<std::string_view> names;
+  for (const ElfW(Dyn) & entry : dynamic_) {
+    if (entry.d_tag == DT_NEEDED) {
+      names.push_back(text(entry.d_un.d_val));
+    }
+  }
+  return names;
+}
+
+std::string_view ElfImage::run_path() const {
+  return text(tag(has_runpath() ? DT_RUNPATH : DT_RPATH).value_or(0));
+}
+
+bool ElfImage::wants_executable_stack() const {
+  for (const ElfW(Phdr) & segment : segments_) {
+    if (segment.p_type == PT_GNU_STACK) {
+      return (segment.p_flags & PF_X) != 0;
+    }
+  }
+  const auto machine = own_elf_header().e_machine;
+  return !segments_.empty() && (machine == EM_X86_64 || machine == EM_386);
+}
+
+std::vector<ElfImage::Version> ElfImage::all_versions() const {
+  std::vector<Version> versions;
+  const auto follow = [](ElfW(Addr) from, ElfW(Word) step) { return step == 0 ? 0 : from + step; };
+  for (ElfW(Addr) at = address_in(DT_VERDEF); !records_at<ElfW(Verdef)>(at).empty();) {
+    const ElfW(Verdef)& definition = records_at<ElfW(Verdef)>(at).front();
+    if (const auto name = records_at<ElfW(Verdaux)>(at + definition.vd_aux); !name.empty()) {
+      versions.push_back({definition.vd_ndx, text(name.front().vda_name), {}, false});
+    }
+    at = follow(at, definition.vd_next);
+  }
+  for (ElfW(Addr) at = address_in(DT_VERNEED); !records_at<ElfW(Verneed)>(at).empty();) {
+    const ElfW(Verneed)& need = records_at<ElfW(Verneed)>(at).front();
+    for (ElfW(Addr) each = at + need.vn_aux; !records_at<ElfW(Vernaux)>(each).empty();) {
+      const ElfW(Vernaux)& version = records_at<ElfW(Vernaux)>(each).front();
+      versions.push_back({version.vna_other, text(version.vna_name), text(need.vn_file),
+                          (version.vna_flags & VER_FLG_WEAK) != 0});
+      each = follow(each, version.vna_next);
+    }
+    at = follow(at, need.vn_next);
+  }
+  return versions;
+}
+
+std::vector<std::string> ElfImage::versions() const { return versions_needed({}); }
+
+std::vector<std::string> ElfImage::versions_needed(std::string_view import) const {
+  std::vector<std::string> names;
+  for (const Version& version : all_versions()) {
+    if (loader_is_glibc && version.import == import && !version.weak) {
+      names.emplace_back(version.name);
+    }
+  }
+  return names;
+}
+
+std::pair<std::size_t, std::vector<std::uint32_t>> ElfImage::hashed_symbols() const {
+  std::vector<std::uint32_t> hashes;
+  const auto table = records_at<std::uint32_t>(address_in(DT_GNU_HASH));
+  if (table.size() < 4) {
+    const auto old_table = records_at<std::uint32_t>(address_in(DT_HASH));
+    const auto all = records_at<ElfW(Sym)>(address_in(DT_SYMTAB));
+    const std::size_t count = old_table.size() < 2 ? 0 : old_table[1];
+    for (const ElfW(Sym) & symbol : all.first(std::min(count, all.size()))) {
+      hashes.push_back(gnu_hash(text(symbol.st_name)));
+    }
+    return {0, std::move(hashes)};
+  }
+  // The numbers of buckets, of symbols left out and of filter words; then the filter, the buckets,
+  // and each symbol's hash. The last hash of a bucket is odd.
+  const std::uint64_t buckets = 4 + std::uint64_t{table[2]} * sizeof(ElfW(Addr)) / 4;
+  const std::uint64_t chains = buckets + table[0];
+  if (table[0] == 0 || chains > table.size()) {
+    return {};
+  }
+  const std::uint32_t last = *std::max_element(table.begin() + buckets, table.begin() + chains);
+  for (std::size_t at = chains; last != 0 && at < table.size(); ++at) {
+    hashes.push_back(table[at] | 1U);
+    if (at - chains + table[1] >= last && table[at] % 2 == 1) {
+      break;
+    }
+  }
+  return {table[1], std::move(hashes)};
+}
+
+std::vector<std::uint32_t> ElfImage::hashes() const { return hashed_symbols().second; }
+
+/// One for each index. What takes no part in binding has no name.
+std::vector<ElfSymbol> ElfImage::symbols(const std::vector<std::size_t>& indices) const {
+  std::vector<ElfSymbol> found(indices.size());
+  if (indices.empty()) {
+    return found;
+  }
+  const auto all = records_at<ElfW(Sym)>(address_in(DT_SYMTAB));
+  const auto numbers = records_at<ElfW(Half)>(address_in(DT_VERSYM));
+  const std::vector<Version> versions = all_versions();
+  for (std::size_t place = 0; place < indices.size(); ++place) {
+    const std::size_t index = indices[place];
+    if (index >= all.size()) {
+      continue;
+    }
+    const ElfW(Sym)& entry = all[index];
+    const int binding = ELF64_ST_BIND(entry.st_info);
+    const std::string_view name = text(entry.st_name);
+    if (binding == STB_LOCAL || entry.st_shndx == SHN_ABS || is_linker_made(name)) {
+      continue;
+    }
+    found[place] = {name,
+                    {},
+                    entry.st_shndx != SHN_UNDEF,
+                    binding == STB_WEAK,
+                    binding == STB_GNU_UNIQUE,
+                    ELF64_ST_TYPE(entry.st_info) == STT_FUNC,
+                    ELF64_ST_TYPE(entry.st_info) == STT_TLS};
+    const std::size_t number = index < numbers.size() ? numbers[index] & 0x7fffU : 0;
+    for (const Version& version : versions) {
+      if (loader_is_glibc && number > VER_NDX_GLOBAL && version.index == number) {
+        found[place].version = version.name;
+      }
+    }
+  }
+  return found;
+}
+
+std::vector<ElfSymbol> ElfImage::definitions(
+    const std::function<bool(std::uint32_t)>& wanted) const {
+  const auto [first, hashes] = hashed_symbols();
+  std::vector<std::size_t> indices;
+  for (std::size_t place = 0; place < hashes.size(); ++place) {
+    if (!wanted || wanted(hashes[place])) {
+      indices.push_back(first + place);
+    }
+  }
+  std::vector<ElfSymbol> found = symbols(indices);
+  std::erase_if(found, [](const ElfSymbol& symbol) { return !symbol.defined; });
+  return found;
+}
+
+std::vector<ElfSymbol> ElfImage::references() const {
+  const auto all = records_at<ElfW(Sym)>(address_in(DT_SYMTAB));
+  const ElfW(Addr) flags = tag(DT_FLAGS).value_or(0);
+  const bool symbolic = (flags & DF_SYMBOLIC) != 0 || tag(DT_SYMBOLIC);
+  std::vector<bool> seen(all.size());
+  std::vector<std::size_t> indices;
+  // A relocation is an address, a word with the symbol's index, and perhaps an addend.
+  const auto read = [&](std::int64_t table, std::int64_t size, std::size_t words) {
+    const auto entries = records_at<ElfW(Addr)>(address_in(table));
+    const std::size_t end = std::min(entries.size(), tag(size).value_or(0) / sizeof(ElfW(Addr)));
+    for (std::size_t at = 1; at < end; at += words) {
+      const std::size_t index = entries[at] >> (sizeof(ElfW(Addr)) == 8 ? 32U : 8U);
+      if (index < all.size() && !seen[index]) {
+        seen[index] = true;
+        const bool binds_to_itself = symbolic || ELF64_ST_VISIBILITY(all[index].st_other) != 0;
+        if (all[index].st_shndx == SHN_UNDEF || !binds_to_itself) {
+          indices.push_back(index);
+        }
+      }
+    }
+  };
+  read(DT_RELA, DT_RELASZ, 3);
+  read(DT_REL, DT_RELSZ, 2);
+  const std::size_t eager = indices.size();
+  read(DT_JMPREL, DT_PLTRELSZ, tag(DT_PLTREL) == DT_RELA ? 3 : 2);
+
+  std::vector<ElfSymbol> found = symbols(indices);
+  const bool binds_now = (flags & DF_BIND_NOW) != 0 || tag(DT_BIND_NOW) ||
+                         (tag(DT_FLAGS_1).value_or(0) & DF_1_NOW) != 0;
+  for (std::size_t place = eager; place < found.size(); ++place) {
+    found[place].lazy = !binds_now;
+  }
+  std::erase_if(found, [](const ElfSymbol& symbol) { return symbol.name.empty(); });
+  return found;
+}
+
+bool ElfImage::calls_dlopen() const {
+  // Far quicker than reading its relocations. A linker may store a name as the end of another.
+  constexpr std::string_view name("dlopen", sizeof "dlopen");
+  if (std::string_view(strings_.data(), strings_.size()).find(name) == std::string_view::npos) {
+    return false;
+  }
+  const std::vector<ElfSymbol> used = references();
+  return std::any_of(used.begin(), used.end(),
+                     [](const ElfSymbol& symbol) { return symbol.name == "dlopen"; });
+}
+
+bool ElfImage::mentions(std::string_view text) const {
+  const std::string ending = std::string(text) + '\0';
+  for (const ElfW(Phdr) & segment : segments_) {
+    const auto bytes = segment.p_type == PT_LOAD ? bytes_at(segment.p_vaddr) : bytes_at(-1);
+    const std::string_view content(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+    for (auto at = content.find(ending); at != std::string_view::npos;
+         at = content.find(ending, at + 1)) {
+      if (&content[at] < strings_.data() || &content[at] >= strings_.data() + strings_.size()) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+}  // namespace nb::os

@@ -1,0 +1,117 @@
+// An ELF library of this process's own kind, read as the loader reads it.
+#pragma once
+
+#include <link.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "os/library.hpp"
+
+namespace nb::os {
+
+/// glibc matches an import with any loaded SONAME, checks symbol versions, and searches a DT_RPATH
+/// before LD_LIBRARY_PATH. musl does none of these.
+#if defined(__GLIBC__)
+inline constexpr bool loader_is_glibc = true;
+#else
+inline constexpr bool loader_is_glibc = false;
+#endif
+
+struct ElfSymbol {
+  std::string_view name;
+  std::string_view version;
+  bool defined = false;
+  bool weak = false;
+  bool unique = false;  ///< STB_GNU_UNIQUE: a process has one, whatever the scope.
+  bool function = false;
+  bool thread_local_data = false;
+  bool lazy = false;  ///< A reference that is bound only at its first call.
+
+  /// A C++ inline function, template instance or the like, which is meant to be merged.
+  [[nodiscard]] bool is_mergeable() const { return (weak || unique) && name.starts_with("_Z"); }
+};
+
+/// A view of a file, or of a loaded library, which must then stay loaded. Text that it returns
+/// lives as long as it does. What is missing or out of bounds reads as empty.
+class ElfImage {
+ public:
+  ElfImage() = default;
+  /// Nothing if the file cannot be read, or is no library that this process could load.
+  static std::optional<ElfImage> of_file(const std::string& path);
+  static ElfImage of(const Library& library);
+  /// `visit` runs under the loader's lock, and must not call the loader.
+  static void for_each_loaded(const std::function<void(const ElfImage&)>& visit);
+
+  /// Empty for the program itself.
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] std::span<const ElfW(Phdr)> segments() const { return segments_; }
+  /// From an address in its headers to the end of what the file has for that segment.
+  [[nodiscard]] std::span<const std::byte> bytes_at(ElfW(Addr) address) const;
+  /// Whether an address in this process lies in it. Only for a loaded library.
+  [[nodiscard]] bool holds(const void* address) const;
+
+  [[nodiscard]] std::string_view soname() const;
+  [[nodiscard]] std::vector<std::string_view> imports() const;
+  /// Its DT_RUNPATH if it has one, and else its DT_RPATH.
+  [[nodiscard]] std::string_view run_path() const;
+  /// A DT_RUNPATH comes after LD_LIBRARY_PATH, and hides the DT_RPATH of whatever loaded it.
+  [[nodiscard]] bool has_runpath() const { return tag(DT_RUNPATH).has_value(); }
+  [[nodiscard]] bool wants_executable_stack() const;
+  /// The symbol versions that it defines, and those that it needs from one import.
+  [[nodiscard]] std::vector<std::string> versions() const;
+  [[nodiscard]] std::vector<std::string> versions_needed(std::string_view import) const;
+
+  /// A hash of the name of each symbol that it defines. Most libraries have these ready.
+  [[nodiscard]] std::vector<std::uint32_t> hashes() const;
+  /// What it defines, or only that with a hash that is `wanted`.
+  [[nodiscard]] std::vector<ElfSymbol> definitions(
+      const std::function<bool(std::uint32_t)>& wanted = {}) const;
+  /// What the loader looks up for it, which includes its own symbols that can be overridden.
+  [[nodiscard]] std::vector<ElfSymbol> references() const;
+  [[nodiscard]] bool calls_dlopen() const;
+  /// Whether `text` ends a string in its constants, as a name that it passes to dlopen would.
+  [[nodiscard]] bool mentions(std::string_view text) const;
+
+ private:
+  struct Version {
+    std::size_t index;
+    std::string_view name;
+    std::string_view import;  ///< Empty for one that it defines.
+    bool weak;
+  };
+
+  void find_dynamic_section();
+  [[nodiscard]] std::optional<ElfW(Addr)> tag(std::int64_t name) const;
+  /// Where a tag points, as an address in its headers.
+  [[nodiscard]] ElfW(Addr) address_in(std::int64_t name) const;
+  template <typename Record>
+  [[nodiscard]] std::span<const Record> records_at(ElfW(Addr) address) const;
+  [[nodiscard]] std::string_view text(std::size_t offset) const;
+  [[nodiscard]] std::vector<Version> all_versions() const;
+  /// The index of the first symbol that has a hash, and the hashes from there on.
+  [[nodiscard]] std::pair<std::size_t, std::vector<std::uint32_t>> hashed_symbols() const;
+  [[nodiscard]] std::vector<ElfSymbol> symbols(const std::vector<std::size_t>& indices) const;
+
+  std::string path_;
+  std::shared_ptr<const std::byte> file_;  ///< Null for a loaded library.
+  ElfW(Addr) base_ = 0;
+  std::span<const ElfW(Phdr)> segments_;
+  std::span<const ElfW(Dyn)> dynamic_;
+  std::span<const char> strings_;
+};
+
+/// The header of this code's own library or program, which says what this process can load.
+const ElfW(Ehdr) & own_elf_header();
+
+/// Where the global scope has a symbol: the program, LD_PRELOAD, and what is loaded as RTLD_GLOBAL.
+const void* global_symbol(std::string_view name);
+
+}  // namespace nb::os

@@ -1,0 +1,14 @@
+// Windows and macOS, whose search for a library depends on too much to be foretold.
+#include "os/preview.hpp"
+
+namespace nb::os {
+
+std::optional<Place> locate(const std::string& /*import*/) { return std::nullopt; }
+
+bool is_on_library_path(const std::string& /*name*/) { return false; }
+
+std::optional<Preview> preview(const std::string& /*path*/) { return std::nullopt; }
+
+bool lack_a_symbol(const std::vector<std::string>& /*paths*/) { return false; }
+
+}  // namespace nb::os
