@@ -197,6 +197,8 @@ void install_hook(const Call& call, jclass core, const std::string& java_library
   }
 }
 
+const std::string& jdk_folder() { return jvm().folder; }
+
 void expect_own_load(std::string_view file) { own_load() = std::hash<std::string_view>()(file); }
 
 }  // namespace nb::jni

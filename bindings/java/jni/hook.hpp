@@ -20,6 +20,9 @@ namespace nb::jni {
 /// `core`. `java_library` is the path of the JDK's libjava. Throws UnknownJvm.
 void install_hook(const Call& call, jclass core, const std::string& java_library);
 
+/// Where the JDK keeps its own libraries. Known once the hook is installed.
+const std::string& jdk_folder();
+
 /// Tells the hook that this thread's next request for that file name is the shim's own System.load,
 /// which it then leaves alone. An empty name takes that back.
 void expect_own_load(std::string_view file);

@@ -16,6 +16,7 @@
 #include "jdk.hpp"
 #include "loading.hpp"
 #include "open_bundles.hpp"
+#include "plain_names.hpp"
 #include "source.hpp"
 
 namespace nb::jni {
@@ -108,6 +109,18 @@ jbyteArray JNICALL plain_libraries(JNIEnv* env, jobject core, jlong handle, jbyt
       add_text(fields, path);
     }
     return call.to_java(fields);
+  });
+}
+
+void JNICALL name_plainly(JNIEnv* env, jobject core, jlong handle, jobjectArray settings) {
+  native_method(env, core, [&](Call& call) {
+    const auto texts = call.to_texts(settings);
+    nb_options options{};
+    options.size = sizeof options;
+    options.tmpdir = c_str(texts.at(0));
+    options.host_tmpdir = c_str(texts.at(1));
+    options.log = NB_LOG_OFF;
+    add_plain_names(bundle_of(handle), options, jdk_folder());
   });
 }
 
@@ -221,6 +234,7 @@ bool bind(const Call& call) {
       native("load", "(J[BLjava/lang/Object;)V", load),
       native("versionIn", "(Ljava/lang/Object;[B)[B", version_in),
       native("plainLibraries", "(J[B)[B", plain_libraries),
+      native("addPlainNames", "(J[[B)V", name_plainly),
       native("hasOnLoad", "([B)Z", has_on_load),
       native("exportedClasses", "([B)[B", classes_of),
       native("accept", "(Ljava/lang/Object;)V", hook_load_library),

@@ -93,6 +93,13 @@ final class Core implements Consumer<Object> {
     }
   }
 
+  /** Has a bare libx.so, which JNA and FFM ask for, find a bundle's loaded libx.so.1. */
+  void addPlainNames(long handle) {
+    addPlainNames(handle, new byte[][] {encode(options.tmpdir()), encode(Bootstrap.firstRoot())});
+  }
+
+  private native void addPlainNames(long handle, byte[][] roots);
+
   /** An nb_log_level. A misspelt one is worth a warning, but not a failed load. */
   private int logLevel() {
     String name = options.log();

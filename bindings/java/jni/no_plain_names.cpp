@@ -1,0 +1,9 @@
+// The loaders of Windows and macOS cannot be given another name for a loaded library.
+#include "plain_names.hpp"
+
+namespace nb::jni {
+
+void add_plain_names(const nb_bundle* /*bundle*/, const nb_options& /*options*/,
+                     const std::string& /*jdk_folder*/) {}
+
+}  // namespace nb::jni

@@ -1,0 +1,82 @@
+#include "plain_names.hpp"
+
+#include <map>
+#include <span>
+
+#include "directory/roots.hpp"
+#include "os/file.hpp"
+#include "os/library.hpp"
+#include "os/linux/elf_image.hpp"
+#include "os/linux/stub.hpp"
+#include "settings.hpp"
+
+namespace nb::jni {
+namespace {
+
+bool is_only_library_for(const nb_bundle* bundle, const std::string& name, const nb_file* file) {
+  const nb_file* found = nullptr;
+  nb_error_free(nb_bundle_find(bundle, name.c_str(), &found));
+  return found == file;
+}
+
+/// Each name to add, and its library's path.
+std::map<std::string, std::string> names_to_add(const nb_bundle* bundle,
+                                                const std::string& jdk_folder) {
+  std::map<std::string, std::string> links;
+  for (std::size_t index = 0; index < nb_bundle_info(bundle)->file_count; ++index) {
+    const nb_file* file = nb_bundle_file(bundle, index);
+    const std::string own(os::file_name(file->name));
+    const std::size_t suffix = own.rfind(".so.");
+    if (suffix == std::string::npos || nb_bundle_is_loaded(bundle, index) == 0) {
+      continue;
+    }
+    const std::string name = own.substr(0, suffix) + ".so";
+    const auto is_in = [&](const std::string& folder) {
+      return os::status(os::join(folder, name)).kind != os::Kind::missing;
+    };
+    if (is_in(jdk_folder) || is_in(os::parent(file->path)) ||
+        !is_only_library_for(bundle, name, file)) {
+      continue;
+    }
+    // One that does not answer to its own name is isolated, or another copy stands in for it.
+    if (const auto loaded = os::Library::find_loaded(own);
+        loaded && os::same_file(loaded->path(), file->path)) {
+      links.emplace(name, file->path);
+    }
+  }
+  return links;
+}
+
+}  // namespace
+
+void add_plain_names(const nb_bundle* bundle, const nb_options& options,
+                     const std::string& jdk_folder) {
+  if (!os::loader_is_glibc) {
+    return;
+  }
+  const auto links = names_to_add(bundle, jdk_folder);
+  if (links.empty()) {
+    return;
+  }
+  // The loader follows each link to a file that it has loaded, and keeps the name for that library.
+  const auto open_through_links = [&](const std::string& directory) {
+    os::Stub stub;
+    stub.run_path = "$ORIGIN";
+    for (const auto& [name, path] : links) {
+      os::add_name(directory, path, name);
+      stub.imports.push_back(name);
+    }
+    const std::string path = os::join(directory, "stub");
+    const std::string bytes = stub.bytes();
+    os::File::create(path, os::Readers::owner, true).write_at(0, std::as_bytes(std::span(bytes)));
+    os::Library::open(path);
+  };
+  try {
+    const Settings settings = settings_from(options);
+    fill_private_directory(roots_for(settings), 0, open_through_links, settings.log);
+  } catch (const Error&) {
+    // A program that runs from a cache need not have a folder to write to.
+  }
+}
+
+}  // namespace nb::jni

@@ -1,0 +1,16 @@
+// JNA and FFM ask the OS loader for libx.so, where a bundle often has only libx.so.1.
+#pragma once
+
+#include <nativebundle/nativebundle.h>
+
+#include <string>
+
+namespace nb::jni {
+
+/// Has the loader know each of the bundle's loaded libraries by its name without a version too, as
+/// a development package's link would. Names in `jdk_folder` are left free. This takes glibc, and
+/// for a moment a directory under the roots of `options`; without either it does nothing.
+void add_plain_names(const nb_bundle* bundle, const nb_options& options,
+                     const std::string& jdk_folder);
+
+}  // namespace nb::jni
