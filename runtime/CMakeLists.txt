@@ -58,6 +58,7 @@ endif()
 # The runtime for C and C++ programs, with ZIP and folder sources and signatures.
 add_library(nativebundle_runtime STATIC
   api/archives.cpp source/folder_source.cpp source/signature.cpp source/zip_source.cpp
+  source/zip_directory.cpp
   $<TARGET_OBJECTS:nativebundle_objects>)
 add_library(NativeBundle::runtime ALIAS nativebundle_runtime)
 nativebundle_runtime_part(nativebundle_runtime)

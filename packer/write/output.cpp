@@ -1,6 +1,5 @@
 #include "write/output.hpp"
 
-#include <algorithm>
 #include <set>
 
 #include "base/text.hpp"
@@ -70,9 +69,12 @@ void write_archive(const Path& output, const std::vector<Entry>& entries, const 
   if (!base.empty()) {
     require_nothing_before_entries(base);
     fs::permissions(staged, fs::status(base).permissions());
+    std::set<std::string_view> replaced;
+    for (const Entry& entry : entries) {
+      replaced.insert(entry.name);
+    }
     for_each_zip_entry(base, [&](const Entry& old) {
-      const auto replaces = [&](const Entry& entry) { return entry.name == old.name; };
-      if (std::none_of(entries.begin(), entries.end(), replaces)) {
+      if (!replaced.contains(old.name)) {
         zip.add(old);
       }
     });

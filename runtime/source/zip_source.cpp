@@ -1,32 +1,31 @@
 #include <archive.h>
-#include <archive_entry.h>
 
-#include <functional>
+#include <algorithm>
+#include <cstdio>
+#include <exception>
 #include <map>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "format/layout.hpp"
 #include "os/file.hpp"
 #include "source/archives.hpp"
+#include "source/zip_directory.hpp"
 
 namespace nb {
 namespace {
 
-/// libarchive only moves forward through a ZIP. Opening an earlier entry starts it again, so
-/// readers of many entries take them in the order of entries().
+/// Opening an entry costs the same wherever it lies, and however many others there are.
 class ZipSource final : public Source {
  public:
-  using Opener = std::function<int(archive*)>;
-
-  ZipSource(std::string description, Opener opener)
-      : description_(std::move(description)), opener_(std::move(opener)) {
-    restart();
-    while (archive_entry* header = next_header()) {
-      // A name that the locale cannot spell comes back null. Ours are all ASCII.
-      const char* name = archive_entry_pathname(header);
-      if (name != nullptr && positions_.emplace(name, next_ - 1).second) {
-        entries_.emplace_back(name);
+  ZipSource(std::string description, ZipBytes bytes)
+      : description_(std::move(description)),
+        bytes_(std::move(bytes)),
+        directory_(read_zip_directory(bytes_, description_)) {
+    for (const ZipDirectory::Record& record : directory_.records) {
+      if (records_.emplace(record.name, &record).second) {
+        entries_.push_back(record.name);
       }
     }
   }
@@ -35,27 +34,36 @@ class ZipSource final : public Source {
   [[nodiscard]] const std::vector<std::string>* entries() const override { return &entries_; }
 
   bool open(const std::string& entry) override {
-    const auto found = positions_.find(entry);
-    if (found == positions_.end()) {
+    const auto found = records_.find(entry);
+    if (found == records_.end()) {
       return false;
     }
-    // Whoever reads an object checks it by SHA-256. Other entries have only the ZIP's CRC-32.
-    const bool check_crc = !entry.ends_with(object_suffix);
-    if (found->second < next_ || check_crc != check_crc_) {
-      check_crc_ = check_crc;
-      restart();
+    entry_ = entry;
+    archive_.reset(archive_read_new());
+    if (!archive_) {
+      throw std::bad_alloc();
     }
-    while (next_ <= found->second) {
-      if (next_header() == nullptr) {
-        throw Error(NB_IO, description_ + " changed while it was being read");
-      }
+    ending_ = directory_.ending_for(*found->second);
+    position_ = 0;
+    archive_read_support_format_zip_seekable(archive_.get());
+    // Whoever reads an object checks it by SHA-256. Other entries have only the ZIP's CRC-32.
+    if (entry.ends_with(object_suffix)) {
+      archive_read_set_format_option(archive_.get(), "zip", "ignorecrc32", "1");
+    }
+    archive_read_set_seek_callback(archive_.get(), seek);
+    archive_entry* header = nullptr;
+    const auto succeeded = [](int result) {
+      return result == ARCHIVE_OK || result == ARCHIVE_WARN;
+    };
+    if (!succeeded(archive_read_open(archive_.get(), this, nullptr, read_block, nullptr)) ||
+        !succeeded(archive_read_next_header(archive_.get(), &header))) {
+      fail(description_ + " is a damaged ZIP archive");
     }
     // Other methods let a few bytes ask for gigabytes of dictionary.
     const std::string_view method = archive_format_name(archive_.get());
     if (!contains(method, "(uncompressed)") && !contains(method, "(deflation)")) {
       throw Error(NB_DAMAGED, entry + " in " + description_ + " is neither stored nor deflated");
     }
-    entry_ = entry;
     return true;
   }
 
@@ -68,62 +76,87 @@ class ZipSource final : public Source {
   }
 
  private:
-  void restart() {
-    archive_.reset(archive_read_new());
-    if (!archive_) {
-      throw std::bad_alloc();
+  /// libarchive sees the entries' bytes, followed by `ending_`.
+  std::string_view next_block() {
+    const std::uint64_t size = directory_.entries_size;
+    if (position_ >= size) {
+      return std::string_view(ending_).substr(position_ - size);
     }
-    next_ = 0;
-    archive_read_support_format_zip_seekable(archive_.get());
-    if (!check_crc_) {
-      archive_read_set_format_option(archive_.get(), "zip", "ignorecrc32", "1");
-    }
-    if (opener_(archive_.get()) != ARCHIVE_OK) {
-      fail(description_ + " is not a ZIP archive, or was cut short");
+    // Blocks grow from each seek on, so that a small entry costs a small read.
+    block_size_ = std::clamp<std::size_t>(4 * block_size_, 4096, 65536);
+    return bytes_.read(directory_.entries_offset + position_,
+                       std::min<std::uint64_t>(block_size_, size - position_), buffer_);
+  }
+
+  static la_ssize_t read_block(archive* /*zip*/, void* source, const void** block) noexcept {
+    auto& self = *static_cast<ZipSource*>(source);
+    try {
+      const std::string_view bytes = self.next_block();
+      self.position_ += bytes.size();
+      *block = bytes.data();
+      return static_cast<la_ssize_t>(bytes.size());
+    } catch (...) {
+      self.read_failure_ = std::current_exception();
+      return ARCHIVE_FATAL;
     }
   }
 
-  archive_entry* next_header() {
-    archive_entry* header = nullptr;
-    const int result = archive_read_next_header(archive_.get(), &header);
-    if (result == ARCHIVE_EOF) {
-      return nullptr;
+  static la_int64_t seek(archive* /*zip*/, void* source, la_int64_t offset, int whence) noexcept {
+    auto& self = *static_cast<ZipSource*>(source);
+    const std::uint64_t size = self.directory_.entries_size + self.ending_.size();
+    const std::uint64_t origin = whence == SEEK_CUR ? self.position_ : 0;
+    const std::uint64_t target = (whence == SEEK_END ? size : origin) + offset;
+    if (target > size) {
+      return ARCHIVE_FATAL;
     }
-    if (result < ARCHIVE_WARN) {
-      fail(description_ + " is a damaged ZIP archive");
-    }
-    ++next_;
-    return header;
+    self.position_ = target;
+    self.block_size_ = 0;
+    return static_cast<la_int64_t>(target);
   }
 
-  [[noreturn]] void fail(const std::string& what) const {
+  [[noreturn]] void fail(const std::string& what) {
+    if (read_failure_) {
+      std::rethrow_exception(std::exchange(read_failure_, nullptr));
+    }
     const char* reason = archive_error_string(archive_.get());
     throw Error(NB_DAMAGED, reason == nullptr ? what : what + ": " + split(reason, '\n').front());
   }
 
   std::string description_;
-  Opener opener_;
-  std::unique_ptr<archive, int (*)(archive*)> archive_{nullptr, archive_read_free};
+  ZipBytes bytes_;
+  ZipDirectory directory_;
   std::vector<std::string> entries_;
-  std::map<std::string, std::size_t> positions_;
-  std::size_t next_ = 0;
-  bool check_crc_ = true;  // libarchive takes this only at a start
+  std::map<std::string_view, const ZipDirectory::Record*> records_;
+
+  // Of the open entry.
   std::string entry_;
+  std::string ending_;
+  std::uint64_t position_ = 0;
+  std::size_t block_size_ = 0;
+  Buffer buffer_;
+  std::exception_ptr read_failure_;
+  std::unique_ptr<archive, int (*)(archive*)> archive_{nullptr, archive_read_free};
 };
 
 }  // namespace
 
 std::unique_ptr<Source> zip_file_source(const std::string& path) {
-  static_cast<void>(os::File::open(path));  // for the OS's own reason, if it is unreadable
-  return std::make_unique<ZipSource>(printable(path), [path](archive* zip) {
-    return archive_read_open_filename(zip, path.c_str(), 65536);
-  });
+  const auto file = std::make_shared<os::File>(os::File::open(path));
+  const auto read = [file, path](std::uint64_t offset, std::size_t count, Buffer& buffer) {
+    const std::span<std::byte> bytes = buffer.take(count);
+    if (file->read_at(offset, bytes) != count) {
+      throw Error(NB_IO, printable(path) + " changed while it was being read");
+    }
+    return std::string_view(reinterpret_cast<const char*>(bytes.data()), count);
+  };
+  return std::make_unique<ZipSource>(printable(path), ZipBytes{file->size(), read});
 }
 
 std::unique_ptr<Source> zip_memory_source(std::span<const std::byte> bytes) {
-  return std::make_unique<ZipSource>("the bundle in memory", [bytes](archive* zip) {
-    return archive_read_open_memory(zip, bytes.data(), bytes.size());
-  });
+  const auto read = [bytes](std::uint64_t offset, std::size_t count, Buffer& /*buffer*/) {
+    return std::string_view(reinterpret_cast<const char*>(bytes.data()) + offset, count);
+  };
+  return std::make_unique<ZipSource>("the bundle in memory", ZipBytes{bytes.size(), read});
 }
 
 }  // namespace nb
