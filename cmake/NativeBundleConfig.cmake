@@ -1,10 +1,7 @@
 # find_package(NativeBundle) gives NativeBundle::runtime, NativeBundle::nbpack, nativebundle_pack
 # and nativebundle_embed.
 include(CMakeFindDependencyMacro)
-find_dependency(LibArchive)
-find_dependency(OpenSSL COMPONENTS Crypto)
 find_dependency(Threads)
-find_dependency(zstd CONFIG)
 
 include("${CMAKE_CURRENT_LIST_DIR}/NativeBundleTargets.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/NativeBundleFunctions.cmake")

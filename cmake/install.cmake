@@ -32,8 +32,7 @@ set(CPACK_RESOURCE_FILE_LICENSE "${PROJECT_SOURCE_DIR}/LICENSE")
 set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
-# dpkg-shlibdeps finds what nbpack links. It also runs patchelf, and the runtime is a static
-# library, whose users link its dependencies.
+# dpkg-shlibdeps finds what nbpack links. It also runs patchelf.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "patchelf, libarchive-dev, libssl-dev, libzstd-dev")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS patchelf)
 include(CPack)

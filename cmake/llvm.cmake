@@ -1,8 +1,7 @@
 # nativebundle_llvm: LLVM's Object library, linked statically.
 # llvm-config is asked directly, since LLVM's CMake package needs every one of LLVM's tools.
 find_program(NATIVEBUNDLE_LLVM_CONFIG NAMES llvm-config-14 llvm-config REQUIRED)
-find_package(ZLIB REQUIRED)
-find_library(NATIVEBUNDLE_TERMINFO NAMES tinfo ncurses REQUIRED)
+find_library(NATIVEBUNDLE_STATIC_TERMINFO NAMES libtinfo.a libncurses.a REQUIRED)
 
 execute_process(COMMAND "${NATIVEBUNDLE_LLVM_CONFIG}" --includedir
   OUTPUT_VARIABLE llvm_headers OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
@@ -13,4 +12,4 @@ separate_arguments(llvm_libraries)
 add_library(nativebundle_llvm INTERFACE)
 target_include_directories(nativebundle_llvm SYSTEM INTERFACE "${llvm_headers}")
 target_link_libraries(nativebundle_llvm INTERFACE
-  ${llvm_libraries} ZLIB::ZLIB "${NATIVEBUNDLE_TERMINFO}")
+  ${llvm_libraries} "${NATIVEBUNDLE_STATIC_ZLIB}" "${NATIVEBUNDLE_STATIC_TERMINFO}")

@@ -1,6 +1,7 @@
 find_package(CLI11 CONFIG REQUIRED)
 find_package(tomlplusplus CONFIG REQUIRED)
 find_package(ZLIB REQUIRED)
+include("${PROJECT_SOURCE_DIR}/cmake/libarchive.cmake")
 include("${PROJECT_SOURCE_DIR}/cmake/llvm.cmake")
 
 # All of nbpack but its command line, so that tests can reach the passes.
@@ -19,10 +20,15 @@ add_library(nativebundle_packer STATIC
 nativebundle_warnings(nativebundle_packer)
 target_compile_definitions(nativebundle_packer PUBLIC "NATIVEBUNDLE_VERSION=\"${PROJECT_VERSION}\"")
 target_include_directories(nativebundle_packer PUBLIC .)
+target_include_directories(nativebundle_packer SYSTEM PRIVATE
+  "${OPENSSL_INCLUDE_DIR}" ${ZLIB_INCLUDE_DIRS}
+  $<TARGET_PROPERTY:tomlplusplus::tomlplusplus,INTERFACE_INCLUDE_DIRECTORIES>)
+# `nbpack check` loads bundles, where a shared library of nbpack's would beat a bundled one. So all
+# are static, and toml++ is used as headers. An executable exports nothing of them.
 target_link_libraries(nativebundle_packer
   PUBLIC NativeBundle::runtime nativebundle_internals
-  PRIVATE nativebundle_json nativebundle_llvm tomlplusplus::tomlplusplus LibArchive::LibArchive
-          OpenSSL::Crypto ZLIB::ZLIB zstd::libzstd_shared)
+  PRIVATE nativebundle_json nativebundle_libarchive nativebundle_llvm "${NATIVEBUNDLE_STATIC_CRYPTO}"
+          "${NATIVEBUNDLE_STATIC_ZLIB}" zstd::libzstd_static)
 
 add_executable(nbpack main.cpp)
 add_executable(NativeBundle::nbpack ALIAS nbpack)

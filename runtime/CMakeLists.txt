@@ -65,5 +65,7 @@ nativebundle_runtime_part(nativebundle_runtime)
 set_target_properties(nativebundle_runtime PROPERTIES OUTPUT_NAME nativebundle EXPORT_NAME runtime)
 target_include_directories(nativebundle_runtime PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+# Each of the four is an object file that goes into the library, so a program links nothing more.
 target_link_libraries(nativebundle_runtime PRIVATE
-  LibArchive::LibArchive OpenSSL::Crypto zstd::libzstd_shared Threads::Threads ${CMAKE_DL_LIBS})
+  "$<BUILD_INTERFACE:nativebundle_ed25519;nativebundle_sha256;nativebundle_unzip;nativebundle_zstd>"
+  Threads::Threads ${CMAKE_DL_LIBS})

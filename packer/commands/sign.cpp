@@ -1,3 +1,4 @@
+#include <openssl/crypto.h>
 #include <openssl/evp.h>
 #include <openssl/pem.h>
 
@@ -45,6 +46,8 @@ std::string signature_of(const std::string& message, const PrivateKey& key) {
 }  // namespace
 
 void sign(const KeyArguments& arguments) {
+  // Our libcrypto is static, so the providers that the system's openssl.cnf names are not its own.
+  OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG, nullptr);
   const PrivateKey key = read_private_key(arguments.key);
   const Archive archive(arguments.bundle);
   std::vector<Entry> entries;

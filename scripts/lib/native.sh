@@ -5,8 +5,8 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 setup_native() {
   need_packages g++ cmake ninja-build patchelf \
-    libarchive-dev libcli11-dev libfmt-dev libncurses-dev libspdlog-dev libssl-dev \
-    libtomlplusplus-dev libzstd-dev llvm-14-dev nlohmann-json3-dev zlib1g-dev
+    libarchive-dev libbz2-dev libcli11-dev libfmt-dev liblzma-dev libncurses-dev libspdlog-dev \
+    libssl-dev libtomlplusplus-dev libzstd-dev llvm-14-dev nlohmann-json3-dev zlib1g-dev
 }
 
 setup_native_tests() {
@@ -18,6 +18,7 @@ setup_native_tests() {
 
 setup_native_slow_tests() {
   need_packages libopencv406-jni
+  need_conda openssl openssl=3.6
 }
 
 # configure FOLDER [CMAKE ARGUMENT...]: keeps the generator of a folder that is already configured.

@@ -1,6 +1,7 @@
 // Using the product from outside the checkout: installed, packaged, and fetched by CMake.
 #include <filesystem>
 
+#include "support/imports.hpp"
 #include "support/workspace.hpp"
 
 using namespace test;
@@ -23,6 +24,7 @@ struct Consumer : Workspace {
 
   static std::string build_and_run() {
     output_of({"cmake", "--build", "my build", "--parallel", "2"});
+    CHECK(imports_beyond_the_toolchain("my build/app") == Words{});
     return output_of({"my build/app"});
   }
 
@@ -118,9 +120,10 @@ TEST_SUITE_BEGIN("slow as root");
 TEST_CASE_FIXTURE(Consumer, "a new project builds against the installed deb") {
   const std::string deb = make_package("DEB", ".deb");
   const std::string depends = output_of({"dpkg-deb", "--field", deb, "Depends"});
-  for (const std::string package :
-       {"patchelf", "libarchive13", "libarchive-dev", "libstdc++6", "libtomlplusplus3"}) {
-    CHECK_HAS(depends, package);
+  CHECK_HAS(depends, "patchelf");
+  CHECK_HAS(depends, "libstdc++6");
+  for (const std::string package : {"libarchive", "libssl", "libzstd"}) {
+    CHECK_LACKS(depends, package);
   }
   // dpkg really installs it, into overlays that only this one shell sees.
   const std::string script = R"(
@@ -134,4 +137,5 @@ TEST_CASE_FIXTURE(Consumer, "a new project builds against the installed deb") {
     'my build/app' && nbpack verify 'my build/calc.nbundle')";
   CHECK(output_of({"unshare", "--mount", "sh", "-ec", script, deb}) ==
         "5\ncalc (linux-x64): 2 files intact, not signed\n");
+  CHECK(imports_beyond_the_toolchain("my build/app") == Words{});
 }
