@@ -79,6 +79,10 @@ endforeach()
 foreach(language IN LISTS bindings)
   add_suite(stress ${language} LABEL slow)
 endforeach()
+if(NATIVEBUNDLE_JAVA)
+  add_suite(hosts shipped LABEL platforms
+    ENVIRONMENT "NB_TEST_NBPACK=${PROJECT_BINARY_DIR}/dist/bin/nbpack")
+endif()
 
 if(NOT NATIVEBUNDLE_SANITIZER)
   add_suite(unsanitized cpp)

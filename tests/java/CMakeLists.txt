@@ -3,6 +3,11 @@ set(here "${CMAKE_CURRENT_BINARY_DIR}")
 
 nativebundle_java_jar(probe_java OUTPUT "${here}/probe.jar" SOURCES probe)
 configure_file(probe/probe-java.in "${PROJECT_BINARY_DIR}/tests/probe-java" @ONLY)
+# The same probe on the JAR of scripts/dist, whose core is cross-built, with another C++ library.
+block()
+  set(NATIVEBUNDLE_JAR "${PROJECT_BINARY_DIR}/dist/share/java/nativebundle.jar")
+  configure_file(probe/probe-java.in "${PROJECT_BINARY_DIR}/tests/probe-shipped" @ONLY)
+endblock()
 
 set(missing "")
 macro(find_test_jar variable name)
