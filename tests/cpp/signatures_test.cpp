@@ -174,6 +174,23 @@ TEST_CASE_FIXTURE(Signatures, "a key works as Windows saves it and any other kin
   }
 }
 
+TEST_CASE_FIXTURE(Signatures, "a public key is found among other text and a garbled one is not") {
+  sign("old");
+  const std::string key = read_file("old.pub");
+  write_file("wrapped.pub",
+             "The publisher's key\n" + replaced(key, "\nMCow", "\nMC\now") +
+                 output_of({"openssl", "pkey", "-pubin", "-in", "old.pub", "-text", "-noout"}));
+  CHECK(load_trusting({"wrapped.pub"}) == "no error");
+
+  output_of({"openssl", "genpkey", "-algorithm", "x25519", "-out", "exchange.pem"});
+  for (const std::string& text :
+       {output_of({"openssl", "pkey", "-in", "exchange.pem", "-pubout"}), key.substr(0, 60),
+        replaced(key, "=\n", "AAAA=\n"), replaced(key, "\nMCow", "\nMC!ow"), std::string("-")}) {
+    write_file("bad.pub", text);
+    CHECK_HAS(load_trusting({"bad.pub"}), "not the PEM text of an Ed25519 public key");
+  }
+}
+
 TEST_CASE_FIXTURE(Signatures, "trusted keys imply that the system's copy is refused") {
   top_and_dep("system", 1);
   top_and_dep("lib", 2);
