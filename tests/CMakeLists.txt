@@ -15,7 +15,7 @@ file(GLOB sources CONFIGURE_DEPENDS
   support/*.cpp runtime/*.cpp packer/*.cpp hosts/*.cpp cpp/*.cpp packaging/*.cpp release/*.cpp)
 add_executable(native_tests ${sources})
 target_include_directories(native_tests PRIVATE .)
-target_link_libraries(native_tests PRIVATE nativebundle_packer nativebundle_json zstd::libzstd_shared
+target_link_libraries(native_tests PRIVATE nativebundle_packer nativebundle_json zstd::libzstd_static
   doctest::doctest)
 target_compile_definitions(native_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 target_compile_options(native_tests PRIVATE -O0)  # they wait on processes, and compile sooner so
@@ -79,6 +79,10 @@ endforeach()
 foreach(language IN LISTS bindings)
   add_suite(stress ${language} LABEL slow)
 endforeach()
+if(NATIVEBUNDLE_JAVA)
+  add_suite(hosts shipped LABEL platforms
+    ENVIRONMENT "NB_TEST_NBPACK=${PROJECT_BINARY_DIR}/dist/bin/nbpack")
+endif()
 
 if(NOT NATIVEBUNDLE_SANITIZER)
   add_suite(unsanitized cpp)
