@@ -44,7 +44,7 @@ class ClassLoadersTest extends Sandbox {
   }
 
   @Test
-  void aLibraryFromTheCacheIsNotLoadedAgainFromThePrivateCopy() throws Exception {
+  void theJvmKeepsALibraryFromTheCacheWhenItsBundleMovesToAPrivateCopy() throws Exception {
     useCache();
     Path jar = packAnswer(library("extra"));
     NativeBundle other = NativeBundle.open(new App(jar).lookup(), "answer");
@@ -52,13 +52,17 @@ class ClassLoadersTest extends Sandbox {
     App app = new App(jar);
     NativeBundle bundle = NativeBundle.open(app.lookup(), "answer");
     bundle.load("answer");
+    assertEquals(1, app.call("count"));
 
     app.load();
     assertEquals(7, app.call("extra"));
     assertFalse(bundle.report().cached());
     String maps = String.join("\n", Files.readAllLines(folder.resolve("/proc/self/maps")));
     assertContains(maps, bundle.find("extra"), other.find("answer"));
-    assertFalse(maps.contains(bundle.find("answer").toString()));
+    assertEquals(2, app.call("count"));
+    // The JVM would refuse this, had it given that second copy to the app too.
+    Object steps = new String[] {"path=" + bundle.find("answer")};
+    new App().loadClass("user.Steps").getMethod("main", String[].class).invoke(null, steps);
   }
 
   @ParameterizedTest(name = "a shim of its own: {0}")

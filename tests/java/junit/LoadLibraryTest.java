@@ -10,6 +10,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.Paths;
 import java.util.Arrays;
+import java.util.Collections;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -220,6 +226,51 @@ class LoadLibraryTest extends Sandbox {
         });
     NativeBundle.open(app.lookup(), "answer").load("hook");
     assertEquals(2, app.call("count"));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"hook,hook_user", "hook_user,hook"})
+  void aDependencysJniOnLoadRunsOnceInEitherOrder(String first, String second) throws Exception {
+    App app = new App(packAnswer(library("hook_user"), "-L", Build.fixture("lib")));
+    AtomicInteger runs = new AtomicInteger();
+    app.runInsideJniOnLoad(runs::incrementAndGet);
+    app.call("open");
+    app.loadLibrary(first);
+    app.loadLibrary(second);
+    app.loadLibrary(first);
+    assertEquals(7, app.call("extra"));
+    assertEquals(1, runs.get());
+  }
+
+  @Test
+  void twoLoadersWithDifferingDependenciesEachRunTheirOwn() throws Exception {
+    App[] apps = {new App(packAnswerAs("old.jar", 1)), new App(packAnswerAs("new.jar", 2))};
+    for (App app : apps) {
+      app.call("open");
+      app.loadLibrary("dependency");
+      app.loadLibrary("answer");
+    }
+    assertEquals(1, apps[0].call("value"));
+    assertEquals(2, apps[1].call("value"));
+  }
+
+  @Test
+  void threadsThatAskAtOnceAllGetTheOneCopy() throws Exception {
+    App app = new App(packAnswer());
+    app.call("open");
+    Callable<Object> ask =
+        () -> {
+          app.loadLibrary("answer");
+          synchronized (app) {
+            return app.call("count");
+          }
+        };
+    ExecutorService threads = Executors.newFixedThreadPool(8);
+    for (Future<Object> result : threads.invokeAll(Collections.nCopies(8, ask))) {
+      result.get();
+    }
+    threads.shutdown();
+    assertEquals(9, app.call("count"));
   }
 
   @Test

@@ -110,11 +110,9 @@ class TomcatTest extends Sandbox {
 
   @ParameterizedTest(name = "a shim in each: {0}")
   @ValueSource(booleans = {false, true})
-  void aRedeployThatWouldRunTheOldDependencyFails(boolean ownShim) throws Exception {
-    String answer = redeploy(packAnswerAs("old.jar", 1), packAnswerAs("new.jar", 2), ownShim);
-    assertContains(answer, "NativeBundleError", "libdependency.so.1", "--isolate", "restart");
-
-    collectUntil("the old version is unloaded", () -> get("/app").equals("value 2, call 1"));
+  void aPlainRedeployRunsTheNewDependency(boolean ownShim) throws Exception {
+    Path old = packAnswerAs("old.jar", 1);
+    assertEquals("value 2, call 1", redeploy(old, packAnswerAs("new.jar", 2), ownShim));
   }
 
   /** Returns the new app's first answer, while the old one's loader has not been collected. */
