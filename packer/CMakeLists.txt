@@ -14,7 +14,8 @@ add_library(nativebundle_packer STATIC
   read/archive.cpp read/binary.cpp read/elf.cpp read/files.cpp read/macho.cpp read/paths.cpp
   read/pe.cpp read/whole_file.cpp read/zip_entries.cpp
   recipe/config.cpp recipe/package.cpp recipe/recipe.cpp
-  repair/apply.cpp repair/imports.cpp repair/isolate.cpp repair/repair.cpp repair/symbols.cpp
+  repair/apply.cpp repair/imports.cpp repair/isolate_names.cpp repair/isolate_statics.cpp
+  repair/repair.cpp repair/symbols.cpp
   report/diagnostics.cpp report/progress.cpp
   write/cached_cores.cpp write/compress.cpp write/depfile.cpp write/describe.cpp
   write/manifest_json.cpp write/nupkg.cpp write/output.cpp write/staging.cpp write/zip.cpp)

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 
-#include "format/elf_names.hpp"
 #include "format/platform.hpp"
 #include "plan/lookups.hpp"
 #include "plan/policy.hpp"
@@ -17,59 +16,75 @@ namespace {
 /// from one library to the next: about 2 ms.
 constexpr std::size_t steps_worth_saving = 250'000;
 
-class GroupPlanner {
- public:
-  GroupPlanner(const Plan& plan, SystemSymbols& system)
-      : plan_(plan), system_(system), graph_(plan), lookups_(plan) {
+/// The system libraries that could be read, without libc and its parts, which are in the global
+/// scope.
+struct SystemSide {
+  SystemSide(const Plan& plan, SystemSymbols& system) {
     for (const File& file : plan.variant.files) {
       for (const SystemNeed& need : file.system) {
-        // libc and its parts are in the global scope, where no order of ours matters.
         if (provider_of(need.name, plan.platform) != Provider::libc) {
-          system_names_.insert(need.name);
+          const SystemTree& tree = system.of(need.name);
+          libraries.insert(tree.libraries.begin(), tree.libraries.end());
+          complete = complete && tree.complete;
         }
       }
     }
+    std::erase_if(libraries, [&](const auto& library) {
+      return provider_of(library.first, plan.platform) == Provider::libc;
+    });
   }
+
+  std::map<std::string, const Binary*> libraries;
+  bool complete = true;
+};
+
+class GroupPlanner {
+ public:
+  GroupPlanner(const Plan& plan, SystemSymbols& system)
+      : plan_(plan),
+        system_(plan, system),
+        graph_(plan, system_.libraries),
+        lookups_(plan, graph_, system.of("libc.so.6").defined) {}
 
   /// Whether loading one by one would bind something else than one dlopen of a root does.
   bool binds_differently() {
     for (const std::size_t root : roots_of(plan_.variant)) {
       const SearchScope group = graph_.group_of(root);
-      const auto differs = [&](std::size_t file) { return !binds_alike(file, group, false); };
+      const auto differs = [&](std::size_t library) { return !binds_alike(library, group, false); };
       if (std::any_of(group.files().begin(), group.files().end(), differs)) {
         return true;
       }
     }
-    return std::any_of(system_names_.begin(), system_names_.end(), [&](const std::string& name) {
-      return provider_of(name, plan_.platform) == Provider::nobody && meets_the_bundle(name);
-    });
+    return false;
   }
 
   Shortcut shortcut_for(std::size_t root) {
     const SearchScope group = graph_.group_of(root);
+    if (!system_.complete || !system_can_come_first(group)) {
+      return {};
+    }
     std::vector<std::size_t> members = group.files();
+    std::erase_if(members, [&](std::size_t library) { return is_system(library); });
     std::sort(members.begin(), members.end());
     Shortcut shortcut;
     std::vector<bool> alone(plan_.size());
     std::vector<std::size_t> rest;
     for (const std::size_t file : members) {
-      alone[file] = file != root && can_load_alone(file, group, alone);
+      alone[file] = file != root && can_load_alone(file, members.size(), alone) &&
+                    binds_alike(file, group, true);
       (alone[file] ? shortcut.alone : rest).push_back(file);
     }
     shortcut.order = quick_search_order(lookups_, rest, group);
     const std::size_t steps =
-        search_steps(lookups_, rest, SearchScope(shortcut.order, plan_.size()));
-    const auto is_in_the_way = [&](const std::string& name) {
-      return !system_.of(name).complete || meets_the_bundle(name);
-    };
-    if (steps + steps_worth_saving > search_steps(lookups_, members, group) ||
-        std::any_of(system_names_.begin(), system_names_.end(), is_in_the_way)) {
-      return {};
-    }
-    return shortcut;
+        search_steps(lookups_, rest, SearchScope(shortcut.order, graph_.size()));
+    std::erase_if(shortcut.order, [&](std::size_t library) { return is_system(library); });
+    return steps + steps_worth_saving > search_steps(lookups_, members, group) ? Shortcut{}
+                                                                               : shortcut;
   }
 
  private:
+  [[nodiscard]] bool is_system(std::size_t library) const { return library >= plan_.size(); }
+
   bool binds_alike(std::size_t file, const SearchScope& group, bool even_standard) {
     auto own = own_scopes_.find(file);
     if (own == own_scopes_.end()) {
@@ -82,8 +97,9 @@ class GroupPlanner {
     });
   }
 
-  bool can_load_alone(std::size_t file, const SearchScope& group, const std::vector<bool>& alone) {
-    const File& library = plan_.variant.files[file];
+  [[nodiscard]] bool can_load_alone(std::size_t file, std::size_t members,
+                                    const std::vector<bool>& alone) const {
+    const std::vector<Need>& needs = plan_.variant.files[file].needs;
     const auto is_preloaded = [&](const Need& need) {
       return alone[need.file] && plan_.origins[need.file].soname() == need.import;
     };
@@ -91,61 +107,34 @@ class GroupPlanner {
                                          [](const Origin& origin) { return origin.binary; });
     // Only a member of the group has the stub's run path, along which it finds other libraries.
     const bool may_open_others = plan_.origins[file].binary->elf->calls_dlopen &&
-                                 group.files().size() < static_cast<std::size_t>(libraries);
-    return !may_open_others &&
-           std::all_of(library.needs.begin(), library.needs.end(), is_preloaded) &&
-           !leans_on_the_system(file) && binds_alike(file, group, true);
+                                 members < static_cast<std::size_t>(libraries);
+    return !may_open_others && std::all_of(needs.begin(), needs.end(), is_preloaded);
   }
 
-  /// Whether it may take a symbol from a system library that only others import.
-  bool leans_on_the_system(std::size_t file) {
-    const Binary& binary = *plan_.origins[file].binary;
-    const auto is_imported = [&](const std::string& name) {
-      return std::any_of(binary.imports.begin(), binary.imports.end(),
-                         [&](const Import& import) { return import.name == name; });
-    };
-    const std::vector<SystemNeed>& needs = plan_.variant.files[file].system;
-    if (!std::all_of(needs.begin(), needs.end(),
-                     [&](const SystemNeed& need) { return is_imported(need.name); })) {
-      return true;
-    }
-    for (const std::string& name : system_names_) {
-      const auto is_there = [&](const ElfSymbol& symbol) {
-        return symbol.weak && binary.elf->version_of(symbol).name.empty() &&
-               system_.of(name).defined.contains(symbol.name) &&
-               !system_.of("libc.so.6").defined.contains(symbol.name);
-      };
-      if (!is_imported(name) &&
-          std::any_of(binary.elf->undefined.begin(), binary.elf->undefined.end(), is_there)) {
-        return true;
+  /// In a shortcut, the system's libraries are searched right after the root, and are loaded by
+  /// whichever library first needs them.
+  bool system_can_come_first(const SearchScope& group) {
+    for (const std::size_t library : group.files()) {
+      for (const SymbolLookup& lookup : lookups_.of(library)) {
+        const std::optional<std::size_t> winner = group.first_of(lookup.definers);
+        const bool beats_the_system = winner && !is_system(*winner) &&
+                                      winner != group.files().front() &&
+                                      is_system(lookup.definers.back());
+        if (beats_the_system) {
+          return false;
+        }
+      }
+      if (is_system(library) && !binds_alike(library, group, false)) {
+        return false;
       }
     }
-    return false;
-  }
-
-  /// Whether a system library defines or uses a symbol that the bundle defines.
-  bool meets_the_bundle(const std::string& name) {
-    for (const Binary* library : system_.of(name).libraries) {
-      const auto is_ours = [&](const ElfSymbol& symbol) {
-        return !belongs_to_the_standard_library(symbol.name) &&
-               lookups_.defines(*library->elf, symbol) &&
-               !system_.of("libc.so.6").defined.contains(symbol.name);
-      };
-      const ElfFacts& facts = *library->elf;
-      if (provider_of(library->own_name, plan_.platform) != Provider::libc &&
-          (std::any_of(facts.defined.begin(), facts.defined.end(), is_ours) ||
-           std::any_of(facts.undefined.begin(), facts.undefined.end(), is_ours))) {
-        return true;
-      }
-    }
-    return false;
+    return true;
   }
 
   const Plan& plan_;
-  SystemSymbols& system_;
+  const SystemSide system_;
   const ImportGraph graph_;
   const SymbolLookups lookups_;
-  std::set<std::string> system_names_;
   std::map<std::size_t, SearchScope> own_scopes_;
 };
 

@@ -6,26 +6,27 @@
 
 namespace nb::pack {
 
-SymbolLookups::SymbolLookups(const Plan& plan) : plan_(plan) {
-  for (std::size_t file = 0; file < plan.size(); ++file) {
-    const Origin& origin = plan.origins[file];
-    for (std::size_t i = 0; origin.binary != nullptr && i < origin.binary->elf->defined.size();
-         ++i) {
-      const ElfSymbol& symbol = origin.binary->elf->defined[i];
-      if (!origin.edits.borrowed_symbols.contains(symbol.name)) {
-        definers_.push_back({symbol.name, file, &symbol});
+SymbolLookups::SymbolLookups(const Plan& plan, const ImportGraph& graph,
+                             const std::unordered_set<std::string_view>& global)
+    : file_count_(plan.size()), graph_(graph), lookups_(graph.size()) {
+  for (std::size_t library = 0; library < graph.size(); ++library) {
+    if (graph.binary(library) == nullptr) {
+      continue;
+    }
+    for (const ElfSymbol& symbol : graph.binary(library)->elf->defined) {
+      const bool borrowed = library < plan.size() &&
+                            plan.origins[library].edits.borrowed_symbols.contains(symbol.name);
+      if (!borrowed && !global.contains(symbol.name)) {
+        definers_.push_back({symbol.name, library, &symbol});
       }
     }
   }
   std::stable_sort(definers_.begin(), definers_.end());
-  for (const Origin& origin : plan.origins) {
-    lookups_.push_back(origin.binary == nullptr ? std::vector<SymbolLookup>()
-                                                : gather(*origin.binary->elf));
+  for (std::size_t library = 0; library < graph.size(); ++library) {
+    if (graph.binary(library) != nullptr) {
+      lookups_[library] = gather(*graph.binary(library)->elf);
+    }
   }
-}
-
-bool SymbolLookups::defines(const ElfFacts& facts, const ElfSymbol& symbol) const {
-  return !matching(facts, symbol).empty();
 }
 
 std::vector<SymbolLookups::Definer> SymbolLookups::matching(const ElfFacts& facts,
@@ -34,10 +35,14 @@ std::vector<SymbolLookups::Definer> SymbolLookups::matching(const ElfFacts& fact
       std::equal_range(definers_.begin(), definers_.end(), Definer{symbol.name, 0, nullptr});
   std::vector<Definer> found(first, last);
   std::erase_if(found, [&](const Definer& definer) {
-    return !versions_match(
-        facts.version_of(symbol).name,
-        plan_.origins[definer.file].binary->elf->version_of(*definer.symbol).name);
+    return !versions_match(facts.version_of(symbol).name,
+                           graph_.binary(definer.file)->elf->version_of(*definer.symbol).name);
   });
+  // The C++ runtime is nearly always in the global scope, and else its instance is as good as any.
+  if (!found.empty() && found.back().file >= file_count_ &&
+      belongs_to_the_standard_library(symbol.name)) {
+    found.clear();
+  }
   return found;
 }
 

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <string_view>
+#include <unordered_set>
 #include <vector>
 
 #include "plan/plan.hpp"
@@ -8,7 +10,7 @@
 
 namespace nb::pack {
 
-/// Symbols that a library has the loader look up, and that the same bundled libraries define.
+/// Symbols that a library has the loader look up, and that the same libraries define.
 struct SymbolLookup {
   std::vector<std::size_t> definers;
   /// How many are looked up while it loads, and not at their first call.
@@ -20,14 +22,13 @@ struct SymbolLookup {
 /// Every way in which an ELF plan's libraries bind to one another.
 class SymbolLookups {
  public:
-  explicit SymbolLookups(const Plan& plan);
+  /// The symbols in `global` are left out: no scope of ours comes before them.
+  SymbolLookups(const Plan& plan, const ImportGraph& graph,
+                const std::unordered_set<std::string_view>& global);
 
   [[nodiscard]] const std::vector<SymbolLookup>& of(std::size_t file) const {
     return lookups_[file];
   }
-
-  /// Whether the bundle has a definition that a use of this symbol of `facts` would take.
-  [[nodiscard]] bool defines(const ElfFacts& facts, const ElfSymbol& symbol) const;
 
  private:
   struct Definer {
@@ -41,7 +42,8 @@ class SymbolLookups {
   [[nodiscard]] std::vector<Definer> matching(const ElfFacts& facts, const ElfSymbol& symbol) const;
   [[nodiscard]] std::vector<SymbolLookup> gather(const ElfFacts& facts) const;
 
-  const Plan& plan_;
+  std::size_t file_count_;
+  const ImportGraph& graph_;
   std::vector<Definer> definers_;
   std::vector<std::vector<SymbolLookup>> lookups_;
 };

@@ -20,22 +20,42 @@ std::optional<std::size_t> SearchScope::first_of(const std::vector<std::size_t>&
   return first != files.end() && contains(*first) ? std::optional(*first) : std::nullopt;
 }
 
-ImportGraph::ImportGraph(const Plan& plan) : variant_(plan.variant), imports_(plan.size()) {
-  for (std::size_t file = 0; file < plan.size(); ++file) {
-    const Origin& origin = plan.origins[file];
-    if (origin.binary == nullptr) {
-      continue;
-    }
-    // patchelf puts each new import first.
-    std::vector<std::string> names(origin.edits.add_needed.rbegin(),
-                                   origin.edits.add_needed.rend());
-    for (const Import& import : origin.binary->imports) {
-      names.push_back(base_name(import.name));
-    }
-    for (const std::string& name : names) {
-      if (const auto imported = variant_.library_named(name)) {
-        imports_[file].push_back(*imported);
+ImportGraph::ImportGraph(const Plan& plan, const std::map<std::string, const Binary*>& system)
+    : imports_(plan.size() + system.size()), needs_(imports_.size()) {
+  std::map<std::string, std::size_t> by_name;
+  for (const Origin& origin : plan.origins) {
+    for (const std::string& name : plan.variant.files[size()].all_names()) {
+      if (origin.binary != nullptr) {
+        by_name.emplace(name, size());
       }
+    }
+    binaries_.push_back(origin.binary);
+  }
+  for (const auto& [name, binary] : system) {
+    by_name.emplace(name, size());
+    binaries_.push_back(binary);
+  }
+  const auto add = [&](std::vector<std::size_t>& list, const std::string& import) {
+    if (const auto found = by_name.find(base_name(import)); found != by_name.end()) {
+      list.push_back(found->second);
+    }
+  };
+  for (std::size_t file = 0; file < plan.size(); ++file) {
+    const std::set<std::string>& added = plan.origins[file].edits.add_needed;
+    for (auto name = added.rbegin(); name != added.rend(); ++name) {  // patchelf puts each first
+      add(imports_[file], *name);
+    }
+    for (const Need& need : plan.variant.files[file].needs) {
+      needs_[file].push_back(need.file);
+    }
+    for (const SystemNeed& need : plan.variant.files[file].system) {
+      add(needs_[file], need.name);
+    }
+  }
+  for (std::size_t library = 0; library < size(); ++library) {
+    for (std::size_t i = 0; binary(library) != nullptr && i < binary(library)->imports.size();
+         ++i) {
+      add(imports_[library], binary(library)->imports[i].name);
     }
   }
 }
@@ -55,14 +75,9 @@ SearchScope ImportGraph::walk(std::size_t root, bool with_manifest) const {
   };
   reach(root);
   for (std::size_t read = 0, completed = 0; (with_manifest ? completed : read) < files.size();) {
-    if (read < files.size()) {
-      const std::vector<std::size_t>& imports = imports_[files[read++]];
-      std::for_each(imports.begin(), imports.end(), reach);
-    } else {
-      for (const Need& need : variant_.files[files[completed++]].needs) {
-        reach(need.file);
-      }
-    }
+    const std::vector<std::size_t>& next =
+        read < files.size() ? imports_[files[read++]] : needs_[files[completed++]];
+    std::for_each(next.begin(), next.end(), reach);
   }
   return {std::move(files), imports_.size()};
 }

@@ -2,13 +2,16 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "plan/plan.hpp"
 
 namespace nb::pack {
 
-/// The bundled libraries that one dlopen searches.
+/// The libraries that one dlopen searches.
 class SearchScope {
  public:
   SearchScope(std::vector<std::size_t> files, std::size_t file_count);
@@ -25,10 +28,15 @@ class SearchScope {
   std::vector<std::size_t> places_;
 };
 
-/// The plan's imports as its binaries list them, with the edits decided so far.
+/// The plan's imports as its binaries list them, with the edits decided so far. The libraries in
+/// `system` are numbered on from the plan's files, and other system libraries are left out.
 class ImportGraph {
  public:
-  explicit ImportGraph(const Plan& plan);
+  explicit ImportGraph(const Plan& plan, const std::map<std::string, const Binary*>& system = {});
+
+  [[nodiscard]] std::size_t size() const { return binaries_.size(); }
+  /// Null for data.
+  [[nodiscard]] const Binary* binary(std::size_t library) const { return binaries_[library]; }
 
   /// What the OS loads for `root`, breadth first.
   [[nodiscard]] SearchScope scope_of(std::size_t root) const;
@@ -38,8 +46,9 @@ class ImportGraph {
  private:
   [[nodiscard]] SearchScope walk(std::size_t root, bool with_manifest) const;
 
-  const Variant& variant_;
+  std::vector<const Binary*> binaries_;
   std::vector<std::vector<std::size_t>> imports_;
+  std::vector<std::vector<std::size_t>> needs_;
 };
 
 /// What is opened by name in ordinary use: the entries, then the plug-ins.

@@ -16,7 +16,8 @@ const SystemTree& SystemSymbols::of(const std::string& library) {
       tree.complete = false;
       continue;
     }
-    const Binary& binary = *tree.libraries.emplace_back(lookup.found->binary);
+    const Binary& binary = *lookup.found->binary;
+    tree.libraries.emplace(names[next], &binary);
     for (const ElfSymbol& symbol : binary.elf->defined) {
       tree.defined.insert(symbol.name);
     }

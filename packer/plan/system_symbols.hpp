@@ -13,7 +13,7 @@ namespace nb::pack {
 
 /// A system library with all that it imports, as this machine or the sysroot has them.
 struct SystemTree {
-  std::vector<const Binary*> libraries;
+  std::map<std::string, const Binary*> libraries;
   std::unordered_set<std::string_view> defined;
   /// False if one of them could not be read, so that any symbol may be defined there.
   bool complete = true;

@@ -4,6 +4,6 @@ if(WIN32 OR APPLE)
   target_sources(nativebundle_objects PRIVATE no_groups.cpp)
 else()
   target_sources(nativebundle_objects PRIVATE
-    elf/bare_names.cpp elf/beside.cpp elf/global_scope.cpp elf/groups.cpp elf/stub_file.cpp
-    elf/survey.cpp)
+    elf/bare_names.cpp elf/beside.cpp elf/global_scope.cpp elf/groups.cpp elf/listing.cpp
+    elf/stub_file.cpp elf/survey.cpp)
 endif()

@@ -10,8 +10,8 @@ setup_native() {
 }
 
 setup_native_tests() {
-  need_packages doctest-dev binutils bsdutils clang-14 dpkg-dev file git graphviz jq lld-14 llvm-14 \
-    make openssl pkgconf qemu-user unzip util-linux zip zstd
+  need_packages doctest-dev binutils bsdutils clang-14 dpkg-dev file git graphviz jq libc++-14-dev \
+    libc++abi-14-dev lld-14 llvm-14 make openssl pkgconf qemu-user unzip util-linux zip zstd
   # The two packages that provide this program conflict with each other.
   command -v systemd-tmpfiles >/dev/null || need_packages systemd-standalone-tmpfiles
 }

@@ -115,7 +115,9 @@ void report_global_definitions(const Site& site, Survey& survey,
   for (const std::size_t file : files) {
     for (const os::ElfSymbol& symbol : survey.image_of(file).definitions(
              [&](std::uint32_t hash) { return foreign.may_have(hash); })) {
-      if (const void* address = symbol.is_mergeable() ? nullptr : os::global_symbol(symbol.name)) {
+      const bool is_meant_to_yield =
+          symbol.is_mergeable() || belongs_to_the_standard_library(symbol.name);
+      if (const void* address = is_meant_to_yield ? nullptr : os::global_symbol(symbol.name)) {
         contests.insert_or_assign(symbol.name, Contest{file, address, {}, {}});
       }
     }

@@ -10,6 +10,7 @@
 #include "load/elf/bare_names.hpp"
 #include "load/elf/beside.hpp"
 #include "load/elf/global_scope.hpp"
+#include "load/elf/listing.hpp"
 #include "load/elf/stub_file.hpp"
 #include "load/elf/survey.hpp"
 #include "load/linker.hpp"
@@ -21,42 +22,6 @@ namespace {
 int idle_jni_hook(void* /*vm*/, void* /*reserved*/) { return 0x10006; }
 
 bool is_new_and_bundled(const Member& member) { return member.is_new && member.file; }
-
-os::Stub stub_for(const Scope& scope) {
-  os::Stub stub;
-  std::vector<std::string> names;
-  for (const Member& member : scope) {
-    // musl knows a library by a name only if it has searched for it, and would load a second copy.
-    const bool by_name = !os::loader_is_glibc && member.is_new && !member.imported_as.empty();
-    stub.imports.push_back(by_name ? member.imported_as.front() : member.listed);
-    for (const std::string& name : member.imported_as) {
-      if (name != member.image->soname()) {
-        names.push_back(name);
-      }
-    }
-  }
-  // An importer's own search could go anywhere. Ours comes first, and the loader remembers it.
-  stub.imports.insert(stub.imports.end(), names.begin(), names.end());
-  return stub;
-}
-
-/// The root, the system's libraries, which nearly all use, the packer's order, and the rest. libc
-/// is in the global scope anyway, and stays where RTLD_NEXT finds it.
-Scope in_quick_order(Scope scope, const Shortcut& shortcut, std::size_t file_count) {
-  std::vector<std::size_t> ranks(file_count, file_count + 1);
-  for (std::size_t place = 0; place < shortcut.order.size(); ++place) {
-    ranks[shortcut.order[place]] = std::min(place + 1, file_count);
-  }
-  const auto rank = [&](const Member& member) {
-    if (member.file) {
-      return ranks[*member.file];
-    }
-    return member.listed.starts_with("libc.so") ? file_count + 2 : 0;
-  };
-  std::stable_sort(scope.begin() + 1, scope.end(),
-                   [&](const Member& a, const Member& b) { return rank(a) < rank(b); });
-  return scope;
-}
 
 class GroupLinker final : public Linker {
  public:
@@ -204,6 +169,9 @@ class GroupLinker final : public Linker {
       }
     }
     os::Stub stub = stub_for(scope);
+    if (os::loader_is_glibc) {
+      add_names_for_plugins(site().variant, scope, stub);
+    }
     Hold hold;
     const auto open_stub = [&] {
       hold.file = with_stub_file(site(), stub, [&](const std::string& path) {

@@ -1,0 +1,94 @@
+// --isolate: giving two versions of a library different SONAMEs.
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "format/closure.hpp"
+#include "format/elf_names.hpp"
+#include "repair/repair.hpp"
+
+namespace nb::pack {
+namespace {
+
+/// Covers a library's bytes and all that will be done to them.
+std::string fingerprint(const Plan& plan, std::size_t file, Files& files) {
+  const Edits& edits = plan.origins[file].edits;
+  Sha256 hash;
+  hash.add_field(files.sha256(plan.origins[file].bytes));
+  hash.add_field(plan.variant.files[file].name);
+  hash.add_field(edits.add_origin ? "$ORIGIN" : "");
+  for (const auto* names : {&edits.add_needed, &edits.own_symbols, &edits.borrowed_symbols}) {
+    hash.add_field(joined({names->begin(), names->end()}));
+  }
+  return to_hex(hash.finish());
+}
+
+void rename_import(Origin& origin, Need& need, const std::string& name) {
+  Edits& edits = origin.edits;
+  const auto replaced = std::find_if(edits.replace_needed.begin(), edits.replace_needed.end(),
+                                     [&](const auto& pair) { return pair.second == need.import; });
+  const std::vector<Import>& imports = origin.binary->imports;
+  if (edits.add_needed.erase(need.import) > 0) {
+    edits.add_needed.insert(name);
+  } else if (replaced != edits.replace_needed.end()) {
+    replaced->second = name;
+  } else if (std::any_of(imports.begin(), imports.end(),
+                         [&](const Import& import) { return import.name == need.import; })) {
+    edits.replace_needed.emplace(need.import, name);
+  }
+  need.import = name;
+}
+
+/// A file under --keep keeps its SONAME, and so must those that it imports.
+std::vector<bool> files_to_rename(const Plan& plan, Diagnostics& diagnostics) {
+  std::vector<bool> renamed(plan.size(), true);
+  for (std::size_t file = 0; file < plan.size(); ++file) {
+    if (is_kept(plan, file)) {
+      diagnostics.note(plan.about(file) +
+                       "is under --keep, so --isolate leaves its name and those of its imports");
+      renamed[file] = false;
+      for (const Need& need : plan.variant.files[file].needs) {
+        renamed[need.file] = false;
+      }
+    }
+  }
+  return renamed;
+}
+
+}  // namespace
+
+void isolate_names(Plan& plan, Files& files, Diagnostics& diagnostics) {
+  const std::vector<bool> renamed = files_to_rename(plan, diagnostics);
+  std::vector<std::string> fingerprints;
+  for (std::size_t file = 0; file < plan.size(); ++file) {
+    fingerprints.push_back(fingerprint(plan, file, files));
+  }
+  for (std::size_t file = 0; file < plan.size(); ++file) {
+    const Closure closure(plan.variant, {file});
+    std::set<std::string> reached;
+    for (const std::size_t member : closure.files()) {
+      reached.insert(fingerprints[member]);
+    }
+    Sha256 hash;
+    hash.add_field(fingerprints[file]);
+    hash.add_field(joined({reached.begin(), reached.end()}));
+    plan.origins[file].edits.soname = renamed[file] ? isolated_name(to_hex(hash.finish())) : "";
+  }
+  std::vector<bool> imported(plan.size());
+  for (std::size_t file = 0; file < plan.size(); ++file) {
+    for (Need& need : plan.variant.files[file].needs) {
+      imported[need.file] = true;
+      if (renamed[need.file]) {
+        rename_import(plan.origins[file], need, plan.origins[need.file].edits.soname);
+      }
+    }
+  }
+  for (std::size_t file = 0; file < plan.size(); ++file) {
+    File& library = plan.variant.files[file];
+    if (renamed[file] && (imported[file] || library.kind != FileKind::plugin)) {
+      library.other_names.push_back(plan.origins[file].edits.soname);
+    }
+  }
+}
+
+}  // namespace nb::pack

@@ -1,0 +1,59 @@
+#include "load/elf/listing.hpp"
+
+#include <algorithm>
+
+namespace nb {
+
+os::Stub stub_for(const Scope& scope) {
+  os::Stub stub;
+  std::vector<std::string> names;
+  for (const Member& member : scope) {
+    // musl knows a library by a name only if it has searched for it, and would load a second copy.
+    const bool by_name = !os::loader_is_glibc && member.is_new && !member.imported_as.empty();
+    stub.imports.push_back(by_name ? member.imported_as.front() : member.listed);
+    for (const std::string& name : member.imported_as) {
+      if (name != member.image->soname()) {
+        names.push_back(name);
+      }
+    }
+  }
+  // An importer's own search could go anywhere. Ours comes first, and the loader remembers it.
+  stub.imports.insert(stub.imports.end(), names.begin(), names.end());
+  return stub;
+}
+
+void add_names_for_plugins(const Variant& variant, const Scope& scope, os::Stub& stub) {
+  std::vector<const Member*> members(variant.files.size());
+  for (const Member& member : scope) {
+    if (member.file) {
+      members[*member.file] = &member;
+    }
+  }
+  for (std::size_t importer = 0; importer < members.size(); ++importer) {
+    for (const Need& need : variant.files[importer].needs) {
+      const Member* member = members[need.file];
+      if (members[importer] == nullptr && member != nullptr && member->is_new &&
+          need.import != member->image->soname() && !os::Library::find_loaded(need.import)) {
+        stub.imports.push_back(need.import);
+      }
+    }
+  }
+}
+
+Scope in_quick_order(Scope scope, const Shortcut& shortcut, std::size_t file_count) {
+  std::vector<std::size_t> ranks(file_count, file_count + 1);
+  for (std::size_t place = 0; place < shortcut.order.size(); ++place) {
+    ranks[shortcut.order[place]] = std::min(place + 1, file_count);
+  }
+  const auto rank = [&](const Member& member) {
+    if (member.file) {
+      return ranks[*member.file];
+    }
+    return member.listed.starts_with("libc.so") ? file_count + 2 : 0;
+  };
+  std::stable_sort(scope.begin() + 1, scope.end(),
+                   [&](const Member& a, const Member& b) { return rank(a) < rank(b); });
+  return scope;
+}
+
+}  // namespace nb
