@@ -8,14 +8,16 @@
 extern "C" {
 #endif
 
-/** Has the JVM load `path`. Returns NULL, or the JVM's complaint, which is copied at once. */
+/**
+ * Has the JVM load `path`: a JNI library, or a short-lived stub that is none of the bundle's files.
+ * Returns NULL, or the JVM's complaint, which is copied at once.
+ */
 typedef const char* (*nb_jni_loader)(void* user, const char* path); /* NOLINT(modernize-*): C */
 
 /**
- * Loads the library `name`, or the entries for NULL. JNI libraries go to `loader` in their turn, on
- * the caller's thread, and the runtime holds no handle to them: they live as long as their class
- * loader. `loader` may call back into this bundle. Its complaint comes back as NB_LOAD_FAILED,
- * and a later call offers that library again.
+ * Loads the library `name`, or the entries for NULL, and then has `loader` give the JNI libraries
+ * to the JVM, on the caller's thread. `loader` may call back into this bundle. Its complaint comes
+ * back as NB_LOAD_FAILED; the libraries stay loaded, and a later call offers that one again.
  */
 nb_error* nb_bundle_load_for_jvm(nb_bundle* bundle, const char* name, nb_jni_loader loader,
                                  void* user);

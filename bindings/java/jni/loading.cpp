@@ -1,6 +1,7 @@
 #include "loading.hpp"
 
 #include <memory>
+#include <string_view>
 
 #include "api/jni_loading.h"
 #include "exports.hpp"
@@ -9,8 +10,18 @@
 namespace nb::jni {
 namespace {
 
+bool is_stub(const nb_bundle* bundle, std::string_view path) {
+  for (std::size_t index = 0; index < nb_bundle_info(bundle)->file_count; ++index) {
+    if (path == nb_bundle_file(bundle, index)->path) {
+      return false;
+    }
+  }
+  return true;
+}
+
 struct JniLoader {
   Call& call;
+  nb_bundle* bundle;
   jobject loader;
   jmethodID method;
   bool declined = false;
@@ -21,7 +32,8 @@ struct JniLoader {
     jboolean taken = JNI_FALSE;
     const bool succeeded = self.call.attempt([&] {
       const Local bytes(env, self.call.to_java(path));
-      taken = env->CallBooleanMethod(self.loader, self.method, bytes.get());
+      taken = env->CallBooleanMethod(self.loader, self.method, bytes.get(),
+                                     static_cast<jboolean>(is_stub(self.bundle, path)));
     });
     if (!succeeded) {
       return self.call.failure();
@@ -31,7 +43,7 @@ struct JniLoader {
   }
 
   /// Returns whether all that was offered was taken.
-  bool run(nb_bundle* bundle, const char* name) {
+  bool run(const char* name) {
     declined = false;
     nb_error* error = nb_bundle_load_for_jvm(bundle, name, load, this);
     if (declined) {
@@ -58,11 +70,11 @@ std::vector<const nb_file*> entries_of(const nb_bundle* bundle) {
 
 void load_for_jvm(Call& call, nb_bundle* bundle, const std::optional<std::string>& name,
                   jobject loader) {
-  JniLoader jni_loader{call, loader, call.method(loader, "load", "([B)Z")};
-  if (!jni_loader.run(bundle, name ? name->c_str() : nullptr) && !name) {
+  JniLoader jni_loader{call, bundle, loader, call.method(loader, "load", "([BZ)Z")};
+  if (!jni_loader.run(name ? name->c_str() : nullptr) && !name) {
     // That load stopped short of the later entries.
     for (const nb_file* entry : entries_of(bundle)) {
-      jni_loader.run(bundle, entry->name);
+      jni_loader.run(entry->name);
     }
   }
 }

@@ -288,6 +288,14 @@ class LoadLibraryTest extends Sandbox {
     assertPrints(steps(jar, "-Dnativebundle.hook=off").with("preload=eager", "eager"), 12);
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"open", "preload"})
+  void anExecutableStackLeavesTheJvmItsGuards(String call) throws Exception {
+    Command command = steps(pack("stack.jar", library("stack_user")), "-XX:-PrintWarnings");
+    command.with(call + "=stack", "overflow", "library=stack_user", "extra", "overflow");
+    assertPrints(command.in(folder), "caught", 7, "caught");
+  }
+
   @Test
   void preloadBindsNothingUntilALaterLoad() throws Exception {
     App app = new App(packAnswer(library("extra")));

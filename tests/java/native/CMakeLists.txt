@@ -25,6 +25,7 @@ java_fixture(twice twice.c twice lib java_dependency1)
 java_fixture(extra extra.c extra lib)
 java_fixture(hook hook.c hook lib)
 java_fixture(hook_user extra.c hook_user lib -Wl,--no-as-needed java_hook)
+java_fixture(stack_user extra.c stack_user lib -Wl,-z,execstack)
 java_fixture(eager eager.c eager lib java_dependency1)
 java_fixture(variable variable.c variable lib)
 

@@ -52,6 +52,12 @@ public final class Steps {
     switch (verb) {
       case "eager":
         return Eager.VALUE;
+      case "overflow":
+        try {
+          return recurse();
+        } catch (StackOverflowError e) {
+          return "caught";
+        }
       case "getenv":
         return System.getenv(name) + " " + System.getenv().get(name);
       case "property":
@@ -61,6 +67,10 @@ public final class Steps {
       default:
         return Natives.class.getMethod(verb).invoke(null);
     }
+  }
+
+  private static int recurse() {
+    return 1 + recurse();
   }
 
   /** Has the JIT compile the JDK's search. */

@@ -43,9 +43,11 @@ final class JniLoader {
    * Called by the core for a JNI library. Returns whether the JVM has it now. The core turns
    * whatever is thrown into its own error.
    */
-  private boolean load(byte[] path) throws Throwable {
+  private boolean load(byte[] path, boolean stub) throws Throwable {
     File file = new File(Core.decode(path));
-    if (given.containsKey(file.getName())) {
+    // A stub cannot wait: it may be what saves the JVM's stack guards from the load that follows.
+    if (stub || given.containsKey(file.getName())) {
+      give(file);
       return true;
     }
     if (which == NONE || which == PASSIVE && !isPassive(path)) {
