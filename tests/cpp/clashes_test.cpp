@@ -134,6 +134,18 @@ TEST_CASE_FIXTURE(Workspace, "a dependency that is asked for is the copy that it
   CHECK(two.load("two").symbol<int()>("get")() == 7);
 }
 
+TEST_CASE_FIXTURE(Workspace, "a bare dlopen of any name of a loaded library gives that copy") {
+  library("lib/libdep.so.1.2", "int dep(void) { return 1; }", {"-Wl,-soname=libdep.so.1"});
+  fs::create_symlink("libdep.so.1.2", "lib/libdep.so.1");
+  library("lib/libtop.so", "", {"lib/libdep.so.1", "-Wl,-soname=libtop.so.3"});
+  pack({"lib", "-o", "app.nbundle"});
+  const Bundle bundle = Bundle::open("app.nbundle", in_tmp());
+  bundle.load();
+  for (const std::string name : {"libdep.so.1", "libdep.so.1.2", "libtop.so", "libtop.so.3"}) {
+    CHECK_MESSAGE(::dlopen(name.c_str(), RTLD_LAZY) == bundle.load(name).native_handle(), name);
+  }
+}
+
 TEST_CASE_FIXTURE(TwoVersions, "a loaded copy is judged by what is mapped and not by its path") {
   fs::create_directory("system");
   fs::copy("old/libdep.so.1", "system/libdep.so.1.0");

@@ -38,6 +38,16 @@ TEST_CASE_FIXTURE(Workspace, "a plug-in finds a sibling with a bare dlopen") {
   CHECK_HAS(output_of(probe({"load=app.nbundle", "request=opener"})), "sibling says 9\n");
 }
 
+TEST_CASE_FIXTURE(Workspace, "an isolated library finds its dependency with a bare dlopen") {
+  library("lib/libdep.so.1", "");
+  library("other/libdep.so.1", printing("other", "1"));
+  library("lib/libtop.so",
+          printing("found", "!!dlopen(\"libdep.so.1\", RTLD_LAZY)", "#include <dlfcn.h>"),
+          {"lib/libdep.so.1", "-Wl,--enable-new-dtags,-rpath,$ORIGIN"});
+  pack({"lib", "--isolate", "--strict", "-o", "app.nbundle"});
+  CHECK(output_of(probe({"load=app.nbundle"}, {"LD_LIBRARY_PATH=other"})).starts_with("found 1\n"));
+}
+
 TEST_SUITE_BEGIN("native");
 
 TEST_CASE_FIXTURE(Workspace, "a plug-in with a running thread does not crash the exit") {

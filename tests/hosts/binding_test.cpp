@@ -111,6 +111,19 @@ TEST_CASE_FIXTURE(Workspace, "a system library that imports a bundled one gets t
   CHECK(result.err == "");
 }
 
+TEST_CASE_FIXTURE(Workspace, "a system library that cannot load passes its variant over") {
+  library("system/libvendor.so", "extern int missing; int vendor(void) { return missing; }");
+  library("fast/libtop.so", "", {"system/libvendor.so"});
+  library("plain/libtop.so", "");
+  write_file("nbpack.toml",
+             "[[variant]]\nname='fast'\ninputs=['fast']\nsystem=['libvendor.so']\n"
+             "[[variant]]\nname='plain'\ninputs=['plain']");
+  pack({"-o", "app.nbundle"});
+  const std::string out = output_of(probe({"load=app.nbundle"}, {"LD_LIBRARY_PATH=system"}));
+  CHECK(line_after(out, "variant ") == "plain");
+  CHECK_HAS(out, "undefined symbol: missing");
+}
+
 TEST_CASE_FIXTURE(Workspace, "a group loads from a path with a colon in it") {
   write_file("dep.c", "int dep(void) { return 42; }");
   output_of({"gcc", "-shared", "dep.c", "-o", "libdep.so"});
@@ -128,6 +141,28 @@ TEST_CASE_FIXTURE(Workspace, "a sample of random graphs binds as it does when in
 }
 
 TEST_SUITE_BEGIN("unsanitized");
+
+TEST_CASE_FIXTURE(Workspace, "a read-only cache serves where a stub has few places or none") {
+  top_and_dep("lib");
+  pack({"lib", "-o", "plain.nbundle"});
+  library("lib/libtop.so", printing("top", "dep()", "int dep(void) { return 7; }"),
+          {"lib/libdep.so.1"});
+  library("lib/libdep.so.1", printing("dep", "dep()", "int dep(void) { return 42; }"));
+  pack({"lib", "-o", "grouped.nbundle"});
+  const auto run_with = [](const std::string& bundle, const std::string& mounts,
+                           const std::string& root) {
+    output_of({built("NBPACK"), "extract", bundle, "--cache", "cache"});
+    return run(with_mounts(
+        "mount --bind -o ro cache cache; " + mounts,
+        probe({"load=" + bundle}, {"NATIVEBUNDLE_CACHE=cache", "NATIVEBUNDLE_TMPDIR=" + root})));
+  };
+  const std::string no_proc = "mount -t tmpfs none /proc";
+  CHECK_HAS(run_with("grouped.nbundle", "true", "missing").out, "dep 7\n");
+  CHECK_HAS(run_with("grouped.nbundle", no_proc + "; mount -t tmpfs -o noexec none tmp", "tmp").out,
+            "dep 7\n");
+  CHECK_HAS(run_with("grouped.nbundle", no_proc, "missing").err, "error no_root: ");
+  CHECK_HAS(run_with("plain.nbundle", no_proc, "missing").out, "top 42\n");
+}
 
 TEST_CASE_FIXTURE(Workspace, "random graphs of C bind as they do when installed") {
   check_random_graphs("gcc", 3, 20);

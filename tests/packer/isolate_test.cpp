@@ -73,6 +73,17 @@ TEST_CASE_FIXTURE(Workspace, "isolation keeps the symbol versions of a bundled d
   }
 }
 
+TEST_CASE_FIXTURE(Workspace, "isolation shows no library twice to a host that scans the folder") {
+  top_and_dep("lib");
+  library("lib/plug_base.so", "", {"lib/libdep.so.1"});
+  library("lib/plug_more.so", "", {"lib/plug_base.so"});
+  pack({"lib", "--plugin", "plug_*", "--isolate", "-o", "app.nbundle"});
+  const Bundle bundle = Bundle::open("app.nbundle", in_tmp());
+  Words names = names_in(bundle.directory());
+  std::erase_if(names, [](const std::string& name) { return !nb::contains(name, ".so"); });
+  CHECK(names == names_in("lib"));
+}
+
 TEST_CASE_FIXTURE(Workspace, "statics that cannot be isolated are named and stay shared") {
   build_version("lib", 1);
   const Result result = pack({"lib/libleft.so.1", "lib/libright.so.1", "--plugin", "lib*",

@@ -73,6 +73,33 @@ test_on_musl_a_chain_built_without_run_paths_loads() {
   same leftovers "$(names_in temp)" ""
 }
 
+test_on_musl_and_arm64_an_unedited_library_overrides_its_dependency() {
+  local platform launcher
+  echo 'int hook(void) { return 1; } int solve(void) { return hook(); }' >solver.c
+  echo 'int solve(void); int hook(void) { return 2; } int top_value(void) { return solve(); }' >top.c
+  for platform in linux-musl-x64 linux-arm64; do
+    local cc=("$cross/$platform/bin/cc" -fno-inline -fsemantic-interposition -shared "$here/fixtures/uses_libc.c")
+    mkdir "$platform"
+    "${cc[@]}" solver.c -o "$platform/libsolver.so"
+    "${cc[@]}" top.c -L"$platform" -lsolver -o "$platform/libtop.so"
+    pack out --no-repair "$platform/libtop.so"
+    launcher=(env)
+    [[ $platform != *arm64 ]] || launcher=("${arm64[@]}")
+    succeeds "${launcher[@]}" "$programs/$platform/probe" out
+    says "value 2"
+    succeeds env NATIVEBUNDLE_CACHE=cache "${launcher[@]}" "$programs/$platform/probe" out
+    says "value 2" "cached 1"
+  done
+}
+
+test_on_musl_a_copy_on_the_library_path_is_reported() {
+  pack out "$fixtures/linux-musl-x64/libtop.so"
+  mkdir other
+  cp "$fixtures/rival/linux-musl-x64/libbase.so" other/
+  succeeds env LD_LIBRARY_PATH="$PWD/other" "$programs/linux-musl-x64/probe" out
+  says "the OS loaded a different libbase.so in place of the bundled one" "$PWD/other/libbase.so"
+}
+
 test_on_musl_the_same_dependency_is_shared_and_a_different_one_refused() {
   pack out "$fixtures/linux-musl-x64/libtop.so"
   pack rival "$fixtures/rival/linux-musl-x64/libtop.so"
