@@ -109,11 +109,8 @@ Environment::Value Environment::users_value(const std::string& name) const {
   return is_from_user(value, os::variable(mark_name(name))) ? value : Value();
 }
 
-/// A value that is right already is not written again, since each write races with readers.
 void Environment::write(const std::string& name, const Value& value) const {
-  if (os::variable(name) != value) {
-    os::set_variable(name, value);
-  }
+  os::set_variable(name, value);
   const HostEnvironment& host = settings_.host_environment;
   if (host.set != nullptr && (host.get == nullptr || host_value(name) != value)) {
     host.set(host.user, name.c_str(), value ? value->c_str() : nullptr);

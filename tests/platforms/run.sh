@@ -17,7 +17,7 @@ jar="$build/dist/share/java/nativebundle.jar"
 feed="$build/dist/share/nativebundle/nuget"
 wine="$build/tests/platforms/wine"
 [[ -f $jar ]] || die "there is no $jar. Run these tests with scripts/test --platforms."
-unset NATIVEBUNDLE_TMPDIR NATIVEBUNDLE_CACHE NATIVEBUNDLE_VARIANT NATIVEBUNDLE_LOG
+unset NATIVEBUNDLE_TMPDIR NATIVEBUNDLE_CACHE NATIVEBUNDLE_VARIANT NATIVEBUNDLE_OVERRIDE NATIVEBUNDLE_LOG
 
 scratch=$(realpath "$(mktemp -d)")
 trap 'rm -rf "$scratch"' EXIT

@@ -16,7 +16,7 @@ int main(int argc, char** argv) {
   }
   ::umask(022);
   for (const char* name : {"NATIVEBUNDLE_TMPDIR", "NATIVEBUNDLE_CACHE", "NATIVEBUNDLE_VARIANT",
-                           "NATIVEBUNDLE_LOG", "LD_LIBRARY_PATH"}) {
+                           "NATIVEBUNDLE_OVERRIDE", "NATIVEBUNDLE_LOG", "LD_LIBRARY_PATH"}) {
     ::unsetenv(name);  // NOLINT(concurrency-mt-unsafe): there is one thread yet
   }
   return doctest::Context(argc, argv).run();

@@ -30,6 +30,9 @@ class AllSignalsBlocked {
 }  // namespace
 
 void set_variable(const std::string& name, const std::optional<std::string>& value) {
+  if (variable(name) == value) {
+    return;  // each write races with other threads' reads
+  }
   // NOLINTNEXTLINE(concurrency-mt-unsafe): the bundle asked for it, and the manual warns of it
   if ((value ? ::setenv(name.c_str(), value->c_str(), 1) : ::unsetenv(name.c_str())) != 0) {
     throw std::bad_alloc();  // the name has been checked
