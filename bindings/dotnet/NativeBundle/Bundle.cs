@@ -33,6 +33,7 @@ public sealed unsafe class Bundle : IDisposable, IBundleProvider
         Variant = Marshal.PtrToStringUTF8(info->Variant)!;
         Directory = Marshal.PtrToStringUTF8(info->Directory)!;
         Cached = info->Cached != 0;
+        Overridden = info->Overridden != 0;
     }
 
     /// <summary>The bundle's name.</summary>
@@ -52,6 +53,9 @@ public sealed unsafe class Bundle : IDisposable, IBundleProvider
 
     /// <summary>Whether <see cref="Directory"/> is in the cache.</summary>
     public bool Cached { get; }
+
+    /// <summary>Whether <see cref="Directory"/> is the folder that <see cref="BundleOptions.Override"/> names.</summary>
+    public bool Overridden { get; }
 
     /// <summary>The variant's files, in load order.</summary>
     public IReadOnlyList<BundleFile> Files => _handle.Files();
@@ -99,8 +103,9 @@ public sealed unsafe class Bundle : IDisposable, IBundleProvider
     }
 
     /// <summary>
-    /// Attaches an embedded bundle without opening it. The code that the <c>NativeBundle</c> item
-    /// generates calls this before <c>Main</c>, so nothing about the bundle can make it throw.
+    /// Attaches an embedded bundle, without opening it if that can wait. The code that the
+    /// <c>NativeBundle</c> item generates calls this before <c>Main</c>, so nothing about the bundle
+    /// can make it throw.
     /// </summary>
     /// <param name="assembly">The assembly that holds the bundle.</param>
     /// <param name="name">The bundle's name.</param>
@@ -111,9 +116,39 @@ public sealed unsafe class Bundle : IDisposable, IBundleProvider
         ArgumentNullException.ThrowIfNull(assembly);
         ArgumentException.ThrowIfNullOrEmpty(name);
         EmbeddedBundle bundle = EmbeddedBundle.Of(assembly, name);
-        if (fallback || !Attachments.TryAttach(assembly, bundle))
+        try
         {
-            Attachments.AttachFallback(Attachments.ContextOf(assembly), bundle);
+            if (fallback)
+            {
+                Attachments.AttachFallback(Attachments.ContextOf(assembly), bundle);
+            }
+            else
+            {
+                Attachments.Attach(assembly, bundle);
+            }
+        }
+        catch (BundleException error)
+        {
+            WarnBeforeMain(error);
+        }
+    }
+
+    /// <summary>
+    /// Opens an embedded bundle that declares environment variables, since a wrapper may read them
+    /// before any P/Invoke. It is for the same generated code as <see cref="AttachEmbedded"/>.
+    /// </summary>
+    /// <param name="assembly">The assembly that holds the bundle.</param>
+    /// <param name="name">The bundle's name.</param>
+    [EditorBrowsable(EditorBrowsableState.Never)]
+    public static void OpenEmbedded(Assembly assembly, string name)
+    {
+        try
+        {
+            Open(assembly, name);
+        }
+        catch (BundleException error)
+        {
+            WarnBeforeMain(error);
         }
     }
 
@@ -122,18 +157,16 @@ public sealed unsafe class Bundle : IDisposable, IBundleProvider
     /// Names that the bundle lacks fall through, to bundles attached later and then to .NET.
     /// </summary>
     /// <remarks>
-    /// This takes the assembly's one <see cref="DllImportResolver"/>. For an assembly that sets its
-    /// own, use <see cref="TryResolve"/> or <see cref="AttachFallback"/>.
+    /// This takes the assembly's one <see cref="DllImportResolver"/>, unless the assembly has its own
+    /// or has code that sets one. Then that resolver goes first, and the bundle's entries are loaded
+    /// at once, so that .NET's search finds them.
     /// </remarks>
     /// <param name="assembly">The assembly that declares the P/Invokes.</param>
     public void Attach(Assembly assembly)
     {
         ArgumentNullException.ThrowIfNull(assembly);
         Keep();
-        if (!Attachments.TryAttach(assembly, this))
-        {
-            throw Errors.HasResolver(Name, assembly);
-        }
+        Attachments.Attach(assembly, this);
     }
 
     /// <summary>
@@ -166,13 +199,24 @@ public sealed unsafe class Bundle : IDisposable, IBundleProvider
     /// Loads a library if this bundle has it, for a <see cref="DllImportResolver"/> of your own. One
     /// that is in the bundle but cannot be loaded is still a <see cref="BundleException"/>.
     /// </summary>
-    /// <param name="name">A name, as for <see cref="Load(string)"/>.</param>
+    /// <param name="name">A name, as for <see cref="Load(string)"/>. If it fits several, .NET's order decides.</param>
     /// <param name="handle">The library's handle, or zero.</param>
     /// <returns>Whether the bundle has that library.</returns>
     public bool TryResolve(string name, out nint handle)
     {
         ArgumentNullException.ThrowIfNull(name);
-        handle = _handle.Load(name, required: false);
+        try
+        {
+            handle = _handle.Load(name, required: false);
+        }
+        catch (BundleException error) when (error.Code == BundleErrorCode.Ambiguous)
+        {
+            if (SpellingThatDotnetWouldFind(name) is not string exact)
+            {
+                throw;
+            }
+            handle = Load(exact);
+        }
         return handle != 0;
     }
 
@@ -200,6 +244,8 @@ public sealed unsafe class Bundle : IDisposable, IBundleProvider
         }
     }
 
+    bool IBundleProvider.MayHave(string name) => _handle.HasFile(name);
+
     Bundle IBundleProvider.Open() => this;
 
     /// <summary>Keeps the bundle open for users whom its owner does not know.</summary>
@@ -207,5 +253,26 @@ public sealed unsafe class Bundle : IDisposable, IBundleProvider
     {
         ObjectDisposedException.ThrowIf(_handle.IsClosed, this);
         _kept = true;
+    }
+
+    private static void WarnBeforeMain(BundleException error)
+    {
+        if (error.Code != BundleErrorCode.NoPlatform)
+        {
+            Errors.Warn(error.Message);
+        }
+    }
+
+    private string? SpellingThatDotnetWouldFind(string name)
+    {
+        string suffix = OperatingSystem.IsWindows() ? ".dll" : OperatingSystem.IsMacOS() ? ".dylib" : ".so";
+        foreach (string spelling in (string[])[name + suffix, "lib" + name + suffix, "lib" + name])
+        {
+            if (File.Exists(Path.Join(Directory, spelling)))
+            {
+                return spelling;
+            }
+        }
+        return null;
     }
 }

@@ -21,7 +21,7 @@ public sealed class BundleFile
     /// <summary>Its absolute path.</summary>
     public string Path { get; }
 
-    /// <summary>Its SHA-256, in hexadecimal.</summary>
+    /// <summary>Its SHA-256, in hexadecimal. Empty if the bundle is <see cref="Bundle.Overridden"/>.</summary>
     public string Sha256 { get; }
 
     /// <summary>Its size in bytes.</summary>

@@ -5,9 +5,9 @@ namespace NativeBundle;
 
 /// <summary>How to open a bundle.</summary>
 /// <remarks>
-/// <see cref="Tmpdir"/>, <see cref="Cache"/>, <see cref="Variant"/> and <see cref="Log"/> take their
-/// <c>NATIVEBUNDLE_</c> environment variable when null. An empty string turns one of them off,
-/// whatever the environment says.
+/// <see cref="Tmpdir"/>, <see cref="Cache"/>, <see cref="Variant"/>, <see cref="Override"/> and
+/// <see cref="Log"/> take their <c>NATIVEBUNDLE_</c> environment variable when null. An empty string
+/// turns one of them off, whatever the environment says.
 /// </remarks>
 public sealed class BundleOptions
 {
@@ -22,6 +22,9 @@ public sealed class BundleOptions
 
     /// <summary>Force a variant: <c>cpu</c>, or <c>speech=cpu</c> for one bundle.</summary>
     public string? Variant { get; init; }
+
+    /// <summary>Take a bundle's files from a folder, unchecked: <c>speech=/src/build</c>.</summary>
+    public string? Override { get; init; }
 
     /// <summary>More folders in which to look for system libraries.</summary>
     public IReadOnlyList<string>? SystemSearch { get; init; }

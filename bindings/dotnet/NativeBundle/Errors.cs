@@ -12,6 +12,7 @@ namespace NativeBundle;
 internal static class Errors
 {
     private const string CannotStart = "cannot start NativeBundle's runtime: ";
+    private const string OutrankedFix = "remove that copy from the app's folder or the library path, or give the bundled file its name";
 
     public static BundleException NoCore(string platform, List<string> platforms) => new(
         BundleErrorCode.NoPlatform,
@@ -52,10 +53,26 @@ internal static class Errors
         $"cannot use bundle \"{bundle}\" yet: this thread is still opening it"
         + Detail("fix", "keep the log sink from calling into the bundle"));
 
-    public static BundleException HasResolver(string bundle, Assembly assembly) => new(
-        BundleErrorCode.InvalidArgument,
-        $"cannot attach bundle \"{bundle}\" to {assembly.GetName().Name}: it already has a DllImportResolver"
-        + Detail("fix", "call TryResolve from that resolver, or use AttachFallback"));
+    public static BundleException Outranked(string bundle, Assembly assembly, string import) => new(
+        BundleErrorCode.Clash,
+        $"cannot attach bundle \"{bundle}\" to {assembly.GetName().Name}: it has a DllImportResolver of its own, "
+        + $"after which .NET finds another \"{import}\" than the bundle's"
+        + Detail("fix", OutrankedFix));
+
+    public static void WarnOfTakenResolver(string bundle, Assembly assembly, string import) => Warn(
+        $"bundle \"{bundle}\" takes the DllImportResolver of {assembly.GetName().Name}, "
+        + $"since .NET would find another \"{import}\" than the bundle's"
+        + Detail("result", "if that assembly sets its own, it gets an exception")
+        + Detail("fix", OutrankedFix));
+
+    /// <summary>For what goes wrong where nothing may be thrown.</summary>
+    public static void Warn(string message)
+    {
+        if (new Settings(null).Log <= BundleLogLevel.Warn)
+        {
+            Console.Error.WriteLine("nativebundle: warning: " + message);
+        }
+    }
 
     public static BundleException NulInText(string text) => new(
         BundleErrorCode.InvalidArgument,

@@ -14,6 +14,7 @@ internal sealed class Settings
     public readonly string Tmpdir;
     public readonly string Cache;
     public readonly string Variant;
+    public readonly string Override;
 
     public readonly string HostTmpdir;
 
@@ -25,6 +26,7 @@ internal sealed class Settings
         Tmpdir = options?.Tmpdir ?? Variable("NATIVEBUNDLE_TMPDIR");
         Cache = options?.Cache ?? Variable("NATIVEBUNDLE_CACHE");
         Variant = options?.Variant ?? Variable("NATIVEBUNDLE_VARIANT");
+        Override = options?.Override ?? Variable("NATIVEBUNDLE_OVERRIDE");
         HostTmpdir = OperatingSystem.IsWindows() || Variable("TMPDIR").Length != 0
             ? Path.TrimEndingDirectorySeparator(Path.GetTempPath())
             : "/tmp";

@@ -113,6 +113,31 @@ public sealed unsafe class ApiTests : Workspace
     }
 
     [Fact]
+    public void TryResolveSettlesAnAmbiguousNameAsDotnetWould()
+    {
+        string folder = NewFolder();
+        File.Copy(Paths.Native("liblibrary.so"), Path.Join(folder, "libwhich.so.4"));
+        using Bundle bundle = Bundle.OpenFile(Pack("two.nbundle", Paths.Native("libwhich.so"), folder), options: Options);
+
+        Assert.Equal(BundleErrorCode.Ambiguous, CodeOf(() => bundle.Load("which")));
+        Assert.True(bundle.TryResolve("which", out nint handle));
+        Assert.Equal(1, Call(handle, "number"));
+    }
+
+    [Fact]
+    public void TheOverrideOptionTakesTheFilesFromAFolder()
+    {
+        string folder = CopyOf(Paths.Native("changed"));
+        List<string> log = [];
+        using Bundle bundle = Bundle.OpenFile(
+            Pack("library.nbundle", Paths.Native("liblibrary.so")),
+            options: new() { Override = "library=" + folder, LogSink = (_, text) => log.Add(text) });
+
+        Assert.Equal((true, folder, 5), (bundle.Overridden, bundle.Directory, Call(bundle.Load("library"), "number")));
+        Assert.Contains("is overridden", Assert.Single(log));
+    }
+
+    [Fact]
     public void AnArchiveWithSeveralBundlesNeedsAName()
     {
         Pack("both", "--name", "which", Paths.Native("libwhich.so"));

@@ -14,6 +14,30 @@ public sealed class AppTests(AppTests.Built app) : IClassFixture<AppTests.Built>
         Assert.Equal(["directories 0", "threads 1", "directories 1"], Run("directories threads directories"));
 
     [Fact]
+    public void ANameThatNoBundleHasUnpacksNothing() =>
+        Assert.Equal(["optional False", "libc 7", "directories 0"], Run("optional libc directories"));
+
+    [Fact]
+    public void OnlyTheBundleThatHasTheNameIsUnpacked() =>
+        Assert.Equal(["binding 42", "directories 1", "try-fallback True", "directories 2"], Run("binding directories try-fallback directories"));
+
+    [Fact]
+    public void AWrapperThatSetsAResolverLaterKeepsItAndGetsNoSystemCopy() =>
+        Assert.Equal(["attach-picky done", "picky 1 1"], Run("attach-picky picky", Workspace.SystemCopies));
+
+    [Fact]
+    public void ACopyInTheAppsFolderCostsSuchAWrapperItsResolverAndIsNotRun()
+    {
+        string folder = app.CopyOf(app.Output("App"));
+        File.Copy(Paths.Native("system/libwhich.so"), Path.Join(folder, "libwhich.so"));
+
+        Outcome outcome = new Command(Paths.Dotnet, Path.Join(folder, "App.dll"), "attach-picky").Run();
+
+        Assert.Equal(["attach-picky done"], outcome.Lines());
+        Assert.Contains("takes the DllImportResolver of Picky, since .NET would find another \"which\"", outcome.Errors);
+    }
+
+    [Fact]
     public void SeveralBundlesServeOneAssembly() =>
         Assert.Equal(["which 1", "binding 42", Expected.Swig, "directories 3"], Run("which binding swig directories"));
 
@@ -78,10 +102,10 @@ public sealed class AppTests(AppTests.Built app) : IClassFixture<AppTests.Built>
         string copy = Path.Join(app.CopyOf(app.Output("App")), "App.dll");
         Workspace.FlipBitIn(copy, Workspace.Entry(Path.Join(app.Bundles, "which.nbundle"), ".zst"));
 
-        string[] lines = app.Run(copy, ["which", "binding"], Workspace.SystemCopies);
+        string[] lines = app.Run(copy, ["which", "binding", "unbundled", "optional"], Workspace.SystemCopies);
 
         Assert.Matches(@"^which Damaged: cannot load bundle ""which"" .*libwhich\.so", lines[0]);
-        Assert.Equal("binding 42", lines[1]);
+        Assert.Equal(["binding 42", "unbundled 3", "optional False"], lines[1..]);
     }
 
     [Fact]
@@ -92,6 +116,7 @@ public sealed class AppTests(AppTests.Built app) : IClassFixture<AppTests.Built>
         File.WriteAllText(copy, text.Replace("/which/linux-", "/which/haiku-"), System.Text.Encoding.Latin1);
 
         Assert.Matches("^which NoPlatform: .*it has: +haiku-", Assert.Single(app.Run(copy, ["which"])));
+        Assert.Equal(["optional False", "try-which False"], app.Run(copy, ["optional", "try-which"]));
         Assert.Equal(["which 2"], app.Run(copy, ["which"], Workspace.SystemCopies));
     }
 

@@ -7,12 +7,32 @@ public sealed class HostTests(HostTests.Built host) : IClassFixture<HostTests.Bu
     public void AnAssemblysOwnResolverCallsTryResolve() => Assert.Equal(["42 7"], Run("own-resolver"));
 
     [Fact]
-    public void AttachExplainsATakenResolverAndAFallbackWorksInstead()
-    {
-        string[] lines = Run("attach-after-own-resolver");
+    public void AttachKeepsAResolverThatIsThereAndStillBeatsTheSystem() =>
+        Assert.Equal(["1 7"], host.Run(Path.Join(host.Output("Host"), "Host.dll"), ["attach-after-own-resolver"], Workspace.SystemCopies));
 
-        Assert.Equal("cannot attach bundle \"which\" to Host: it already has a DllImportResolver", lines[0]);
-        Assert.Equal("1", lines[^1]);
+    [Fact]
+    public void AttachFailsWhereAResolverIsThereAndAnotherCopyWouldWin()
+    {
+        string folder = host.CopyOf(host.Output("Host"));
+        File.Copy(Paths.Native("system/libwhich.so"), Path.Join(folder, "libwhich.so"));
+
+        string[] lines = host.Run(Path.Join(folder, "Host.dll"), ["attach-after-own-resolver"]);
+
+        Assert.Matches("^Clash: cannot attach bundle \"which\" to Host: .* another \"which\"", lines[0]);
+    }
+
+    [Fact]
+    public void DeclaredVariablesReachManagedCodeNativeCodeAndChildren()
+    {
+        string file = host.Pack("more.nbundle", Paths.Native("libwhich.so"), "--env", "MINE=packed", "--env", "THEIRS=modèle");
+
+        Assert.Equal(
+            [
+                "FROM_ITEM: early|early|early",
+                "MINE: the program's|the program's|the program's", "THEIRS: modèle|modèle|modèle",
+                "MINE: the program's|the program's|the program's", "THEIRS: ||",
+            ],
+            Run("variables", file));
     }
 
     [Fact]
@@ -46,6 +66,7 @@ public sealed class HostTests(HostTests.Built host) : IClassFixture<HostTests.Bu
         public Built()
         {
             PackAppBundles();
+            Pack("declaring.nbundle", Paths.Native("system/libunbundled.so"), "--env", "FROM_ITEM=early");
             Dotnet("build", "Host").Lines();
             Dotnet("build", "Library").Lines();
             Plugin = Path.Join(NewFolder(), "Library.dll");

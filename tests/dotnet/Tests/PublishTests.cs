@@ -28,8 +28,10 @@ public sealed class PublishTests : Workspace
                 $"platforms {Platform} {Platform}",
             ],
             Run(app, "directories threads binding library unbundled library-import dll-import swig platforms".Split(' '), SystemCopies));
-        // Native AOT raises no event for NativeLibrary.Load, as the guide says.
-        Assert.StartsWith(mode == "aot" ? "by-name DllNotFoundException" : "by-name 42", Assert.Single(Run(app, ["by-name"])));
+        Assert.Equal(
+            ["optional False", "directories 0", "try-fallback True", "directories 1", "by-name 42"],
+            Run(app, "optional directories try-fallback directories by-name".Split(' ')));
+        Assert.Equal(["attach-picky done", "picky 1 1"], Run(app, ["attach-picky", "picky"], SystemCopies));
         Assert.StartsWith("binding NoRoot: ", Assert.Single(Run(app, ["binding"], "NATIVEBUNDLE_TMPDIR=/no/such/folder")));
     }
 }

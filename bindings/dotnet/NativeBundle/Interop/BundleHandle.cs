@@ -1,7 +1,6 @@
 using System;
 using System.Collections.Generic;
 using System.Diagnostics.CodeAnalysis;
-using System.IO;
 using System.Runtime.InteropServices;
 using NativeBundle.Sources;
 
@@ -42,6 +41,9 @@ internal sealed unsafe class BundleHandle : SafeHandle
         nativeOptions.Tmpdir = arena.Text(settings.Tmpdir);
         nativeOptions.Cache = arena.Text(settings.Cache);
         nativeOptions.Variant = arena.Text(settings.Variant);
+        nativeOptions.Override = arena.Text(settings.Override);
+        nativeOptions.HostGetenv = &HostEnvironment.Get;
+        nativeOptions.HostSetenv = &HostEnvironment.Set;
         nativeOptions.HostTmpdir = arena.Text(settings.HostTmpdir);
         nativeOptions.Log = settings.Log;
         if (options is not null)
@@ -54,7 +56,7 @@ internal sealed unsafe class BundleHandle : SafeHandle
         if (error != 0)
         {
             opened.ReleaseHandle();
-            throw ToException(error, callbacks.Failure);
+            throw Core.ToException(error, callbacks.Failure);
         }
         opened.SetHandle(bundle);
         return opened;
@@ -66,7 +68,7 @@ internal sealed unsafe class BundleHandle : SafeHandle
         nint error = Core.BundleLoadEntries(handle);
         if (error != 0)
         {
-            throw ToException(error);
+            throw Core.ToException(error);
         }
     }
 
@@ -81,7 +83,7 @@ internal sealed unsafe class BundleHandle : SafeHandle
         {
             if (required || Core.ErrorCode(error) != BundleErrorCode.NoLibrary)
             {
-                throw ToException(error);
+                throw Core.ToException(error);
             }
             Core.ErrorFree(error);
             return 0;
@@ -99,13 +101,25 @@ internal sealed unsafe class BundleHandle : SafeHandle
         return native;
     }
 
+    /// <summary>Whether the name fits one or more files.</summary>
+    public bool HasFile(string name)
+    {
+        using var use = new Use(this);
+        using var arena = new Utf8Arena();
+        NativeFile* file;
+        nint error = Core.BundleFind(handle, arena.Text(name), &file);
+        bool found = error == 0 || Core.ErrorCode(error) != BundleErrorCode.NoLibrary;
+        Core.ErrorFree(error);
+        return found;
+    }
+
     public BundleFile Find(string name)
     {
         using var use = new Use(this);
         using var arena = new Utf8Arena();
         NativeFile* file;
         nint error = Core.BundleFind(handle, arena.Text(name), &file);
-        return error == 0 ? new BundleFile(file) : throw ToException(error);
+        return error == 0 ? new BundleFile(file) : throw Core.ToException(error);
     }
 
     public List<BundleFile> Files()
@@ -144,16 +158,6 @@ internal sealed unsafe class BundleHandle : SafeHandle
             _self.Free();
         }
         return true;
-    }
-
-    /// <summary>Frees the error. <paramref name="cause"/> is what the source threw, if it did.</summary>
-    private static BundleException ToException(nint error, Exception? cause = null)
-    {
-        // To the core, every failure of its source is one of reading.
-        BundleErrorCode code = cause is InvalidDataException ? BundleErrorCode.Damaged : Core.ErrorCode(error);
-        string message = Marshal.PtrToStringUTF8(Core.ErrorMessage(error))!;
-        Core.ErrorFree(error);
-        return new BundleException(code, message, cause);
     }
 
     [UnmanagedCallersOnly]

@@ -1,3 +1,5 @@
+using System;
+using System.IO;
 using System.Runtime.InteropServices;
 using NativeBundle.Bootstrap;
 
@@ -24,6 +26,16 @@ internal static unsafe class Core
         }
     }
 
+    /// <summary>Frees the error. <paramref name="cause"/> is what the source threw, if it did.</summary>
+    public static BundleException ToException(nint error, Exception? cause = null)
+    {
+        // To the core, every failure of its source is one of reading.
+        BundleErrorCode code = cause is InvalidDataException ? BundleErrorCode.Damaged : ErrorCode(error);
+        string message = Marshal.PtrToStringUTF8(ErrorMessage(error))!;
+        ErrorFree(error);
+        return new BundleException(code, message, cause);
+    }
+
     public static BundleErrorCode ErrorCode(nint error) =>
         ((delegate* unmanaged<nint, BundleErrorCode>)Export("nb_error_code"))(error);
 
@@ -36,6 +48,16 @@ internal static unsafe class Core
     public static nint OpenSource(NativeSource* source, NativeOptions* options, nint* bundle) =>
         ((delegate* unmanaged<NativeSource*, NativeOptions*, nint*, nint>)Export("nb_open_source"))(
             source, options, bundle);
+
+    public static nint DescribeSource(NativeSource* source, NativeOptions* options, nint* description) =>
+        ((delegate* unmanaged<NativeSource*, NativeOptions*, nint*, nint>)Export("nb_describe_source"))(
+            source, options, description);
+
+    public static int DescriptionHasLibrary(nint description, nint name) =>
+        ((delegate* unmanaged<nint, nint, int>)Export("nb_description_has_library"))(description, name);
+
+    public static void DescriptionRelease(nint description) =>
+        ((delegate* unmanaged<nint, void>)Export("nb_description_release"))(description);
 
     public static void BundleRelease(nint bundle) =>
         ((delegate* unmanaged<nint, void>)Export("nb_bundle_release"))(bundle);

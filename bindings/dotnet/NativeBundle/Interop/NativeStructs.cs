@@ -22,6 +22,10 @@ internal unsafe struct NativeOptions
     public nint LogUser;
     public BundleLogLevel Log;
     public int RefuseSystemCopies;
+    public nint Override;
+    public delegate* unmanaged<nint, nint, nint> HostGetenv;
+    public delegate* unmanaged<nint, nint, nint, void> HostSetenv;
+    public nint HostUser;
 }
 
 [StructLayout(LayoutKind.Sequential)]
@@ -47,6 +51,7 @@ internal struct NativeInfo
     public nint FileCount;
     public nint PassedOverCount;
     public int Cached;
+    public int Overridden;
 }
 
 [StructLayout(LayoutKind.Sequential)]

@@ -1,4 +1,6 @@
 using System;
+using System.Collections.Generic;
+using System.Linq;
 using System.Reflection;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
@@ -16,28 +18,27 @@ internal static class Attachments
     // The keys are assemblies and load contexts. They are weak, so that collectible ones can go.
     private static readonly ConditionalWeakTable<object, Resolver> Resolvers = [];
 
-    /// <summary>Returns false if the assembly has someone else's resolver.</summary>
-    public static bool TryAttach(Assembly assembly, IBundleProvider bundle)
+    /// <summary>
+    /// An assembly takes one resolver. If it has its own, or may yet set one, the bundle is loaded now
+    /// and asked last.
+    /// </summary>
+    public static void Attach(Assembly assembly, IBundleProvider bundle)
     {
+        Resolver? resolver;
         lock (Resolvers)
         {
-            if (!Resolvers.TryGetValue(assembly, out Resolver? resolver))
+            if (!Resolvers.TryGetValue(assembly, out resolver))
             {
-                resolver = new Resolver();
-                try
-                {
-                    NativeLibrary.SetDllImportResolver(assembly, resolver.ResolveImport);
-                }
-                catch (InvalidOperationException)
-                {
-                    return false;
-                }
-                Resolvers.Add(assembly, resolver);
+                Resolvers.Add(assembly, resolver = new Resolver());
                 Watch(ContextOf(assembly));
             }
             resolver.Add(bundle);
-            return true;
+            if (resolver.ComesFirst || (!AssemblyFacts.MaySetResolver(assembly) && TryComeFirst(assembly, resolver)))
+            {
+                return;
+            }
         }
+        AttachBehindResolver(assembly, resolver, bundle.Open());
     }
 
     public static void AttachFallback(AssemblyLoadContext context, IBundleProvider bundle)
@@ -50,6 +51,59 @@ internal static class Attachments
 
     public static AssemblyLoadContext ContextOf(Assembly assembly) =>
         AssemblyLoadContext.GetLoadContext(assembly) ?? AssemblyLoadContext.Default;
+
+    /// <summary>
+    /// For a load whose assembly is not known: the fallbacks, else the one attached bundle that has
+    /// the name. Of several, any could be the wrong one.
+    /// </summary>
+    public static nint ResolveForAnyAssembly(string name)
+    {
+        BundleException? failure = null;
+        nint handle = Resolvers.TryGetValue(AssemblyLoadContext.Default, out Resolver? fallbacks)
+            ? fallbacks.Resolve(name, ref failure)
+            : 0;
+        if (handle != 0 || failure is { Code: not BundleErrorCode.NoPlatform })
+        {
+            return handle;
+        }
+        HashSet<Bundle> holders = [];
+        foreach (KeyValuePair<object, Resolver> attached in Resolvers)
+        {
+            attached.Value.AddHolders(name, holders);
+        }
+        return holders.Count == 1 && holders.Single().TryResolve(name, out handle) ? handle : 0;
+    }
+
+    private static bool TryComeFirst(Assembly assembly, Resolver resolver)
+    {
+        lock (Resolvers)
+        {
+            try
+            {
+                NativeLibrary.SetDllImportResolver(assembly, resolver.ResolveImport);
+                resolver.ComesFirst = true;
+            }
+            catch (InvalidOperationException)
+            {
+                // It has one.
+            }
+            return resolver.ComesFirst;
+        }
+    }
+
+    private static void AttachBehindResolver(Assembly assembly, Resolver resolver, Bundle bundle)
+    {
+        if (Preloading.LoadFor(assembly, bundle) is not string outranked)
+        {
+            return;
+        }
+        // Breaking the assembly's own resolver is better than silently running other code.
+        if (!TryComeFirst(assembly, resolver))
+        {
+            throw Errors.Outranked(bundle.Name, assembly, outranked);
+        }
+        Errors.WarnOfTakenResolver(bundle.Name, assembly, outranked);
+    }
 
     private static Resolver Watch(AssemblyLoadContext context)
     {
@@ -81,14 +135,25 @@ internal static class Attachments
         {
             handle = attached.Resolve(name, ref failure);
         }
-        if (handle == 0 && !IsPartOfDotnet(assembly) && Resolvers.TryGetValue(ContextOf(assembly), out Resolver? fallbacks))
+        if (handle == 0 && Resolvers.TryGetValue(ContextOf(assembly), out Resolver? fallbacks))
         {
             handle = fallbacks.Resolve(name, ref failure);
         }
-        return handle == 0 && failure is not null ? throw failure : handle;
+        if (handle != 0 || failure is null)
+        {
+            return handle;
+        }
+        return (failure.Code == BundleErrorCode.NoPlatform && IsAskedByName()) || IsPartOfDotnet(assembly) ? 0 : throw failure;
     }
 
-    // .NET probes for optional libraries such as msquic. That must neither unpack a bundle nor throw.
+    // .NET probes for optional libraries such as msquic. A bundle that is damaged must not fail that.
     private static bool IsPartOfDotnet(Assembly assembly) =>
         assembly.FullName?.StartsWith("System.Net.", StringComparison.Ordinal) == true;
+
+    // A bundle with nothing for this platform lacks every name. That is worth telling a P/Invoke, which
+    // fails anyway, but NativeLibrary.TryLoad must return false. The event does not say which it serves.
+    private static bool IsAskedByName() =>
+        Environment.StackTrace is string stack
+        && (stack.Contains("NativeLibrary.LoadLibraryByName", StringComparison.Ordinal)
+            || stack.Contains("NativeLibrary.LoadByName", StringComparison.Ordinal));
 }

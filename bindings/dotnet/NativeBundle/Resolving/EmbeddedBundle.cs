@@ -17,6 +17,7 @@ internal sealed class EmbeddedBundle : IBundleProvider
     private readonly object _gate = new();
     private readonly Assembly _assembly;
     private readonly string _name;
+    private DescriptionHandle? _description;
     private Bundle? _bundle;
     private bool _opening;
 
@@ -39,6 +40,23 @@ internal sealed class EmbeddedBundle : IBundleProvider
                 bundles.Add(name, bundle = new EmbeddedBundle(assembly, name));
             }
             return bundle;
+        }
+    }
+
+    public bool MayHave(string name)
+    {
+        lock (_gate)
+        {
+            if (_bundle is not null)
+            {
+                return ((IBundleProvider)_bundle).MayHave(name);
+            }
+            if (_description is null)
+            {
+                using Source source = ResourceSource.Of(_assembly, _name);
+                _description = DescriptionHandle.Read(source, _name);
+            }
+            return _description.HasLibrary(name);
         }
     }
 

@@ -15,6 +15,9 @@ internal sealed class Resolver
     // Replaced and never changed, so that no lock is held while a bundle opens.
     private volatile IBundleProvider[] _bundles = [];
 
+    /// <summary>Whether this is its assembly's <see cref="DllImportResolver"/>.</summary>
+    public bool ComesFirst { get; set; }
+
     /// <summary>The caller keeps other writers out.</summary>
     public void Add(IBundleProvider bundle)
     {
@@ -46,7 +49,7 @@ internal sealed class Resolver
                 _resolved[name] = handle;
             }
         }
-        else if (failure is not null && MayHold(failure, name))
+        else if (failure is not null && failure.Code != BundleErrorCode.NoPlatform)
         {
             // Going on would let a system library of that name silently stand in.
             throw failure;
@@ -55,17 +58,28 @@ internal sealed class Resolver
     }
 
     /// <summary>
-    /// Loads the library from the first bundle that has it, or returns zero. A bundle that cannot be
-    /// opened does not hide the others: its error is left in <paramref name="failure"/>.
+    /// Loads the library from the first bundle that has it, or returns zero. Only such a bundle is
+    /// opened. One that cannot be does not hide the others: its error is left in <paramref name="failure"/>.
     /// </summary>
     public nint Resolve(string name, ref BundleException? failure)
     {
+        name = name.StartsWith("./", StringComparison.Ordinal) ? name[2..] : name;
         foreach (IBundleProvider provider in _bundles)
         {
             Bundle bundle;
+            bool described = false;
             try
             {
+                if (!provider.MayHave(name))
+                {
+                    continue;
+                }
+                described = true;
                 bundle = provider.Open();
+            }
+            catch (BundleException) when (!described && IsPartOfOs(name))
+            {
+                continue;
             }
             catch (BundleException error)
             {
@@ -84,13 +98,31 @@ internal sealed class Resolver
         return 0;
     }
 
+    /// <summary>Opens each bundle that may have that library.</summary>
+    public void AddHolders(string name, HashSet<Bundle> holders)
+    {
+        foreach (IBundleProvider provider in _bundles)
+        {
+            try
+            {
+                if (provider.MayHave(name))
+                {
+                    holders.Add(provider.Open());
+                }
+            }
+            catch (BundleException error) when (error.Code == BundleErrorCode.NoPlatform)
+            {
+                // It has nothing.
+            }
+        }
+    }
+
     /// <summary>
-    /// Whether a bundle that failed to open could have had this library. Its list of files is out of
-    /// reach, but a program must still be able to call the OS, if only to report the failure.
+    /// When the runtime cannot even start, or a manifest is damaged, any name could be the bundle's.
+    /// A program must still be able to call the OS, if only to report the failure.
     /// </summary>
-    private static bool MayHold(BundleException failure, string name) =>
-        failure.Code != BundleErrorCode.NoPlatform
-        && name.Split('.')[0].ToUpperInvariant() is not (
+    private static bool IsPartOfOs(string name) =>
+        name.Split('.')[0].ToUpperInvariant() is (
             "C" or "LIBC" or "LIBDL" or "LIBM" or "LIBPTHREAD" or "LIBRT" or "LIBSYSTEM"
             or "ADVAPI32" or "GDI32" or "KERNEL32" or "NTDLL" or "OLE32" or "SHELL32" or "USER32");
 }

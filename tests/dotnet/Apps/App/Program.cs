@@ -48,6 +48,11 @@ internal static unsafe partial class Program
         "libc" => Abs(-7),
         "unbundled" => Unbundled(),
         "by-name" => ByName(),
+        "optional" => NativeLibrary.TryLoad("optional", Self, null, out _),
+        "try-which" => NativeLibrary.TryLoad("which", Self, null, out _),
+        "try-fallback" => NativeLibrary.TryLoad("text", typeof(Picky.Native).Assembly, null, out _),
+        "attach-picky" => AttachPicky(),
+        "picky" => Picky.Native.Numbers(),
         "threads" => string.Join(',', Enumerable.Range(0, 8).AsParallel().WithDegreeOfParallelism(8).Select(_ => Which()).Distinct()),
         "directories" => Directory.GetDirectories(Path.GetTempPath(), "nativebundle-*").Length,
         "cached" => Bundle.Open(Self, "binding").Cached,
@@ -71,6 +76,12 @@ internal static unsafe partial class Program
         var answer = (delegate* unmanaged<int>)NativeLibrary.GetExport(library, "binding_answer");
         NativeLibrary.Free(library);
         return answer();
+    }
+
+    private static string AttachPicky()
+    {
+        Bundle.Open(Self, "which").Attach(typeof(Picky.Native).Assembly);
+        return "done";
     }
 
     private static string CallFromSink()

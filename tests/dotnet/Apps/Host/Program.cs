@@ -26,9 +26,11 @@ internal static class Program
                 Console.WriteLine($"{Answer()} {Abs(-7)}");
                 break;
             case ["attach-after-own-resolver"]:
-                NativeLibrary.SetDllImportResolver(Self, (_, _, _) => 0);
-                AttachSomehow(Bundle.Open(Self, "which"));
-                Console.WriteLine(Which());
+                NativeLibrary.SetDllImportResolver(Self, (name, _, _) => name == "renamed" ? NativeLibrary.GetMainProgramHandle() : 0);
+                AttachAndCall(Bundle.Open(Self, "which"));
+                break;
+            case ["variables", string file]:
+                Variables.Run(file);
                 break;
             case ["attach-file", string file]:
                 using (Bundle bundle = Bundle.OpenFile(file))
@@ -56,16 +58,16 @@ internal static class Program
         return name == "renamed" ? NativeLibrary.GetMainProgramHandle() : 0;
     }
 
-    private static void AttachSomehow(Bundle bundle)
+    private static void AttachAndCall(Bundle bundle)
     {
         try
         {
             bundle.Attach(Self);
+            Console.WriteLine($"{Which()} {Abs(-7)}");
         }
         catch (BundleException error)
         {
-            Console.WriteLine(error.Message);
-            bundle.AttachFallback();
+            Console.WriteLine($"{error.Code}: {error.Message}");
         }
     }
 }

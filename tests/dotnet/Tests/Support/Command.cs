@@ -26,7 +26,7 @@ internal sealed class Command
             RedirectStandardError = true,
             StandardOutputEncoding = Encoding.UTF8,
         };
-        foreach (string setting in (string[])["TMPDIR", "CACHE", "VARIANT", "LOG"])
+        foreach (string setting in (string[])["TMPDIR", "CACHE", "VARIANT", "OVERRIDE", "LOG"])
         {
             _start.Environment.Remove("NATIVEBUNDLE_" + setting);
         }

@@ -1,0 +1,47 @@
+using System;
+using System.Runtime.InteropServices;
+using NativeBundle.Sources;
+
+namespace NativeBundle.Interop;
+
+/// <summary>An nb_description: what a bundle's manifest says. Only the collector releases it.</summary>
+internal sealed unsafe class DescriptionHandle : SafeHandle
+{
+    private DescriptionHandle(nint description)
+        : base(0, ownsHandle: true) => SetHandle(description);
+
+    public override bool IsInvalid => handle == 0;
+
+    public static DescriptionHandle Read(Source source, string name)
+    {
+        Core.Start(new Settings(null));
+
+        using var arena = new Utf8Arena();
+        using var callbacks = new SourceCallbacks(source, arena);
+        NativeSource nativeSource = callbacks.ToNative();
+        NativeOptions options = default;
+        options.Size = sizeof(NativeOptions);
+        options.Name = arena.Text(name);
+        // What is wrong with the settings is for opening to report.
+        options.Override = arena.Text("");
+        options.Log = BundleLogLevel.Off;
+
+        nint description;
+        nint error = Core.DescribeSource(&nativeSource, &options, &description);
+        return error == 0 ? new DescriptionHandle(description) : throw Core.ToException(error, callbacks.Failure);
+    }
+
+    public bool HasLibrary(string name)
+    {
+        using var arena = new Utf8Arena();
+        bool found = Core.DescriptionHasLibrary(handle, arena.Text(name)) != 0;
+        GC.KeepAlive(this);
+        return found;
+    }
+
+    protected override bool ReleaseHandle()
+    {
+        Core.DescriptionRelease(handle);
+        return true;
+    }
+}
