@@ -49,6 +49,19 @@ Content content_at(const std::string& path, FileKind kind) {
   return content;
 }
 
+/// Replacing a link would otherwise leave it to chance whether the old or the new file runs.
+void check_other_names(const std::string& folder, const File& file) {
+  for (const std::string& name : file.other_names) {
+    const std::string path = os::join(folder, name);
+    if (os::kind_behind_links(path) == os::Kind::file &&
+        !os::same_file(path, os::join(folder, file.name)) &&
+        content_at(path, file.kind) != file.content) {
+      refuse_override(folder, "has different files for " + printable(file.name + " and " + name),
+                      "make one a link to the other, since they name one library");
+    }
+  }
+}
+
 std::string some_of(std::vector<std::string> names) {
   constexpr std::size_t most = 12;
   if (names.size() > most) {
@@ -92,6 +105,7 @@ std::string adopt_override(const std::string& folder, const std::string& bundle,
     const std::string file_path = os::join(path, file.name);
     if (os::kind_behind_links(file_path) == os::Kind::file) {
       file.content = content_at(file_path, file.kind);
+      check_other_names(path, file);
     } else {
       file.content = {};
       (file.kind == FileKind::library ? missing_libraries : missing_extras).push_back(file.name);

@@ -96,6 +96,16 @@ TEST_CASE_FIXTURE(Overridden,
   CHECK_MESSAGE((answer == 7 || failure.starts_with("clash: ")), failure);
 }
 
+TEST_CASE_FIXTURE(Overridden, "an override is refused where two names of a library differ") {
+  fs::create_symlink("libtop.so", "lib/libtop.so.1");
+  pack({"lib", "-o", "app.nbundle"});
+  fs::copy_file(fresh + "/libtop.so", fresh + "/libtop.so.1");
+  CHECK_HAS(load_with("app=" + fresh).out, "top 7\n");
+
+  write_file(fresh + "/libtop.so.1", read_file(fresh + "/libtop.so") + "changed");
+  CHECK_HAS(load_with("app=" + fresh).err, "has different files for libtop.so");
+}
+
 TEST_CASE_FIXTURE(Overridden, "extract can print only the directory") {
   const Words extract{built("NBPACK"), "extract", "app.nbundle", "--print-directory"};
   CHECK(output_of(extract + Words{"-o", "out é/"}) == here + "/out é\n");
