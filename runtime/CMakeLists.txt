@@ -6,12 +6,13 @@ add_library(nativebundle_objects OBJECT
   choose/choose.cpp choose/cuda.cpp choose/system_libraries.cpp
   directory/cache.cpp directory/directory.cpp directory/override.cpp directory/placement.cpp
   directory/roots.cpp directory/sweep.cpp
-  format/closure.cpp format/file_names.cpp format/layout.cpp format/manifest.cpp
-  format/parse_manifest.cpp format/platform.cpp format/symbol_versions.cpp format/variables.cpp
-  load/clash.cpp load/diagnosis.cpp load/environment.cpp load/loader.cpp load/lookup.cpp
+  format/closure.cpp format/elf_names.cpp format/file_names.cpp format/layout.cpp
+  format/manifest.cpp format/parse_manifest.cpp format/platform.cpp format/symbol_versions.cpp
+  format/variables.cpp
   source/callback_source.cpp source/description.cpp source/find_manifest.cpp source/source.cpp
   unpack/damage.cpp unpack/frame_decoder.cpp unpack/object.cpp unpack/recheck.cpp unpack/unpack.cpp
   unpack/workers.cpp)
+add_subdirectory(load)
 add_subdirectory(os)
 target_link_libraries(nativebundle_objects PRIVATE
   nativebundle_json nativebundle_sha256 nativebundle_spdlog nativebundle_zstd)

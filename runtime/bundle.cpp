@@ -38,7 +38,7 @@ Bundle::Bundle(Source& source, Settings settings) : settings_(std::move(settings
     environment_.emplace(variables_, location().bundle, settings_).apply();
   });
   requests_.resize(variant().files.size());
-  loader_.emplace(variant(), directory(), settings_);
+  loader_.emplace(Site{variant(), directory(), settings_, *system_});
   settings_.log.info("bundle " + in_quotes(location().bundle) + ", variant " +
                      in_quotes(variant().name) + ", is in " + directory());
 }
@@ -48,7 +48,8 @@ void Bundle::choose() {
     if (auto unmet = unmet_requirement(candidate.requirements)) {
       return unmet;
     }
-    system_.emplace(candidate, settings_.system_search, settings_.log);
+    system_.emplace(candidate, settings_.system_search, settings_.log,
+                    &candidate != &manifest().variants.back());
     return system_->provide(Closure(candidate, candidate.entries));
   });
   for (const PassedOver& passed : choice_.passed_over) {
@@ -88,8 +89,9 @@ void Bundle::load(const std::vector<std::size_t>& files, const JniLoader& jni_lo
 const os::Library& Bundle::begin_use(std::size_t file) {
   const std::lock_guard lock(mutex_);
   load_locked({file}, {});
+  const os::Library& library = *about(location(), [&] { return &loader_->library(file); });
   ++uses_;
-  return loader_->library(file);
+  return library;
 }
 
 void Bundle::end_use(std::size_t file, bool unload) {
@@ -124,14 +126,8 @@ void Bundle::load_locked(const std::vector<std::size_t>& files, const JniLoader&
       throw Error(NB_CLOSED, "it has been closed");
     }
     if (!std::all_of(files.begin(), files.end(), is_done)) {
-      timed(nanoseconds_[NB_STAGE_LOAD], [&] {
-        environment_->apply();
-        const Closure closure(variant(), files);
-        if (const auto problem = system_->provide(closure)) {
-          throw Error(NB_LOAD_FAILED, *problem);
-        }
-        loader_->load(closure, jni_loader);
-      });
+      environment_->apply();
+      timed(nanoseconds_[NB_STAGE_LOAD], [&] { loader_->load(files, jni_loader); });
     }
   });
   for (const std::size_t file : files) {
