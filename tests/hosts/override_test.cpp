@@ -90,10 +90,7 @@ TEST_CASE_FIXTURE(Overridden,
                   "a loaded copy of the packed library does not pass for its override") {
   Bundle::open("app.nbundle", in_tmp()).load();
   const Bundle bundle = Bundle::open("app.nbundle", overriding("app=" + fresh));
-  int answer = 0;
-  const std::string failure =
-      failure_of([&] { answer = bundle.load("top").symbol<int()>("top")(); });
-  CHECK_MESSAGE((answer == 7 || failure.starts_with("clash: ")), failure);
+  CHECK(bundle.load("top").symbol<int()>("top")() == 7);
 }
 
 TEST_CASE_FIXTURE(Overridden, "an override is refused where two names of a library differ") {
