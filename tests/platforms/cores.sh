@@ -91,7 +91,7 @@ test_each_core_exports_the_c_abi_and_nothing_else() {
   local platform expected
   expected=$({
     grep -oP '^NB_API [^(]*\b\Knb_\w+(?=\()' "$root/include/nativebundle/nativebundle.h" |
-      grep -vx -e nb_open -e nb_open_memory
+      grep -vxE 'nb_(open|describe)(_memory)?'
     printf '%s\n' JNI_OnLoad JNI_OnUnload
   } | sort)
   for platform in "${cross_platforms[@]}"; do
