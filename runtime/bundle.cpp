@@ -4,13 +4,8 @@
 #include <chrono>
 
 #include "base/text.hpp"
-#include "directory/cache.hpp"
-#include "directory/roots.hpp"
-#include "directory/sweep.hpp"
+#include "directory/override.hpp"
 #include "load/lookup.hpp"
-#include "os/host.hpp"
-#include "source/find_manifest.hpp"
-#include "unpack/unpack.hpp"
 
 namespace nb {
 namespace {
@@ -23,55 +18,38 @@ void timed(std::atomic<std::uint64_t>& nanoseconds, Stage stage) {
   nanoseconds += static_cast<std::uint64_t>(took.count());
 }
 
-/// Runs `action`, and starts the message of any error with the bundle that it is about.
-template <typename Action>
-auto about(const Location& location, Action action) {
-  try {
-    return action();
-  } catch (const Error& error) {
-    throw Error(error.code(), "cannot load bundle " + in_quotes(location.bundle) + " (" +
-                                  location.platform + "): " + error.what());
-  }
-}
-
 }  // namespace
 
-Bundle::Bundle(Source& source, Settings settings)
-    : settings_(std::move(settings)),
-      location_{settings_.name.empty() ? only_bundle_in(source) : settings_.name,
-                std::string(os::platform())} {
-  about(location_, [&] {
-    timed(nanoseconds_[NB_STAGE_MANIFEST], [&] { read(source); });
+Bundle::Bundle(Source& source, Settings settings) : settings_(std::move(settings)) {
+  timed(nanoseconds_[NB_STAGE_MANIFEST], [&] { description_ = describe(source, settings_); });
+  about(location(), [&] {
+    const std::string* folder = override_for(location().bundle, settings_);
     timed(nanoseconds_[NB_STAGE_CHOOSE], [&] { choose(); });
-    timed(nanoseconds_[NB_STAGE_UNPACK], [&] { place(source); });
+    timed(nanoseconds_[NB_STAGE_UNPACK], [&] {
+      if (folder != nullptr) {
+        take_from(*folder);
+      } else {
+        placement_ = place(source, location(), variant(), settings_);
+      }
+    });
+    properties_ = with_directory(variant().properties, directory());
+    variables_ = with_directory(variant().environment, directory());
+    // Now, since a wrapper may read a variable to learn what to load.
+    environment_.emplace(variables_, location().bundle, settings_).apply();
   });
-  directory_path_ = directory_->path();
   requests_.resize(variant().files.size());
-  loader_.emplace(Site{variant(), directory_path_, settings_, *system_});
-  settings_.log.info("bundle " + in_quotes(location_.bundle) + ", variant " +
-                     in_quotes(variant().name) + ", is in " + directory_path_);
-}
-
-void Bundle::read(Source& source) {
-  if (!is_valid_name(location_.bundle)) {
-    throw Error(NB_INVALID_ARGUMENT, "a bundle's name has " + std::string(name_rule));
-  }
-  manifest_ = accept_manifest(read_manifest_text(source, location_), source, location_,
-                              settings_.trusted_keys);
-  if (settings_.version && *settings_.version != manifest_.version) {
-    throw Error(NB_WRONG_VERSION, "its version is " + in_quotes(manifest_.version) + ", not " +
-                                      in_quotes(*settings_.version) +
-                                      detail("source", source.description()));
-  }
+  loader_.emplace(Site{variant(), directory(), settings_, *system_});
+  settings_.log.info("bundle " + in_quotes(location().bundle) + ", variant " +
+                     in_quotes(variant().name) + ", is in " + directory());
 }
 
 void Bundle::choose() {
-  choice_ = choose_variant(manifest_, settings_.variant, [&](const Variant& candidate) {
+  choice_ = choose_variant(manifest(), settings_.variant, [&](const Variant& candidate) {
     if (auto unmet = unmet_requirement(candidate.requirements)) {
       return unmet;
     }
     system_.emplace(candidate, settings_.system_search, settings_.log,
-                    &candidate != &manifest_.variants.back());
+                    &candidate != &manifest().variants.back());
     return system_->provide(Closure(candidate, candidate.entries));
   });
   for (const PassedOver& passed : choice_.passed_over) {
@@ -79,34 +57,10 @@ void Bundle::choose() {
   }
 }
 
-void Bundle::place(Source& source) {
-  const std::vector<std::string> roots = roots_for(settings_);
-  std::vector<std::string> swept = roots;
-  if (!settings_.cache.empty()) {
-    swept.push_back(settings_.cache);  // a process may have died while it was filling it
-  }
-  sweep(swept, settings_.log);
-  cached_ = !settings_.cache.empty() && place_in_cache(source);
-  if (!cached_) {
-    const auto fill = [&](const std::string& directory) {
-      unpack(source, location_, all_files(variant()), directory, os::Readers::owner);
-    };
-    directory_ = fill_private_directory(roots, variant().size(), fill, settings_.log);
-  }
-}
-
-bool Bundle::place_in_cache(Source& source) {
-  try {
-    const std::string cache = prepare_cache(settings_.cache, os::Readers::owner);
-    if (!os::allows_execution(cache)) {
-      throw os::FileError("it is mounted noexec");
-    }
-    directory_ = open_in_cache(cache, source, location_, variant(), settings_.log);
-    return true;
-  } catch (const os::FileError& error) {
-    settings_.log.warn("not using the cache " + printable(settings_.cache + ": " + error.what()));
-    return false;
-  }
+void Bundle::take_from(const std::string& folder) {
+  placement_.path = adopt_override(folder, location().bundle,
+                                   description_.manifest.variants[choice_.variant], settings_.log);
+  placement_.overridden = true;
 }
 
 bool Bundle::is_loaded(std::size_t file) const {
@@ -120,11 +74,11 @@ bool Bundle::has_loaded_anything() const {
 }
 
 std::size_t Bundle::find_library(std::string_view name) const {
-  return about(location_, [&] { return nb::find_library(variant(), location_.platform, name); });
+  return about(location(), [&] { return nb::find_library(variant(), location().platform, name); });
 }
 
 std::size_t Bundle::find_file(std::string_view name) const {
-  return about(location_, [&] { return nb::find_file(variant(), location_.platform, name); });
+  return about(location(), [&] { return nb::find_file(variant(), location().platform, name); });
 }
 
 void Bundle::load(const std::vector<std::size_t>& files, const JniLoader& jni_loader) {
@@ -135,7 +89,7 @@ void Bundle::load(const std::vector<std::size_t>& files, const JniLoader& jni_lo
 const os::Library& Bundle::begin_use(std::size_t file) {
   const std::lock_guard lock(mutex_);
   load_locked({file}, {});
-  const os::Library& library = *about(location_, [&] { return &loader_->library(file); });
+  const os::Library& library = *about(location(), [&] { return &loader_->library(file); });
   ++uses_;
   return library;
 }
@@ -167,11 +121,12 @@ void Bundle::load_locked(const std::vector<std::size_t>& files, const JniLoader&
   const auto is_done = [&](std::size_t file) {
     return requests_[file] > 0 && loader_->is_loaded(file);
   };
-  about(location_, [&] {
+  about(location(), [&] {
     if (closed_) {
       throw Error(NB_CLOSED, "it has been closed");
     }
     if (!std::all_of(files.begin(), files.end(), is_done)) {
+      environment_->apply();
       timed(nanoseconds_[NB_STAGE_LOAD], [&] { loader_->load(files, jni_loader); });
     }
   });
@@ -183,7 +138,8 @@ void Bundle::load_locked(const std::vector<std::size_t>& files, const JniLoader&
 void Bundle::finish_closing() {
   if (closed_ && uses_ == 0) {
     loader_.reset();
-    directory_.reset();
+    environment_.reset();
+    placement_.directory.reset();
     system_.reset();
   }
 }
