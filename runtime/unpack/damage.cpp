@@ -5,7 +5,7 @@
 namespace nb {
 namespace {
 
-struct Survey {
+struct EntrySurvey {
   std::string start;
   std::uint64_t size = 0;
   std::uint64_t crlf_count = 0;
@@ -14,8 +14,8 @@ struct Survey {
 };
 
 /// Reads no further than `limit`, since the entry may inflate without end.
-Survey survey_entry(Source& source, std::uint64_t limit) {
-  Survey survey;
+EntrySurvey survey_entry(Source& source, std::uint64_t limit) {
+  EntrySurvey survey;
   std::string chunk(65536, '\0');
   char previous = 0;
   while (!survey.whole && survey.size < limit) {
@@ -37,7 +37,7 @@ Survey survey_entry(Source& source, std::uint64_t limit) {
 }
 
 /// What was done to the entry, if it bears the marks of having been treated as text.
-const char* text_treatment(const Survey& survey, std::uint64_t expected_size) {
+const char* text_treatment(const EntrySurvey& survey, std::uint64_t expected_size) {
   // zstd's magic number is "(\xb5/\xfd". A text filter keeps its ASCII, and rewrites or drops the
   // rest.
   for (const char* start : {"(\xef\xbf\xbd", "(\xc2\xb5/", "(?/?", "(/", "\xef\xbb\xbf("}) {
@@ -69,7 +69,7 @@ Error explain_damage(Source& source, const Location& location, const BadObject& 
     if (source.open(entry)) {
       constexpr std::uint64_t most_to_read = 256U << 20U;
       const std::uint64_t expected = content.packed_size();
-      const Survey survey = survey_entry(source, std::min(2 * expected, most_to_read));
+      const EntrySurvey survey = survey_entry(source, std::min(2 * expected, most_to_read));
       treatment = text_treatment(survey, expected);
       if (survey.whole && survey.size != expected) {
         message += detail("size", counted(survey.size, "byte") + ", where the manifest says " +

@@ -26,20 +26,28 @@ void report_if_taken(const Site& site, std::size_t file, const std::string& name
   }
 }
 
+/// The files whose names a load of `files` does not take: those that stay unloaded, or are
+/// isolated.
+std::vector<std::size_t> names_left_open(const Site& site, Survey& survey,
+                                         const std::vector<std::size_t>& files,
+                                         const Choices& choices) {
+  std::vector<std::size_t> left;
+  for (std::size_t file = 0; file < choices.size(); ++file) {
+    const bool is_coming = std::binary_search(files.begin(), files.end(), file);
+    if (is_coming ? is_isolated_name(survey.image_of(file).soname())
+                  : site.variant.files[file].kind != FileKind::data && !choices[file].settled) {
+      left.push_back(file);
+    }
+  }
+  return left;
+}
+
 }  // namespace
 
 std::vector<std::size_t> review_bare_names(const Site& site, Survey& survey,
                                            const std::vector<std::size_t>& files,
                                            const Choices& choices) {
-  // Only names that this load does not settle are at risk.
-  std::vector<std::size_t> open_to_others;
-  for (std::size_t file = 0; file < choices.size(); ++file) {
-    const bool is_coming = std::binary_search(files.begin(), files.end(), file);
-    if (is_coming ? is_isolated_name(survey.image_of(file).soname())
-                  : site.variant.files[file].kind != FileKind::data && !choices[file].settled) {
-      open_to_others.push_back(file);
-    }
-  }
+  const std::vector<std::size_t> open_to_others = names_left_open(site, survey, files, choices);
   std::vector<const os::ElfImage*> openers;
   for (const std::size_t file : open_to_others.empty() ? open_to_others : files) {
     if (survey.image_of(file).calls_dlopen()) {

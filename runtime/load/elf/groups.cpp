@@ -129,7 +129,8 @@ class GroupLinker final : public Linker {
   }
 
   /// A lone library is its own group, unless it may look for siblings along the stub's run path.
-  bool needs_no_stub(const Scope& scope, const Closure& closure, const Choices& choices) const {
+  [[nodiscard]] bool needs_no_stub(const Scope& scope, const Closure& closure,
+                                   const Choices& choices) const {
     const std::vector<File>& files = site().variant.files;
     const auto is_library = [](const File& file) { return file.kind != FileKind::data; };
     return std::none_of(scope.begin() + 1, scope.end(),
@@ -198,8 +199,7 @@ class GroupLinker final : public Linker {
   }
 
   /// The error for the member that the loader's complaint names first.
-  [[nodiscard]] Error blame(const Scope& scope, const Closure& closure,
-                            const std::string& complaint) const {
+  static Error blame(const Scope& scope, const Closure& closure, const std::string& complaint) {
     const auto place = [&](const Member& member) {
       const std::string name(os::file_name(member.listed));
       const std::size_t named =
