@@ -49,7 +49,7 @@ void Bundle::choose() {
       return unmet;
     }
     system_.emplace(candidate, settings_.system_search, settings_.log,
-                    &candidate != &description_.manifest.variants.back());
+                    &candidate != &manifest().variants.back());
     return system_->provide(Closure(candidate, candidate.entries));
   });
   for (const PassedOver& passed : choice_.passed_over) {
@@ -126,10 +126,8 @@ void Bundle::load_locked(const std::vector<std::size_t>& files, const JniLoader&
       throw Error(NB_CLOSED, "it has been closed");
     }
     if (!std::all_of(files.begin(), files.end(), is_done)) {
-      timed(nanoseconds_[NB_STAGE_LOAD], [&] {
-        environment_->apply();
-        loader_->load(files, jni_loader);
-      });
+      environment_->apply();
+      timed(nanoseconds_[NB_STAGE_LOAD], [&] { loader_->load(files, jni_loader); });
     }
   });
   for (const std::size_t file : files) {

@@ -35,18 +35,30 @@ std::string usable_override(const std::string& folder) {
   return path;
 }
 
-/// Enough to tell whether another library is the same. Data is never compared.
-Content content_at(const std::string& path, FileKind kind) {
+/// Enough to tell whether another file is the same.
+Content content_at(const std::string& path) {
   constexpr std::size_t frame_size = std::size_t{1} << 20U;
   const os::File file = os::File::open(path);
   Content content{file.size(), "", "", {}};
   Buffer buffer;
-  for (std::uint64_t at = 0; kind != FileKind::data && at < content.size; at += frame_size) {
+  for (std::uint64_t at = 0; at < content.size; at += frame_size) {
     const std::span<std::byte> space = buffer.take(frame_size);
     const std::span<std::byte> bytes = space.first(file.read_at(at, space));
     content.frames.push_back({bytes.size(), 0, sha256(bytes)});
   }
   return content;
+}
+
+/// Replacing a link would otherwise leave it to chance whether the old or the new file runs.
+void check_other_names(const std::string& folder, const File& file) {
+  for (const std::string& name : file.other_names) {
+    const std::string path = os::join(folder, name);
+    if (os::kind_behind_links(path) == os::Kind::file &&
+        !os::same_file(path, os::join(folder, file.name)) && content_at(path) != file.content) {
+      refuse_override(folder, "has different files for " + printable(file.name + " and " + name),
+                      "make one a link to the other, since they name one library");
+    }
+  }
 }
 
 std::string some_of(std::vector<std::string> names) {
@@ -91,7 +103,8 @@ std::string adopt_override(const std::string& folder, const std::string& bundle,
   for (File& file : variant.files) {
     const std::string file_path = os::join(path, file.name);
     if (os::kind_behind_links(file_path) == os::Kind::file) {
-      file.content = content_at(file_path, file.kind);
+      file.content = content_at(file_path);
+      check_other_names(path, file);
     } else {
       file.content = {};
       (file.kind == FileKind::library ? missing_libraries : missing_extras).push_back(file.name);

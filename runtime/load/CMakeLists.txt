@@ -1,6 +1,5 @@
 target_sources(nativebundle_objects PRIVATE
-  clash.cpp decide.cpp diagnosis.cpp environment.cpp jvm.cpp linker.cpp loader.cpp lookup.cpp
-  rivals.cpp weigh.cpp)
+  clash.cpp decide.cpp diagnosis.cpp environment.cpp jvm.cpp linker.cpp loader.cpp lookup.cpp rivals.cpp weigh.cpp)
 if(WIN32 OR APPLE)
   target_sources(nativebundle_objects PRIVATE no_groups.cpp)
 else()

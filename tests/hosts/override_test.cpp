@@ -90,10 +90,17 @@ TEST_CASE_FIXTURE(Overridden,
                   "a loaded copy of the packed library does not pass for its override") {
   Bundle::open("app.nbundle", in_tmp()).load();
   const Bundle bundle = Bundle::open("app.nbundle", overriding("app=" + fresh));
-  int answer = 0;
-  const std::string failure =
-      failure_of([&] { answer = bundle.load("top").symbol<int()>("top")(); });
-  CHECK_MESSAGE((answer == 7 || failure.starts_with("clash: ")), failure);
+  CHECK(bundle.load("top").symbol<int()>("top")() == 7);
+}
+
+TEST_CASE_FIXTURE(Overridden, "an override is refused where two names of a library differ") {
+  fs::create_symlink("libtop.so", "lib/libtop.so.1");
+  pack({"lib", "-o", "app.nbundle"});
+  fs::copy_file(fresh + "/libtop.so", fresh + "/libtop.so.1");
+  CHECK_HAS(load_with("app=" + fresh).out, "top 7\n");
+
+  write_file(fresh + "/libtop.so.1", read_file(fresh + "/libtop.so") + "changed");
+  CHECK_HAS(load_with("app=" + fresh).err, "has different files for libtop.so");
 }
 
 TEST_CASE_FIXTURE(Overridden, "extract can print only the directory") {
