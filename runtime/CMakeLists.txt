@@ -1,6 +1,7 @@
 # nativebundle_objects is all that the two runtimes share. It is compiled once, for both.
 add_library(nativebundle_objects OBJECT
-  api/bundles.cpp api/descriptions.cpp api/errors.cpp api/libraries.cpp api/sources.cpp
+  api/bundles.cpp api/descriptions.cpp api/errors.cpp api/jni_loading.cpp api/libraries.cpp
+  api/sources.cpp
   base/log.cpp base/sha256.cpp base/text.cpp
   bundle.cpp settings.cpp
   choose/choose.cpp choose/cuda.cpp choose/system_libraries.cpp

@@ -84,6 +84,21 @@ std::size_t Bundle::find_file(std::string_view name) const {
 void Bundle::load(const std::vector<std::size_t>& files, const JniLoader& jni_loader) {
   const std::lock_guard lock(mutex_);
   load_locked(files, jni_loader);
+  finish_closing();
+}
+
+void Bundle::show_to_jvm(const std::vector<std::size_t>& files, const JniLoader& jni_loader) {
+  const std::lock_guard lock(mutex_);
+  for (const std::size_t file : files) {
+    if (loader_ && !variant().files[file].jni && loader_->is_loaded(file)) {
+      loader_->show_to_jvm(file, jni_loader);
+    }
+  }
+}
+
+void Bundle::carry_on_from(const Bundle& earlier) {
+  const std::scoped_lock lock(mutex_, earlier.mutex_);
+  loader_.value().carry_on_from(earlier.loader_.value());
 }
 
 const os::Library& Bundle::begin_use(std::size_t file) {
@@ -99,7 +114,7 @@ void Bundle::end_use(std::size_t file, bool unload) {
   --uses_;
   if (unload) {
     --requests_[file];
-    std::vector<std::size_t> requested;
+    std::vector<std::size_t> requested = arriving_;
     for (std::size_t index = 0; index < requests_.size(); ++index) {
       if (requests_[index] > 0) {
         requested.push_back(index);
@@ -127,7 +142,15 @@ void Bundle::load_locked(const std::vector<std::size_t>& files, const JniLoader&
     }
     if (!std::all_of(files.begin(), files.end(), is_done)) {
       environment_->apply();
-      timed(nanoseconds_[NB_STAGE_LOAD], [&] { loader_->load(files, jni_loader); });
+      const std::size_t outer = arriving_.size();
+      arriving_.insert(arriving_.end(), files.begin(), files.end());
+      try {
+        timed(nanoseconds_[NB_STAGE_LOAD], [&] { loader_->load(files, jni_loader); });
+      } catch (...) {
+        arriving_.resize(outer);
+        throw;
+      }
+      arriving_.resize(outer);
     }
   });
   for (const std::size_t file : files) {
@@ -136,7 +159,7 @@ void Bundle::load_locked(const std::vector<std::size_t>& files, const JniLoader&
 }
 
 void Bundle::finish_closing() {
-  if (closed_ && uses_ == 0) {
+  if (closed_ && uses_ == 0 && arriving_.empty()) {
     loader_.reset();
     environment_.reset();
     placement_.directory.reset();

@@ -50,6 +50,10 @@ class Bundle {
   /// Loads files with all that they need, and keeps them until the bundle is closed.
   void load(const std::vector<std::size_t>& files, const JniLoader& jni_loader = {});
 
+  /// See Loader::show_to_jvm and Loader::carry_on_from.
+  void show_to_jvm(const std::vector<std::size_t>& files, const JniLoader& jni_loader);
+  void carry_on_from(const Bundle& earlier);
+
   /// Loads one library for a handle. It stays, and holds off close(), until end_use.
   const os::Library& begin_use(std::size_t file);
   /// With `unload`, also takes back that load.
@@ -79,6 +83,8 @@ class Bundle {
   std::optional<Loader> loader_;
   /// For each file, how many of its loads have not been taken back.
   std::vector<std::size_t> requests_;
+  /// What is being loaded. Its start-up code may unload others, or close the bundle.
+  std::vector<std::size_t> arriving_;
   std::size_t uses_ = 0;
   bool closed_ = false;
 };

@@ -1,4 +1,4 @@
-/* The one call that only the Java shim uses. It follows the conventions of nativebundle.h. */
+/* The calls that only the Java shim uses. They follow the conventions of nativebundle.h. */
 #ifndef NATIVEBUNDLE_API_JNI_LOADING_H
 #define NATIVEBUNDLE_API_JNI_LOADING_H
 
@@ -9,10 +9,12 @@ extern "C" {
 #endif
 
 /**
- * Has the JVM load `path`: a JNI library, or a short-lived stub that is none of the bundle's files.
- * Returns NULL, or the JVM's complaint, which is copied at once.
+ * Has the JVM load `path`: the file `library`, or a short-lived stub that stands for it. If
+ * `library` is empty, it is a stub that must be loaded now, to save the JVM's stack guards. Returns
+ * NULL, or the JVM's complaint, which is copied at once.
  */
-typedef const char* (*nb_jni_loader)(void* user, const char* path); /* NOLINT(modernize-*): C */
+/* NOLINTNEXTLINE(modernize-*): C */
+typedef const char* (*nb_jni_loader)(void* user, const char* library, const char* path);
 
 /**
  * Loads the library `name`, or the entries for NULL, and then has `loader` give the JNI libraries
@@ -21,6 +23,14 @@ typedef const char* (*nb_jni_loader)(void* user, const char* path); /* NOLINT(mo
  */
 nb_error* nb_bundle_load_for_jvm(nb_bundle* bundle, const char* name, nb_jni_loader loader,
                                  void* user);
+
+/** After such a load, has `loader` give those of the requested libraries that are not for JNI. */
+nb_error* nb_bundle_show_for_jvm(nb_bundle* bundle, const char* name, nb_jni_loader loader,
+                                 void* user);
+
+/** Has `bundle` use what the same class loader already has from `earlier`, its copy in the cache.
+ */
+nb_error* nb_bundle_carry_on_for_jvm(nb_bundle* bundle, const nb_bundle* earlier);
 
 #ifdef __cplusplus
 }

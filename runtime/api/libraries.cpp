@@ -1,5 +1,4 @@
 #include "api/boundary.hpp"
-#include "api/jni_loading.h"
 #include "base/text.hpp"
 
 struct nb_library {
@@ -36,20 +35,6 @@ nb_error* nb_bundle_load(nb_bundle* bundle, const char* name, nb_library** libra
     handle->loaded = &loaded;
     handle->path = loaded.path();
     *library = handle.release();
-  });
-}
-
-nb_error* nb_bundle_load_for_jvm(nb_bundle* bundle, const char* name, nb_jni_loader loader,
-                                 void* user) {
-  return nb::guarded([&] {
-    nb::require_argument(bundle, "bundle");
-    nb::Bundle& opened = *bundle->bundle;
-    opened.load(name == nullptr ? opened.variant().entries : std::vector{opened.find_library(name)},
-                [&](const std::string& path) -> std::optional<std::string> {
-                  const char* complaint = loader(user, path.c_str());
-                  return complaint == nullptr ? std::nullopt
-                                              : std::optional<std::string>(complaint);
-                });
   });
 }
 

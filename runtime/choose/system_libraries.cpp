@@ -74,7 +74,7 @@ const os::Place* SystemLibraries::awaited(const std::string& name) const {
 }
 
 SystemLibraries::Found SystemLibraries::loaded(os::Library library) {
-  Found found{std::nullopt, {library.path(), true}, library.versions()};
+  Found found{std::nullopt, {library.path(), os::Place::Way::by_name, {}}, library.versions()};
   found.library = std::move(library);
   return found;
 }
@@ -90,7 +90,7 @@ bool SystemLibraries::await(const std::string& name, const os::Place& place) {
     for (const auto& library : tree.libraries) {
       paths.push_back(library.second.place.path);
     }
-    if (os::lack_a_symbol(paths)) {
+    if (os::may_not_load(paths)) {
       return false;
     }
   }
@@ -101,7 +101,7 @@ bool SystemLibraries::await(const std::string& name, const os::Place& place) {
 }
 
 bool SystemLibraries::follow(const std::string& name, const os::Place& place, Tree& tree) const {
-  const std::optional<os::Preview> preview = os::preview(place.path);
+  const std::optional<os::Preview> preview = os::preview(place);
   if (!preview) {
     return false;
   }
@@ -143,7 +143,7 @@ std::optional<std::string> SystemLibraries::find(const SystemNeed& need, const C
     const std::string path =
         os::join(expanded.value_or(""), need.name.substr(need.name.rfind('/') + 1));
     if (expanded && os::status(path).kind != os::Kind::missing) {
-      if (await(need.name, {path, false})) {
+      if (await(need.name, {path, os::Place::Way::by_path, {}})) {
         return std::nullopt;
       }
       try {

@@ -5,5 +5,5 @@ if(WIN32 OR APPLE)
 else()
   target_sources(nativebundle_objects PRIVATE
     elf/bare_names.cpp elf/beside.cpp elf/global_scope.cpp elf/groups.cpp elf/listing.cpp
-    elf/stub_file.cpp elf/survey.cpp)
+    elf/sharing.cpp elf/stub_file.cpp elf/survey.cpp)
 endif()

@@ -1,8 +1,11 @@
 #include "load/jvm.hpp"
 
+#include <algorithm>
 #include <array>
 
+#include "format/platform.hpp"
 #include "load/diagnosis.hpp"
+#include "os/host.hpp"
 
 namespace nb {
 namespace {
@@ -35,41 +38,84 @@ void JvmHandover::give(const Closure& closure, const Choices& choices, Linker& l
         is_served_by(file, hooks[turn], files[turn + 1], hooks[turn + 1], choices)) {
       continue;
     }
-    std::vector<std::string> hidden;
-    for (std::size_t hook = 0; hook < hook_names.size(); ++hook) {
-      if (hooks[turn][hook] != nullptr && known_hooks_.contains(hooks[turn][hook])) {
-        hidden.emplace_back(hook_names.at(hook));
-      }
+    // An earlier JNI_OnLoad may have asked for it. And a load from inside one that then fails seems
+    // to succeed.
+    const std::optional<std::string> complaint =
+        given_[file] ? std::nullopt
+                     : offer(file, hooks[turn], needs_front(file, choices), choices, linker,
+                             jni_loader, holds);
+    for (; first_waiting < (complaint ? files.size() : turn + 1); ++first_waiting) {
+      given_[files[first_waiting]] = !complaint;
+      refused_[files[first_waiting]] = complaint.has_value();
     }
-    const std::set<void*> known_before = known_hooks_;
-    const auto load = [&](const std::string& path) {
-      if (const std::optional<std::string> complaint = jni_loader(path)) {
-        // A load from inside the JNI_OnLoad that has failed seemed to succeed.
-        for (std::size_t waiting = first_waiting; waiting < files.size(); ++waiting) {
-          given_[files[waiting]] = false;
-          refused_[files[waiting]] = true;
-        }
-        known_hooks_ = known_before;
-        throw explain_refusal(site_.variant.files[file].name, site_.path_of(file),
-                              closure.chain_to(file), *complaint);
-      }
-    };
-    std::optional<Hold> front;
-    if (choices[file].uses_ours() && !given_[file] &&
-        (!hidden.empty() || needs_front(file, choices))) {
-      front = linker.front(file, choices, hidden, load);
-    }
-    if (front) {
-      holds.push_back(std::move(*front));
-    } else if (!given_[file]) {  // an earlier JNI_OnLoad may have asked for it
-      load(site_.path_of(file));
-    }
-    known_hooks_.insert(hooks[turn].begin(), hooks[turn].end());
-    while (first_waiting <= turn) {
-      refused_[files[first_waiting]] = false;
-      given_[files[first_waiting++]] = true;
+    if (complaint) {
+      throw explain_refusal(site_.variant.files[file].name, site_.path_of(file),
+                            closure.chain_to(file), *complaint);
     }
   }
+}
+
+void JvmHandover::show(std::size_t file, const Choices& choices, Linker& linker,
+                       const JniLoader& jni_loader, std::vector<Hold>& holds) {
+  if (given_[file]) {
+    return;
+  }
+  // The JVM must not load our copy of a library that another stands in for.
+  const bool through_front =
+      !choices[file].uses_ours() || has_rivals_beside(Closure(site_.variant, {file}), choices);
+  const Hooks hooks = choices[file].uses_ours() ? hooks_of(file, choices, linker)
+                                                : hooks_in(*choices[file].loaded_rival);
+  known_hooks_.insert(hooks.begin(), hooks.end());
+  if (!is_linux(os::platform()) && (through_front || hooks != Hooks(hook_names.size()))) {
+    return;
+  }
+  if (const auto complaint =
+          offer(file, hooks, through_front, choices, linker, jni_loader, holds)) {
+    throw Error(NB_LOAD_FAILED, *complaint);
+  }
+  given_[file] = true;
+}
+
+std::vector<std::size_t> JvmHandover::carry_on_from(const JvmHandover& earlier) {
+  known_hooks_ = earlier.known_hooks_;
+  given_ = earlier.given_;
+  std::vector<std::size_t> files;
+  for (std::size_t file = 0; file < given_.size(); ++file) {
+    if (given_[file]) {
+      files.push_back(file);
+    }
+  }
+  return files;
+}
+
+std::optional<std::string> JvmHandover::offer(std::size_t file, const Hooks& hooks,
+                                              bool through_front, const Choices& choices,
+                                              Linker& linker, const JniLoader& jni_loader,
+                                              std::vector<Hold>& holds) {
+  std::vector<std::string> hidden;
+  for (std::size_t hook = 0; hook < hook_names.size(); ++hook) {
+    if (hooks[hook] != nullptr && known_hooks_.contains(hooks[hook])) {
+      hidden.emplace_back(hook_names.at(hook));
+    }
+  }
+  const std::set<void*> known_before = known_hooks_;
+  std::optional<std::string> complaint;
+  const auto load = [&](const std::string& path) {
+    complaint = jni_loader(site_.path_of(file), path);
+  };
+  std::optional<Hold> front =
+      through_front || !hidden.empty() ? linker.front(file, choices, hidden, load) : std::nullopt;
+  if (front) {
+    holds.push_back(std::move(*front));
+  } else {
+    load(site_.path_of(file));
+  }
+  if (complaint) {
+    known_hooks_ = known_before;
+  } else {
+    known_hooks_.insert(hooks.begin(), hooks.end());
+  }
+  return complaint;
 }
 
 JvmHandover::Hooks JvmHandover::hooks_of(std::size_t file, const Choices& choices,
@@ -86,14 +132,13 @@ JvmHandover::Hooks JvmHandover::hooks_of(std::size_t file, const Choices& choice
 /// Whether the JVM, looking through this library, could reach the JNI functions of a rival.
 bool JvmHandover::needs_front(std::size_t file, const Choices& choices) const {
   const Closure closure(site_.variant, {file});
-  for (const std::size_t needed : closure.files()) {
-    const Choosing& choice = choices[needed];
-    if (needed != file && choice.binding == Binding::ours_beside_rival &&
-        (site_.variant.files[needed].jni || hooks_in(*choice.loaded_rival) != Hooks(2))) {
-      return true;
-    }
-  }
-  return false;
+  return choices[file].uses_ours() &&
+         std::any_of(closure.files().begin(), closure.files().end(), [&](std::size_t needed) {
+           const Choosing& choice = choices[needed];
+           return needed != file && choice.binding == Binding::ours_beside_rival &&
+                  (site_.variant.files[needed].jni ||
+                   hooks_in(*choice.loaded_rival) != Hooks(hook_names.size()));
+         });
 }
 
 /// Then the JVM needs only the importer, as it does when both are installed.

@@ -21,6 +21,13 @@ class JvmHandover {
   void give(const Closure& closure, const Choices& choices, Linker& linker,
             const JniLoader& jni_loader, std::vector<Hold>& holds);
 
+  /// Gives it a library that has no JNI functions, without running its dependencies' again.
+  void show(std::size_t file, const Choices& choices, Linker& linker, const JniLoader& jni_loader,
+            std::vector<Hold>& holds);
+
+  /// Takes over what `earlier` has given to the same class loader, and returns those files.
+  std::vector<std::size_t> carry_on_from(const JvmHandover& earlier);
+
   /// Whether the JVM turned a file down the last time that it was offered.
   [[nodiscard]] bool has_refused(std::size_t file) const { return refused_[file]; }
 
@@ -28,6 +35,10 @@ class JvmHandover {
   /// What the JVM would find in a library for JNI_OnLoad and JNI_OnUnload.
   using Hooks = std::vector<void*>;
 
+  /// Returns the JVM's complaint, if it has one.
+  std::optional<std::string> offer(std::size_t file, const Hooks& hooks, bool through_front,
+                                   const Choices& choices, Linker& linker,
+                                   const JniLoader& jni_loader, std::vector<Hold>& holds);
   Hooks hooks_of(std::size_t file, const Choices& choices, Linker& linker) const;
   [[nodiscard]] bool needs_front(std::size_t file, const Choices& choices) const;
   [[nodiscard]] bool is_served_by(std::size_t file, const Hooks& hooks, std::size_t importer,

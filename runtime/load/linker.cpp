@@ -22,10 +22,7 @@ std::vector<Need> Linker::imported_by_system(std::size_t /*root*/, const Choices
   return {};
 }
 
-std::vector<std::size_t> Linker::overridden(const std::vector<std::size_t>& /*files*/,
-                                            const Choices& /*choices*/) {
-  return {};
-}
+void Linker::object_to_sharing(const std::vector<std::size_t>& /*files*/, Choices& /*choices*/) {}
 
 std::optional<Hindrance> Linker::hindrance(std::size_t root, const Choices& choices) {
   const Closure closure(site_.variant, {root});
@@ -64,6 +61,12 @@ std::optional<Hold> Linker::front(std::size_t /*file*/, const Choices& /*choices
                                   const std::vector<std::string>& /*hidden*/,
                                   const std::function<void(const std::string&)>& /*use*/) {
   return std::nullopt;
+}
+
+void Linker::release(std::size_t /*root*/, std::vector<Hold>& holds) {
+  while (!holds.empty()) {
+    holds.pop_back();
+  }
 }
 
 Hold Linker::open_alone(std::size_t file, const Closure& closure) const {

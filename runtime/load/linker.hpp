@@ -16,8 +16,11 @@
 
 namespace nb {
 
-/// Has the JVM load a JNI library. Returns its complaint if that fails.
-using JniLoader = std::function<std::optional<std::string>(const std::string& path)>;
+/// Has the JVM load `path`, and returns its complaint if that fails. That is the file of `library`,
+/// or a stub that stands for it. With no library, it is a stub that the JVM must load before them
+/// all.
+using JniLoader =
+    std::function<std::optional<std::string>(const std::string& library, const std::string& path)>;
 
 /// Keeps libraries loaded.
 struct Hold {
@@ -47,9 +50,9 @@ class Linker {
   /// What the system's libraries that come with `root` import from the bundle.
   virtual std::vector<Need> imported_by_system(std::size_t root, const Choices& choices);
 
-  /// Those of `files` that are to be shared, but whose symbols only one bundle overrides.
-  virtual std::vector<std::size_t> overridden(const std::vector<std::size_t>& files,
-                                              const Choices& choices);
+  /// Adds an objection to each of `files` that is to be shared, but would use other symbols or open
+  /// other libraries than ours.
+  virtual void object_to_sharing(const std::vector<std::size_t>& files, Choices& choices);
 
   /// What would go wrong in loading `root`, with libraries that run beside their rivals.
   virtual std::optional<Hindrance> hindrance(std::size_t root, const Choices& choices);
@@ -69,6 +72,9 @@ class Linker {
   virtual std::optional<Hold> front(std::size_t file, const Choices& choices,
                                     const std::vector<std::string>& hidden,
                                     const std::function<void(const std::string&)>& use);
+
+  /// Lets go of what open() added for `root`. Libraries that stay loaded keep their bindings.
+  virtual void release(std::size_t root, std::vector<Hold>& holds);
 
  protected:
   [[nodiscard]] const Site& site() const { return site_; }

@@ -1,17 +1,24 @@
 #include "load/loader.hpp"
 
 #include <algorithm>
+#include <chrono>
 
 #include "base/text.hpp"
 #include "load/weigh.hpp"
 
 namespace nb {
 
-Loader::Group::~Group() {
-  while (!holds.empty()) {
-    holds.pop_back();
-  }
+namespace {
+
+/// Two loads that decided at once would both find a name free. The wait is bounded, since the
+/// holder may need the OS loader's own lock, which this thread has if it is in a library's start-up
+/// code. A race that gets through is found after the load.
+std::unique_lock<std::recursive_timed_mutex> wait_for_turn() {
+  static auto* const mutex = new std::recursive_timed_mutex;  // a load may come during exit
+  return {*mutex, std::chrono::system_clock::now() + std::chrono::seconds(2)};
 }
+
+}  // namespace
 
 Loader::Loader(Site site)
     : site_(std::move(site)),
@@ -21,8 +28,11 @@ Loader::Loader(Site site)
 
 Loader::~Loader() {
   handles_.clear();
-  while (!groups_.empty()) {
-    groups_.pop_back();
+  try {
+    while (!groups_.empty()) {
+      drop(std::prev(groups_.end()));
+    }
+  } catch (const std::exception&) {  // With no memory left, the holds just go.
   }
 }
 
@@ -32,6 +42,7 @@ void Loader::load(const std::vector<std::size_t>& roots, const JniLoader& jni_lo
 
 void Loader::load(const std::vector<std::size_t>& roots, const JniLoader& jni_loader,
                   std::optional<std::size_t> owner) {
+  auto turn = wait_for_turn();
   const Closure closure(site_.variant, roots);
   if (const auto problem = site_.system.provide(closure)) {
     throw Error(NB_LOAD_FAILED, *problem);
@@ -47,64 +58,99 @@ void Loader::load(const std::vector<std::size_t>& roots, const JniLoader& jni_lo
       return closure.contains(each) && !is_loaded(each);
     });
     if (independent && !owner) {
-      load_early(file, roots.front());
+      load_early(file, roots.front(), jni_loader);
     }
     return independent || owner;
   });
   for (const std::size_t root : roots) {
-    open(root, owner.value_or(root), choices, *linker, jni_loader);
+    const auto group = groups_.insert(groups_.end(), {root, owner.value_or(root), {}});
+    // Two class loaders can meet in a cache. The one that is refused must not keep the other's
+    // library.
+    const bool ran_elsewhere =
+        jni_loader && !choices_[root].settled && os::Library::find_loaded(site_.path_of(root));
+    const Choices before = ran_elsewhere ? choices_ : Choices();
+    try {
+      open(*group, choices, *linker, jni_loader, turn);
+    } catch (const Error&) {
+      if (group->holds.empty() || ran_elsewhere) {
+        drop(group);
+      }
+      if (ran_elsewhere) {
+        choices_ = before;
+      }
+      throw;
+    }
+    if (group->holds.empty()) {
+      groups_.erase(group);
+    }
   }
   for (const std::size_t file : early) {
-    load_early(file, roots.front());
+    load_early(file, roots.front(), jni_loader);
   }
 }
 
 /// Nobody has asked for it yet, so a failure is only a warning.
-void Loader::load_early(std::size_t file, std::size_t owner) {
+void Loader::load_early(std::size_t file, std::size_t owner, const JniLoader& jni_loader) {
   const std::string name = printable(site_.variant.files[file].name);
   site_.settings.log.info("loading " + name + " now, since LD_LIBRARY_PATH has one too");
   try {
-    load({file}, {}, owner);
+    load({file}, jni_loader, owner);
   } catch (const Error& error) {
     site_.settings.log.warn("a dlopen of " + name +
                             " would get the one on LD_LIBRARY_PATH, since " + error.what());
   }
 }
 
-void Loader::open(std::size_t root, std::size_t owner, Choices& choices, Linker& linker,
-                  const JniLoader& jni_loader) {
-  const Closure closure(site_.variant, {root});
-  // Two class loaders can meet in a cache. The one that is refused must not keep the other's
-  // library.
-  const bool ran_elsewhere =
-      jni_loader && !is_loaded(root) && os::Library::find_loaded(site_.path_of(root));
-  const auto group = groups_.emplace(groups_.end(), owner);
-  const auto settle = [&] {
-    for (const std::size_t file : closure.files()) {
-      choices[file].settled = true;
-      choices_[file] = choices[file];
-      const std::string folder = choices[file].binding == Binding::shared
-                                     ? os::parent(choices[file].loaded_rival->path())
-                                     : "";
-      if (is_bundle_directory(folder) && !shared_directories_.contains(folder)) {
-        shared_directories_.emplace(folder, Directory::use(folder));
-      }
+void Loader::open(Group& group, Choices& choices, Linker& linker, const JniLoader& jni_loader,
+                  std::unique_lock<std::recursive_timed_mutex>& turn) {
+  const Closure closure(site_.variant, {group.root});
+  linker.open(group.root, choices, jni_loader, group.holds);
+  settle(closure, choices);
+  if (jni_loader && group.root == group.owner) {
+    turn = {};  // JNI_OnLoad runs Java code, which may wait for any other thread
+    jvm_.give(closure, choices, linker, jni_loader, group.holds);
+  }
+}
+
+void Loader::settle(const Closure& closure, Choices& choices) {
+  for (const std::size_t file : closure.files()) {
+    choices[file].settled = true;
+    choices_[file] = choices[file];
+    const std::string folder = choices[file].binding == Binding::shared
+                                   ? os::parent(choices[file].loaded_rival->path())
+                                   : "";
+    if (is_bundle_directory(folder) && !shared_directories_.contains(folder)) {
+      shared_directories_.emplace(folder, Directory::use(folder));
     }
-  };
-  try {
-    linker.open(root, choices, jni_loader, group->holds);
-    if (!ran_elsewhere) {
-      settle();
+  }
+}
+
+std::list<Loader::Group>::iterator Loader::drop(std::list<Group>::iterator group) {
+  Linker::make(site_)->release(group->root, group->holds);
+  return groups_.erase(group);
+}
+
+void Loader::show_to_jvm(std::size_t file, const JniLoader& jni_loader) {
+  std::vector<Hold> holds;
+  jvm_.show(file, choices_, *Linker::make(site_), jni_loader, holds);
+  if (!holds.empty()) {
+    groups_.push_back({file, file, std::move(holds)});
+  }
+}
+
+void Loader::carry_on_from(const Loader& earlier) {
+  if (earlier.site_.variant != site_.variant) {
+    return;
+  }
+  const Closure closure(site_.variant, jvm_.carry_on_from(earlier.jvm_));
+  for (const std::size_t file : closure.files()) {
+    Choosing& choice = choices_[file] = earlier.choices_[file];
+    if (choice.uses_ours()) {
+      choice.import = earlier.site_.path_of(file);
+      choice.rival = Rival::same_content;
+      choice.loaded_rival = std::make_shared<os::Library>(os::Library::open(choice.import));
+      choice.binding = Binding::shared;
     }
-    if (jni_loader) {
-      jvm_.give(closure, choices, linker, jni_loader, group->holds);
-    }
-    settle();
-  } catch (const Error&) {
-    if (group->holds.empty() || ran_elsewhere) {
-      groups_.erase(group);
-    }
-    throw;
   }
 }
 
@@ -119,7 +165,7 @@ void Loader::keep_only(const Closure& closure) {
   for (auto group = groups_.end(); group != groups_.begin();) {
     --group;
     if (!closure.contains(group->owner)) {
-      group = groups_.erase(group);
+      group = drop(group);
     }
   }
   for (std::size_t file = choices_.size(); file-- > 0;) {

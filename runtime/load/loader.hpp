@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <list>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -31,33 +33,40 @@ class Loader {
   /// be empty.
   void load(const std::vector<std::size_t>& roots, const JniLoader& jni_loader);
 
+  /// Gives the JVM a loaded library that is no JNI library, for FFM's lookups.
+  void show_to_jvm(std::size_t file, const JniLoader& jni_loader);
+
+  /// Uses the JNI libraries that the JVM has from `earlier`, another directory of the same variant.
+  void carry_on_from(const Loader& earlier);
+
   /// Unloads whatever is not in `closure`, importers first.
   void keep_only(const Closure& closure);
 
   [[nodiscard]] bool is_loaded(std::size_t file) const {
     return choices_[file].settled && !jvm_.has_refused(file);
   }
-  [[nodiscard]] bool has_loaded_anything() const { return !groups_.empty(); }
+  [[nodiscard]] bool has_loaded_anything() const {
+    return !groups_.empty() || std::any_of(choices_.begin(), choices_.end(),
+                                           [](const Choosing& choice) { return choice.settled; });
+  }
   /// The copy of a loaded file that its importers use.
   const os::Library& library(std::size_t file);
 
  private:
   /// What one root's load holds.
   struct Group {
+    std::size_t root;
     std::size_t owner;  ///< It stays as long as this file is needed.
     std::vector<Hold> holds;
-
-    explicit Group(std::size_t file) : owner(file) {}
-    Group(const Group&) = delete;
-    Group& operator=(const Group&) = delete;
-    ~Group();
   };
 
   void load(const std::vector<std::size_t>& roots, const JniLoader& jni_loader,
             std::optional<std::size_t> owner);
-  void load_early(std::size_t file, std::size_t owner);
-  void open(std::size_t root, std::size_t owner, Choices& choices, Linker& linker,
-            const JniLoader& jni_loader);
+  void load_early(std::size_t file, std::size_t owner, const JniLoader& jni_loader);
+  void open(Group& group, Choices& choices, Linker& linker, const JniLoader& jni_loader,
+            std::unique_lock<std::recursive_timed_mutex>& turn);
+  void settle(const Closure& closure, Choices& choices);
+  std::list<Group>::iterator drop(std::list<Group>::iterator group);
 
   const Site site_;
   /// Other bundles' directories, which must stay while we share a library from them.

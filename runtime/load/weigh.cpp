@@ -97,9 +97,7 @@ std::vector<std::size_t> weigh(const Site& site, const std::vector<std::size_t>&
   find_rivals(site, imports, for_jvm, choices);
 
   decide(site.variant, files, Objection::none, choices);
-  for (const std::size_t file : linker.overridden(files, choices)) {
-    choices[file].objection = Objection::overridden;
-  }
+  linker.object_to_sharing(files, choices);
   decide(site.variant, files, Objection::none, choices);
   if (first_hindrance(roots, linker, choices)) {
     decide(site.variant, files, Objection::other_data, choices);

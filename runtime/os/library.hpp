@@ -40,6 +40,8 @@ class Library {
   /// The same, for a library that others will import. dyld would hide the weak definitions of a
   /// local one from them, so on macOS it is not local.
   static Library open_imported(const std::string& path);
+  /// The same, with every symbol bound at once. Only on Linux.
+  static Library open_bound(const std::string& path);
   /// Loads a library from wherever the OS would find an import of that name.
   static Library open_system(const std::string& import_name);
   /// The loaded library to which an import of that name would bind, if there is one.
@@ -53,6 +55,9 @@ class Library {
     return *this;
   }
   ~Library();
+
+  /// Keeps the reference for as long as the process lives.
+  void never_unload() { handle_ = nullptr; }
 
   [[nodiscard]] void* native_handle() const { return handle_; }
   /// Null if there is no such symbol.

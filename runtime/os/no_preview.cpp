@@ -7,8 +7,8 @@ std::optional<Place> locate(const std::string& /*import*/) { return std::nullopt
 
 bool is_on_library_path(const std::string& /*name*/) { return false; }
 
-std::optional<Preview> preview(const std::string& /*path*/) { return std::nullopt; }
+std::optional<Preview> preview(const Place& /*place*/) { return std::nullopt; }
 
-bool lack_a_symbol(const std::vector<std::string>& /*paths*/) { return false; }
+bool may_not_load(const std::vector<std::string>& /*paths*/) { return false; }
 
 }  // namespace nb::os

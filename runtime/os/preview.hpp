@@ -10,9 +10,17 @@ namespace nb::os {
 
 /// Where the loader would take an import from.
 struct Place {
+  /// How a stub gets the loader to take it from there.
+  enum class Way {
+    by_name,  ///< The usual search finds it, or a build of it for this CPU.
+    by_path,
+    by_importer,  ///< Not at all: run paths decide, and it must inherit its importer's.
+  };
+
   std::string path;
-  /// It is in the system's own folders, where the name alone finds the best build for this CPU.
-  bool found_by_name = false;
+  Way way = Way::by_path;
+  /// The folders of each DT_RPATH that it inherits.
+  std::vector<std::string> inherited;
 };
 
 struct PreviewedImport {
@@ -33,9 +41,9 @@ std::optional<Place> locate(const std::string& import);
 bool is_on_library_path(const std::string& name);
 
 /// Nothing if the file is no library that this process could load.
-std::optional<Preview> preview(const std::string& path);
+std::optional<Preview> preview(const Place& place);
 
-/// Whether these libraries would fail to load together, for want of a symbol.
-bool lack_a_symbol(const std::vector<std::string>& paths);
+/// Whether these libraries may fail to load together, for want of a symbol or of static TLS.
+bool may_not_load(const std::vector<std::string>& paths);
 
 }  // namespace nb::os

@@ -12,9 +12,10 @@ namespace {
 std::string pinned(const std::string& name) { return built("SOURCE") + "/tests/release/" + name; }
 
 std::string c_functions_in(const std::string& library) {
-  return output_of({"sh", "-c",
-                    "nm --defined-only -j \"$0\" | grep ^nb_ | grep -vF . | LC_ALL=C sort",
-                    library});
+  return output_of(
+      {"sh", "-c",
+       "nm --defined-only -j \"$0\" | grep ^nb_ | grep -v -e [.] -e _for_jvm$ | LC_ALL=C sort",
+       library});
 }
 
 }  // namespace
@@ -94,15 +95,14 @@ TEST_SUITE_BEGIN("unsanitized");
 TEST_CASE("the exported C symbols are the pinned ones") {
   const std::string listed = read_file(pinned("c-symbols.txt"));
   const std::string runtime = c_functions_in(built("BUILD") + "/runtime/libnativebundle.a");
-  CHECK(replaced(runtime, "nb_bundle_load_for_jvm\n", "") == listed);
+  CHECK(runtime == listed);
 
   // The core leaves out the archive sources, and exports nothing else but what the JVM calls.
   std::string core;
   for (const std::string& line :
        nb::split(output_of({"nm", "-D", "--defined-only", "-j", built("CORE")}), '\n')) {
-    core += line.empty() || line.starts_with("JNI_On") || line == "nb_bundle_load_for_jvm"
-                ? ""
-                : line + '\n';
+    core +=
+        line.empty() || line.starts_with("JNI_On") || line.ends_with("_for_jvm") ? "" : line + '\n';
   }
   const Words names =
       nb::split(core + "nb_describe\nnb_describe_memory\nnb_open\nnb_open_memory\n", '\n');

@@ -1,23 +1,11 @@
 #include "loading.hpp"
 
-#include <memory>
-#include <string_view>
+#include <vector>
 
 #include "api/jni_loading.h"
-#include "exports.hpp"
-#include "os/file.hpp"
 
 namespace nb::jni {
 namespace {
-
-bool is_stub(const nb_bundle* bundle, std::string_view path) {
-  for (std::size_t index = 0; index < nb_bundle_info(bundle)->file_count; ++index) {
-    if (path == nb_bundle_file(bundle, index)->path) {
-      return false;
-    }
-  }
-  return true;
-}
 
 struct JniLoader {
   Call& call;
@@ -26,14 +14,15 @@ struct JniLoader {
   jmethodID method;
   bool declined = false;
 
-  static const char* load(void* user, const char* path) noexcept {
+  static const char* load(void* user, const char* library, const char* path) noexcept {
     auto& self = *static_cast<JniLoader*>(user);
     JNIEnv* env = self.call.env();
     jboolean taken = JNI_FALSE;
     const bool succeeded = self.call.attempt([&] {
-      const Local bytes(env, self.call.to_java(path));
-      taken = env->CallBooleanMethod(self.loader, self.method, bytes.get(),
-                                     static_cast<jboolean>(is_stub(self.bundle, path)));
+      const Local library_bytes(env, self.call.to_java(library));
+      const Local path_bytes(env, self.call.to_java(path));
+      taken =
+          env->CallBooleanMethod(self.loader, self.method, library_bytes.get(), path_bytes.get());
     });
     if (!succeeded) {
       return self.call.failure();
@@ -70,7 +59,7 @@ std::vector<const nb_file*> entries_of(const nb_bundle* bundle) {
 
 void load_for_jvm(Call& call, nb_bundle* bundle, const std::optional<std::string>& name,
                   jobject loader) {
-  JniLoader jni_loader{call, bundle, loader, call.method(loader, "load", "([BZ)Z")};
+  JniLoader jni_loader{call, bundle, loader, call.method(loader, "load", "([B[B)Z")};
   if (!jni_loader.run(name ? name->c_str() : nullptr) && !name) {
     // That load stopped short of the later entries.
     for (const nb_file* entry : entries_of(bundle)) {
@@ -79,28 +68,11 @@ void load_for_jvm(Call& call, nb_bundle* bundle, const std::optional<std::string
   }
 }
 
-std::vector<const char*> plain_paths(const Call& call, nb_bundle* bundle,
-                                     const std::optional<std::string>& name) {
-  std::vector<const nb_file*> requested(1);
-  if (name) {
-    call.raise(nb_bundle_find(bundle, name->c_str(), requested.data()));
-  } else {
-    requested = entries_of(bundle);
-  }
-  std::vector<const char*> paths;
-  for (const nb_file* file : requested) {
-    if (file->jni != 0 || file->role == NB_ROLE_DATA) {
-      continue;
-    }
-    nb_library* loaded = nullptr;
-    call.raise(nb_bundle_load(bundle, file->name, &loaded));
-    const std::unique_ptr<nb_library, decltype(&nb_library_release)> owned(loaded,
-                                                                           nb_library_release);
-    if (os::same_file(nb_library_path(loaded), file->path) && !reaches_on_load(file->path)) {
-      paths.push_back(file->path);
-    }
-  }
-  return paths;
+void show_to_jvm(Call& call, nb_bundle* bundle, const std::optional<std::string>& name,
+                 jobject loader) {
+  JniLoader jni_loader{call, bundle, loader, call.method(loader, "show", "([B[B)Z")};
+  call.raise(
+      nb_bundle_show_for_jvm(bundle, name ? name->c_str() : nullptr, JniLoader::load, &jni_loader));
 }
 
 }  // namespace nb::jni

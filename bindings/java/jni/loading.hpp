@@ -6,7 +6,6 @@
 
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "call.hpp"
 
@@ -17,9 +16,8 @@ namespace nb::jni {
 void load_for_jvm(Call& call, nb_bundle* bundle, const std::optional<std::string>& name,
                   jobject loader);
 
-/// The paths of those requested libraries that are no JNI libraries, and that the JVM can load
-/// without mapping a second copy or running a dependency's JNI_OnLoad again.
-std::vector<const char*> plain_paths(const Call& call, nb_bundle* bundle,
-                                     const std::optional<std::string>& name);
+/// Has `loader` give the JVM those requested libraries that are no JNI libraries.
+void show_to_jvm(Call& call, nb_bundle* bundle, const std::optional<std::string>& name,
+                 jobject loader);
 
 }  // namespace nb::jni

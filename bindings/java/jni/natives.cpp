@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "api/jni_loading.h"
 #include "call.hpp"
 #include "exports.hpp"
 #include "fields.hpp"
@@ -102,13 +103,15 @@ void JNICALL load(JNIEnv* env, jobject core, jlong handle, jbyteArray library, j
   });
 }
 
-jbyteArray JNICALL plain_libraries(JNIEnv* env, jobject core, jlong handle, jbyteArray library) {
-  return native_method(env, core, [&](Call& call) {
-    std::string fields;
-    for (const char* path : plain_paths(call, bundle_of(handle), call.to_text(library))) {
-      add_text(fields, path);
-    }
-    return call.to_java(fields);
+void JNICALL show(JNIEnv* env, jobject core, jlong handle, jbyteArray library, jobject loader) {
+  native_method(env, core, [&](Call& call) {
+    show_to_jvm(call, bundle_of(handle), call.to_text(library), loader);
+  });
+}
+
+void JNICALL carry_on(JNIEnv* env, jobject core, jlong handle, jlong earlier) {
+  native_method(env, core, [&](Call& call) {
+    call.raise(nb_bundle_carry_on_for_jvm(bundle_of(handle), bundle_of(earlier)));
   });
 }
 
@@ -120,7 +123,9 @@ void JNICALL name_plainly(JNIEnv* env, jobject core, jlong handle, jobjectArray 
     options.tmpdir = c_str(texts.at(0));
     options.host_tmpdir = c_str(texts.at(1));
     options.log = NB_LOG_OFF;
-    add_plain_names(bundle_of(handle), options, jdk_folder());
+    if (auto stub = add_plain_names(bundle_of(handle), options, jdk_folder())) {
+      keep_with_bundle(bundle_of(handle), std::move(*stub));
+    }
   });
 }
 
@@ -233,7 +238,8 @@ bool bind(const Call& call) {
       native("openSource", "(Ljava/lang/Object;[[B[[BIZZ)J", open_source),
       native("load", "(J[BLjava/lang/Object;)V", load),
       native("versionIn", "(Ljava/lang/Object;[B)[B", version_in),
-      native("plainLibraries", "(J[B)[B", plain_libraries),
+      native("show", "(J[BLjava/lang/Object;)V", show),
+      native("carryOn", "(JJ)V", carry_on),
       native("addPlainNames", "(J[[B)V", name_plainly),
       native("hasOnLoad", "([B)Z", has_on_load),
       native("exportedClasses", "([B)[B", classes_of),

@@ -3,7 +3,10 @@
 
 namespace nb::jni {
 
-void add_plain_names(const nb_bundle* /*bundle*/, const nb_options& /*options*/,
-                     const std::string& /*jdk_folder*/) {}
+std::optional<os::Library> add_plain_names(const nb_bundle* /*bundle*/,
+                                           const nb_options& /*options*/,
+                                           const std::string& /*jdk_folder*/) {
+  return std::nullopt;
+}
 
 }  // namespace nb::jni

@@ -2,15 +2,16 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 #include <mutex>
-#include <set>
+#include <vector>
 
 namespace nb::jni {
 namespace {
 
 struct OpenBundles {
   std::mutex mutex;
-  std::set<nb_bundle*, std::less<>> all;
+  std::map<nb_bundle*, std::vector<os::Library>, std::less<>> all;
 };
 
 OpenBundles& open_bundles() {
@@ -42,21 +43,29 @@ std::optional<Match> match_file(const nb_bundle* bundle, const std::string& file
 
 void add_bundle(nb_bundle* bundle) {
   const std::lock_guard lock(open_bundles().mutex);
-  open_bundles().all.insert(bundle);
+  open_bundles().all[bundle];
+}
+
+void keep_with_bundle(nb_bundle* bundle, os::Library library) {
+  const std::lock_guard lock(open_bundles().mutex);
+  open_bundles().all.at(bundle).push_back(std::move(library));
 }
 
 void close_bundle(nb_bundle* bundle) {
-  {
-    const std::lock_guard lock(open_bundles().mutex);
-    open_bundles().all.erase(bundle);
-  }
+  std::unique_lock lock(open_bundles().mutex);
+  auto entry = open_bundles().all.extract(bundle);
+  lock.unlock();
+  entry = {};  // outside the lock, since it takes the loader's
   nb_bundle_close(bundle);
   nb_bundle_release(bundle);
 }
 
 void close_all_bundles() {
   std::unique_lock lock(open_bundles().mutex);
-  const auto orphans = open_bundles().all;
+  std::vector<nb_bundle*> orphans;
+  for (const auto& entry : open_bundles().all) {
+    orphans.push_back(entry.first);
+  }
   lock.unlock();
   std::for_each(orphans.begin(), orphans.end(), close_bundle);
 }
@@ -69,7 +78,7 @@ std::optional<Match> match_library(const nb_bundle* bundle, const std::string& f
 bool any_bundle_matches(const std::string& file) {
   const std::lock_guard lock(open_bundles().mutex);
   return std::any_of(open_bundles().all.begin(), open_bundles().all.end(),
-                     [&](const nb_bundle* bundle) { return match_file(bundle, file).has_value(); });
+                     [&](const auto& entry) { return match_file(entry.first, file).has_value(); });
 }
 
 }  // namespace nb::jni

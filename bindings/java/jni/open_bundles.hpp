@@ -6,9 +6,14 @@
 #include <optional>
 #include <string>
 
+#include "os/library.hpp"
+
 namespace nb::jni {
 
 void add_bundle(nb_bundle* bundle);
+
+/// Keeps a library loaded until the bundle is closed.
+void keep_with_bundle(nb_bundle* bundle, os::Library library);
 
 /// Unloads a bundle, removes its directory and frees its handle.
 void close_bundle(nb_bundle* bundle);

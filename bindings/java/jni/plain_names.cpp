@@ -1,9 +1,12 @@
 #include "plain_names.hpp"
 
 #include <map>
+#include <set>
 #include <span>
 
+#include "base/text.hpp"
 #include "directory/roots.hpp"
+#include "format/elf_names.hpp"
 #include "os/file.hpp"
 #include "os/library.hpp"
 #include "os/linux/elf_image.hpp"
@@ -19,28 +22,35 @@ bool is_only_library_for(const nb_bundle* bundle, const std::string& name, const
   return found == file;
 }
 
+std::string plain_name(std::string_view name) {
+  return std::string(name.substr(0, name.rfind(".so."))) + (name.ends_with(".so") ? "" : ".so");
+}
+
 /// Each name to add, and its library's path.
 std::map<std::string, std::string> names_to_add(const nb_bundle* bundle,
                                                 const std::string& jdk_folder) {
+  std::set<std::string> own_paths;
+  std::set<std::string> perhaps_taken;
+  os::ElfImage::for_each_loaded([&](const os::ElfImage& image) {
+    if (os::parent(image.path()) != nb_bundle_info(bundle)->directory) {
+      perhaps_taken.insert(plain_name(os::file_name(image.path())));
+    } else if (!is_isolated_name(image.soname())) {
+      own_paths.insert(image.path());
+    }
+  });
   std::map<std::string, std::string> links;
   for (std::size_t index = 0; index < nb_bundle_info(bundle)->file_count; ++index) {
     const nb_file* file = nb_bundle_file(bundle, index);
-    const std::string own(os::file_name(file->name));
-    const std::size_t suffix = own.rfind(".so.");
-    if (suffix == std::string::npos || nb_bundle_is_loaded(bundle, index) == 0) {
+    const std::string name = plain_name(file->name);
+    if (!own_paths.contains(file->path) || !contains(file->name, ".so.")) {
       continue;
     }
-    const std::string name = own.substr(0, suffix) + ".so";
     const auto is_in = [&](const std::string& folder) {
       return os::status(os::join(folder, name)).kind != os::Kind::missing;
     };
-    if (is_in(jdk_folder) || is_in(os::parent(file->path)) ||
-        !is_only_library_for(bundle, name, file)) {
-      continue;
-    }
-    // One that does not answer to its own name is isolated, or another copy stands in for it.
-    if (const auto loaded = os::Library::find_loaded(own);
-        loaded && os::same_file(loaded->path(), file->path)) {
+    if (!is_in(jdk_folder) && !is_in(os::parent(file->path)) &&
+        is_only_library_for(bundle, name, file) &&
+        !(perhaps_taken.contains(name) && os::Library::find_loaded(name))) {
       links.emplace(name, file->path);
     }
   }
@@ -49,14 +59,13 @@ std::map<std::string, std::string> names_to_add(const nb_bundle* bundle,
 
 }  // namespace
 
-void add_plain_names(const nb_bundle* bundle, const nb_options& options,
-                     const std::string& jdk_folder) {
-  if (!os::loader_is_glibc) {
-    return;
-  }
-  const auto links = names_to_add(bundle, jdk_folder);
+std::optional<os::Library> add_plain_names(const nb_bundle* bundle, const nb_options& options,
+                                           const std::string& jdk_folder) {
+  std::optional<os::Library> opened;
+  const auto links =
+      os::loader_is_glibc ? names_to_add(bundle, jdk_folder) : std::map<std::string, std::string>();
   if (links.empty()) {
-    return;
+    return opened;
   }
   // The loader follows each link to a file that it has loaded, and keeps the name for that library.
   const auto open_through_links = [&](const std::string& directory) {
@@ -69,7 +78,7 @@ void add_plain_names(const nb_bundle* bundle, const nb_options& options,
     const std::string path = os::join(directory, "stub");
     const std::string bytes = stub.bytes();
     os::File::create(path, os::Readers::owner, true).write_at(0, std::as_bytes(std::span(bytes)));
-    os::Library::open(path);
+    opened = os::Library::open(path);
   };
   try {
     const Settings settings = settings_from(options);
@@ -77,6 +86,7 @@ void add_plain_names(const nb_bundle* bundle, const nb_options& options,
   } catch (const Error&) {
     // A program that runs from a cache need not have a folder to write to.
   }
+  return opened;
 }
 
 }  // namespace nb::jni

@@ -3,14 +3,19 @@
 
 #include <nativebundle/nativebundle.h>
 
+#include <optional>
 #include <string>
+
+#include "os/library.hpp"
 
 namespace nb::jni {
 
 /// Has the loader know each of the bundle's loaded libraries by its name without a version too, as
 /// a development package's link would. Names in `jdk_folder` are left free. This takes glibc, and
 /// for a moment a directory under the roots of `options`; without either it does nothing.
-void add_plain_names(const nb_bundle* bundle, const nb_options& options,
-                     const std::string& jdk_folder);
+/// What it returns must stay as long as the bundle: when a stub goes, glibc forgets the indirect
+/// imports of the libraries that it listed.
+std::optional<os::Library> add_plain_names(const nb_bundle* bundle, const nb_options& options,
+                                           const std::string& jdk_folder);
 
 }  // namespace nb::jni

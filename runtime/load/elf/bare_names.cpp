@@ -13,33 +13,87 @@
 namespace nb {
 namespace {
 
-void report_if_taken(const Site& site, std::size_t file, const std::string& name) {
-  const std::optional<os::Library> loaded = os::Library::find_loaded(name);
-  const Rival rival = loaded ? Rivals(site).judge(*loaded, file) : Rival::none;
+void warn_of_name(const Site& site, std::size_t file, const std::string& name,
+                  const os::Library& loaded) {
+  const Rival rival = Rivals(site).judge(loaded, file);
   if (rival == Rival::from_a_bundle || rival == Rival::from_system) {
-    warn_or_refuse(site,
-                   "a different " + printable(name) + " is already loaded" +
-                       detail("loaded", printable(loaded->path())) +
-                       detail("bundled", printable(site.path_of(file))),
-                   "a bundled library that opens it by that name gets the loaded one",
-                   "open it by its full path, or give each version a name of its own");
+    warn_or_refuse(
+        site,
+        "a different " + printable(name) + " is already loaded" +
+            detail("loaded", printable(loaded.path())) +
+            detail("bundled", printable(site.path_of(file))),
+        "a bundled library's own dlopen may get that one, by name or as a plug-in's import",
+        "have the program load the plug-ins first, or give each version a name of its own");
   }
 }
 
-/// The files whose names a load of `files` does not take: those that stay unloaded, or are
-/// isolated.
-std::vector<std::size_t> names_left_open(const Site& site, Survey& survey,
-                                         const std::vector<std::size_t>& files,
-                                         const Choices& choices) {
-  std::vector<std::size_t> left;
-  for (std::size_t file = 0; file < choices.size(); ++file) {
-    const bool is_coming = std::binary_search(files.begin(), files.end(), file);
-    if (is_coming ? is_isolated_name(survey.image_of(file).soname())
-                  : site.variant.files[file].kind != FileKind::data && !choices[file].settled) {
-      left.push_back(file);
+/// The names that this load does not settle, and that a dlopen in the bundle may depend on.
+std::map<std::string, std::size_t> names_at_risk(const Site& site, Survey& survey,
+                                                 const std::vector<std::size_t>& files,
+                                                 const std::vector<std::size_t>& plugins,
+                                                 const Choices& choices) {
+  const Variant& variant = site.variant;
+  const auto is_coming = [&](std::size_t file) {
+    return std::binary_search(files.begin(), files.end(), file);
+  };
+  std::map<std::string, std::size_t> names;
+  const Closure opened(variant, plugins);
+  for (const std::size_t importer : opened.files()) {
+    for (const Need& need :
+         is_coming(importer) ? std::vector<Need>() : variant.files[importer].needs) {
+      if (choices[need.file].import.empty()) {
+        names.emplace(need.import, need.file);
+      }
     }
   }
-  return left;
+  for (const std::size_t plugin : plugins) {
+    for (const std::string& name : variant.files[plugin].all_names()) {
+      names.emplace(name, plugin);
+    }
+  }
+  for (const std::size_t opener : files) {
+    for (const std::string_view name : survey.names_opened_by(survey.image_of(opener))) {
+      const std::optional<std::size_t> file = variant.library_named(name);
+      if (file && choices[*file].import != name) {
+        names.emplace(name, *file);
+      }
+    }
+  }
+  return names;
+}
+
+/// An isolated library takes its file's name only when that is first opened, which may be later.
+std::optional<os::Library> loaded_namesake(const Site& site, const std::string& name) {
+  std::string path;
+  os::ElfImage::for_each_loaded([&](const os::ElfImage& image) {
+    if (is_isolated_name(image.soname()) && os::file_name(image.path()) == name &&
+        os::parent(image.path()) != site.directory) {
+      path = image.path();
+    }
+  });
+  return path.empty() ? std::nullopt : os::Library::find_loaded(path);
+}
+
+/// Whether a dlopen of the plug-in would take it, or one of its imports, from LD_LIBRARY_PATH. That
+/// comes before a DT_RUNPATH, and after a DT_RPATH.
+bool is_shadowed(const Site& site, Survey& survey, std::size_t plugin,
+                 const std::vector<std::size_t>& coming, bool opener_has_runpath) {
+  const auto is_on_path = [](const std::string& name) {
+    return os::is_on_library_path(name) && !os::Library::find_loaded(name);
+  };
+  const std::vector<std::string> names = site.variant.files[plugin].all_names();
+  if (opener_has_runpath && std::any_of(names.begin(), names.end(), is_on_path)) {
+    return true;
+  }
+  const std::vector<std::size_t> importers = Closure(site.variant, {plugin}).files();
+  return std::any_of(importers.begin(), importers.end(), [&](std::size_t importer) {
+    const std::vector<Need>& needs = site.variant.files[importer].needs;
+    return survey.image_of(importer).has_runpath() &&
+           std::any_of(needs.begin(), needs.end(), [&](const Need& need) {
+             return !std::binary_search(coming.begin(), coming.end(), need.file) &&
+                    is_on_path(need.import);
+           });
+  });
 }
 
 }  // namespace
@@ -47,61 +101,73 @@ std::vector<std::size_t> names_left_open(const Site& site, Survey& survey,
 std::vector<std::size_t> review_bare_names(const Site& site, Survey& survey,
                                            const std::vector<std::size_t>& files,
                                            const Choices& choices) {
-  const std::vector<std::size_t> open_to_others = names_left_open(site, survey, files, choices);
-  std::vector<const os::ElfImage*> openers;
-  for (const std::size_t file : open_to_others.empty() ? open_to_others : files) {
-    if (survey.image_of(file).calls_dlopen()) {
-      openers.push_back(&survey.image_of(file));
+  std::vector<std::size_t> plugins;
+  bool leaves_names_open = false;
+  for (std::size_t file = 0; file < choices.size(); ++file) {
+    const FileKind kind = site.variant.files[file].kind;
+    const bool waits = kind != FileKind::data && !choices[file].settled &&
+                       !std::binary_search(files.begin(), files.end(), file);
+    leaves_names_open =
+        leaves_names_open || waits ||
+        (kind != FileKind::data && is_isolated_name(survey.image_of(file).soname()));
+    if (waits && kind == FileKind::plugin) {
+      plugins.push_back(file);
     }
   }
+  std::vector<std::size_t> openers = files;
+  std::erase_if(openers, [&](std::size_t file) {
+    return !leaves_names_open || !survey.image_of(file).calls_dlopen();
+  });
   if (openers.empty()) {
     return {};
   }
-  const bool library_path_wins =
-      std::any_of(openers.begin(), openers.end(),
-                  [](const os::ElfImage* image) { return image->has_runpath(); });
-  std::vector<std::size_t> early;
-  for (const std::size_t file : open_to_others) {
-    const bool is_plugin = site.variant.files[file].kind == FileKind::plugin;
-    const bool is_coming = std::binary_search(files.begin(), files.end(), file);
-    for (const std::string& name : site.variant.files[file].all_names()) {
-      const auto names_it = [&](const os::ElfImage* image) { return image->mentions(name); };
-      if (os::Library::find_loaded(name)) {
-        if (is_plugin || std::any_of(openers.begin(), openers.end(), names_it)) {
-          report_if_taken(site, file, name);
-        }
-      } else if (os::loader_is_glibc && !is_coming && (library_path_wins || !is_plugin) &&
-                 os::is_on_library_path(name)) {
-        early.push_back(file);
-        break;
-      }
+  for (const auto& [name, file] : names_at_risk(site, survey, files, plugins, choices)) {
+    std::optional<os::Library> loaded = os::Library::find_loaded(name);
+    if (!loaded && is_isolated_name(survey.image_of(file).soname())) {
+      loaded = loaded_namesake(site, name);
+    }
+    if (loaded) {
+      warn_of_name(site, file, name, *loaded);
     }
   }
-  return early;
+  const bool has_runpath = std::any_of(openers.begin(), openers.end(), [&](std::size_t file) {
+    return survey.image_of(file).has_runpath();
+  });
+  std::erase_if(plugins, [&](std::size_t plugin) {
+    return !os::loader_is_glibc || !is_shadowed(site, survey, plugin, files, has_runpath);
+  });
+  return plugins;
 }
 
-void register_names(const Site& site, const Scope& scope) {
+std::optional<Hold> register_names(const Site& site, const Scope& scope, const Choices& choices,
+                                   const std::set<std::string>& taken) {
   os::Stub stub;
   for (const Member& member : scope) {
     // An isolated library must not take the place of others of its name.
-    if (!member.is_new || !member.file || is_isolated_name(member.image->soname())) {
+    if (!member.is_new || !member.file || is_isolated_name(member.image->soname()) ||
+        choices[*member.file].binding != Binding::ours) {
       continue;
     }
     for (std::string& name : site.variant.files[*member.file].all_names()) {
-      if (os::loader_is_glibc ? name != member.image->soname() : !os::is_on_library_path(name)) {
+      if (!taken.contains(name) &&
+          (os::loader_is_glibc ? name != member.image->soname() : !os::is_on_library_path(name))) {
         stub.imports.push_back(std::move(name));
       }
     }
   }
   if (stub.imports.empty()) {
-    return;
+    return std::nullopt;
   }
   // The loader finds each name along the stub's run path, sees a file that it has loaded, and keeps
-  // the name for it. A name that is taken only holds that library for this moment.
+  // the name for it.
   try {
-    with_stub_file(site, stub, [](const std::string& path) { os::Library::open(path); });
+    Hold hold;
+    hold.file = with_stub_file(
+        site, stub, [&](const std::string& path) { hold.library = os::Library::open(path); });
+    return hold;
   } catch (const Error& error) {
     site.settings.log.info(std::string("a bare dlopen may miss some libraries: ") + error.what());
+    return std::nullopt;
   }
 }
 

@@ -3,11 +3,9 @@
 #include <algorithm>
 #include <set>
 #include <unordered_map>
-#include <unordered_set>
 #include <utility>
 
 #include "base/text.hpp"
-#include "directory/directory.hpp"
 #include "format/closure.hpp"
 #include "format/elf_names.hpp"
 #include "format/symbol_versions.hpp"
@@ -89,16 +87,17 @@ class Lookups {
   std::unordered_map<std::string_view, Lookup> by_name_;
 };
 
-std::optional<std::string> symbol_hindrance(const os::ElfImage& rival, const Lookups& lookups) {
+std::optional<std::string> symbol_hindrance(const os::ElfImage& rival, const Lookups& lookups,
+                                            bool is_itself) {
   for (const os::ElfSymbol& symbol : rival.definitions()) {
     if (!lookups.has(symbol.name) || belongs_to_the_standard_library(symbol.name)) {
       continue;
     }
     const void* global = os::global_symbol(symbol.name);
-    if (symbol.unique) {
+    if (is_itself && symbol.unique) {
       return "they would share the C++ static " + printable(symbol.name);
     }
-    if (global != nullptr && rival.holds(global)) {
+    if (is_itself && global != nullptr && rival.holds(global)) {
       return "the loaded one is in the global scope, where its symbols always win";
     }
     if (global == nullptr && lookups.reaches(symbol)) {
@@ -108,55 +107,24 @@ std::optional<std::string> symbol_hindrance(const os::ElfImage& rival, const Loo
   return std::nullopt;
 }
 
-std::optional<std::string> importer_hindrance(const Scope& scope, const Choosing& choice,
-                                              const os::ElfImage& rival) {
-  for (const Member& importer : scope) {
-    if (!importer.is_new) {
-      continue;
-    }
-    const std::string name = printable(os::file_name(importer.image->path()));
-    const std::vector<std::string> lacking =
-        lacking_versions(importer.image->versions_needed(choice.import), rival.versions());
-    if (!lacking.empty()) {
-      return "glibc would look for the version " + printable(lacking.front()) + ", which " + name +
-             " needs, in the loaded one";
-    }
-    if (importer.image->calls_dlopen() && importer.image->mentions(choice.import)) {
-      return name + " may open it by name, and would get the loaded one";
-    }
-  }
-  return std::nullopt;
+/// What a rival brings to the end of the scope: itself first, then those of its imports that we
+/// lack.
+std::vector<const os::ElfImage*> brought_by(const os::Library& rival, const Scope& scope,
+                                            Survey& survey) {
+  std::vector<const os::ElfImage*> images = survey.tree_of(rival);
+  std::erase_if(images, [&](const os::ElfImage* image) {
+    return std::any_of(scope.begin(), scope.end(),
+                       [&](const Member& member) { return member.image == image; });
+  });
+  return images;
 }
 
-/// A plug-in that native code opens is no part of our group: it and its imports go by name.
-std::optional<std::string> plugin_hindrance(const Site& site, const Scope& scope, std::size_t file,
-                                            const os::ElfImage& rival) {
-  const auto opens = [](const Member& member) {
-    return member.file && member.image->calls_dlopen();
-  };
-  for (std::size_t plugin = 0; plugin < site.variant.files.size(); ++plugin) {
-    const std::string& name = site.variant.files[plugin].name;
-    const auto is_it = [&](const Member& member) { return member.file == plugin; };
-    if (site.variant.files[plugin].kind != FileKind::plugin ||
-        std::any_of(scope.begin(), scope.end(), is_it)) {
-      continue;
-    }
-    const bool has_namesake =
-        os::status(os::join(os::parent(rival.path()), name)).kind != os::Kind::missing;
-    if ((has_namesake || Closure(site.variant, {plugin}).contains(file)) &&
-        std::any_of(scope.begin(), scope.end(), opens)) {
-      return "a dlopen of the plug-in " + printable(name) + " could run the other's code";
-    }
-  }
-  return std::nullopt;
-}
-
-/// `file`, and all that it imports in the end.
-std::set<std::size_t> imported_from(std::size_t file, const Scope& scope) {
-  std::set<std::size_t> reached{file};
+/// `image`, and all that it imports in the end.
+std::set<const os::ElfImage*> imported_from(const os::ElfImage* image, const Scope& scope) {
+  std::set<const os::ElfImage*> reached{image};
   for (std::size_t before = 0; std::exchange(before, reached.size()) != reached.size();) {
     for (const Member& member : scope) {
-      if (member.file && reached.contains(*member.file)) {
+      if (reached.contains(member.image)) {
         reached.insert(member.imports.begin(), member.imports.end());
       }
     }
@@ -164,50 +132,79 @@ std::set<std::size_t> imported_from(std::size_t file, const Scope& scope) {
   return reached;
 }
 
-/// Whether it matters which library's definition is used, if two have one.
-bool has_identity(const os::ElfSymbol& symbol, const os::ElfImage& image) {
-  if (!symbol.is_mergeable()) {
-    return true;
+std::optional<std::string> importer_hindrance(const Scope& scope, const Member& ours,
+                                              const Choosing& choice, Survey& survey) {
+  for (const Member& importer : scope) {
+    if (!importer.is_new) {
+      continue;
+    }
+    const std::string name = printable(os::file_name(importer.image->path()));
+    const std::vector<std::string> lacking =
+        lacking_versions(importer.image->versions_needed(choice.import),
+                         survey.image_of(*choice.loaded_rival).versions());
+    if (!lacking.empty()) {
+      return "glibc would look for the version " + printable(lacking.front()) + ", which " + name +
+             " needs, in the loaded one";
+    }
+    if (survey.names_opened_by(*importer.image).contains(choice.import)) {
+      return name + " may open it by name, and would get the loaded one";
+    }
+    if (importer.listed.empty() && imported_from(importer.image, scope).contains(ours.image)) {
+      return "it would start after the system's " + name + ", which needs it";
+    }
   }
-  if (symbol.function || symbol.unique || belongs_to_the_standard_library(symbol.name)) {
-    return false;
+  return std::nullopt;
+}
+
+/// A plug-in that native code opens is no part of our group: it and its imports go by name. So does
+/// one that was packed as data.
+std::optional<std::string> plugin_hindrance(const Site& site, const Scope& scope, std::size_t file,
+                                            const Choosing& choice, Survey& survey) {
+  const auto opens = [](const Member& member) {
+    return member.file && member.image->calls_dlopen();
+  };
+  const std::string folder = os::parent(choice.loaded_rival->path());
+  for (std::size_t other = 0; other < site.variant.files.size(); ++other) {
+    const File& plugin = site.variant.files[other];
+    bool meets_rival = false;
+    if (plugin.kind == FileKind::data && contains(plugin.name, ".so")) {
+      const std::vector<std::string_view> imports = survey.image_of(other).imports();
+      meets_rival = std::count(imports.begin(), imports.end(), choice.import) > 0;
+    } else if (plugin.kind == FileKind::plugin &&
+               std::none_of(scope.begin(), scope.end(),
+                            [&](const Member& member) { return member.file == other; })) {
+      meets_rival = os::status(os::join(folder, plugin.name)).kind != os::Kind::missing ||
+                    Closure(site.variant, {other}).contains(file);
+    }
+    if (meets_rival && std::any_of(scope.begin(), scope.end(), opens)) {
+      return "a dlopen of the plug-in " + printable(plugin.name) + " could run the other's code";
+    }
   }
-  // libstdc++ compares types by name, and libc++ by address.
-  const std::vector<std::string_view> imports = image.imports();
-  return !symbol.name.starts_with("_ZT") ||
-         std::any_of(imports.begin(), imports.end(),
-                     [](std::string_view name) { return name.starts_with("libc++"); });
+  return std::nullopt;
 }
 
 }  // namespace
 
 Scope in_start_up_order(Scope scope, const Choices& choices) {
-  std::map<std::size_t, std::set<std::size_t>> imports;
-  const auto reaches = [&](std::size_t from, std::size_t to) {
-    if (imports[from].empty()) {
-      imports[from] = imported_from(from, scope);
+  std::map<const os::ElfImage*, std::set<const os::ElfImage*>> imports;
+  const auto reaches = [&](const Member& from, const Member& to) {
+    if (imports[from.image].empty()) {
+      imports[from.image] = imported_from(from.image, scope);
     }
-    return imports[from].contains(to);
+    return imports[from.image].contains(to.image);
   };
-  const auto move_behind_importers = [&](std::size_t file) {
-    const auto own = std::find_if(scope.begin() + 1, scope.end(), [&](const Member& member) {
-      return member.file == file && member.is_new;
-    });
-    const auto last = std::find_if(scope.rbegin(), scope.rend(), [&](const Member& member) {
-      return member.is_new && member.file && reaches(*member.file, file) &&
-             !reaches(file, *member.file);
-    });
-    const bool moves = own < last.base();
-    if (moves) {
-      std::rotate(own, own + 1, last.base());
-    }
-    return moves;
-  };
-  for (bool moved = true; std::exchange(moved, false);) {
-    for (std::size_t file = choices.size(); file-- > 0;) {
-      if (choices[file].binding == Binding::ours_beside_rival && move_behind_importers(file)) {
-        moved = true;
-      }
+  for (auto own = scope.begin() + 1; own < scope.end();) {
+    const auto is_importer = [&](const Member& member) {
+      return member.is_new && reaches(member, *own) && !reaches(*own, member);
+    };
+    const auto last = own->is_new && is_beside(*own, choices)
+                          ? std::find_if(scope.rbegin(), scope.rend(), is_importer).base()
+                          : own;
+    if (own < last) {
+      std::rotate(own, own + 1, last);
+      own = scope.begin() + 1;  // it may have passed one that it imports
+    } else {
+      ++own;
     }
   }
   return scope;
@@ -226,10 +223,14 @@ std::optional<Hindrance> hindrance_in(const Site& site, Survey& survey, const Sc
       continue;
     }
     const Choosing& choice = choices[*member.file];
-    const os::ElfImage& rival = survey.image_of(*choice.loaded_rival);
-    std::optional<std::string> why = symbol_hindrance(rival, lookups);
-    why = why ? why : importer_hindrance(scope, choice, rival);
-    why = why ? why : plugin_hindrance(site, scope, *member.file, rival);
+    std::optional<std::string> why;
+    for (const os::ElfImage* image : brought_by(*choice.loaded_rival, scope, survey)) {
+      why =
+          why ? why
+              : symbol_hindrance(*image, lookups, image == &survey.image_of(*choice.loaded_rival));
+    }
+    why = why ? why : importer_hindrance(scope, member, choice, survey);
+    why = why ? why : plugin_hindrance(site, scope, *member.file, choice, survey);
     if (why) {
       return Hindrance{*member.file, *why};
     }
@@ -241,52 +242,24 @@ std::optional<Hindrance> hindrance_in(const Site& site, Survey& survey, const Sc
   return std::nullopt;
 }
 
-std::vector<std::size_t> overridden_among(Survey& survey, const std::vector<std::size_t>& files,
-                                          const Choices& choices) {
-  std::vector<std::size_t> shared;
-  std::set<std::string> rivals;
-  std::set<std::string> folders;
-  for (const std::size_t file : files) {
-    if (choices[file].binding == Binding::shared) {
-      const std::string path = choices[file].loaded_rival->path();
-      rivals.insert(path);
-      folders.insert(os::parent(path));
-      if (!choices[file].settled) {
-        shared.push_back(file);
+std::vector<std::string> symbols_only_rivals_have(Survey& survey, const Scope& scope,
+                                                  const Choices& choices) {
+  std::set<std::string_view> names;
+  for (const Member& member : scope) {
+    for (const os::ElfImage* image :
+         is_beside(member, choices) ? brought_by(*choices[*member.file].loaded_rival, scope, survey)
+                                    : std::vector<const os::ElfImage*>()) {
+      for (const os::ElfSymbol& symbol : image->definitions()) {
+        names.insert(symbol.name);
       }
     }
   }
-  if (shared.empty()) {
-    return shared;
-  }
-  // What is defined by the libraries that the two bundles do not have in common.
-  std::unordered_set<std::string> unshared;
-  const auto add = [&](const os::ElfImage& image) {
-    for (const os::ElfSymbol& symbol : image.definitions()) {
-      if (has_identity(symbol, image)) {
-        unshared.emplace(symbol.name);
-      }
-    }
-  };
-  for (const std::size_t file : files) {
-    if (choices[file].uses_ours()) {
-      add(survey.image_of(file));
+  for (auto member = scope.begin(); member != scope.end() && !names.empty(); ++member) {
+    for (const os::ElfSymbol& symbol : member->image->definitions()) {
+      names.erase(symbol.name);
     }
   }
-  os::ElfImage::for_each_loaded([&](const os::ElfImage& image) {
-    const std::string folder = os::parent(image.path());
-    if (folders.contains(folder) && is_bundle_directory(folder) && !rivals.contains(image.path())) {
-      add(image);
-    }
-  });
-  std::erase_if(shared, [&](std::size_t file) {
-    const std::vector<os::ElfSymbol> used = survey.image_of(file).references();
-    return std::none_of(used.begin(), used.end(), [&](const os::ElfSymbol& symbol) {
-      return unshared.contains(std::string(symbol.name)) &&
-             os::global_symbol(symbol.name) == nullptr;
-    });
-  });
-  return shared;
+  return {names.begin(), names.end()};
 }
 
 }  // namespace nb

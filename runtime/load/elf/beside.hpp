@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "load/elf/survey.hpp"
@@ -20,8 +21,8 @@ Scope in_start_up_order(Scope scope, const Choices& choices);
 std::optional<Hindrance> hindrance_in(const Site& site, Survey& survey, const Scope& scope,
                                       const Choices& choices);
 
-/// See Linker::overridden.
-std::vector<std::size_t> overridden_among(Survey& survey, const std::vector<std::size_t>& files,
-                                          const Choices& choices);
+/// What a lookup through a stub for `scope` would find only in the rivals at its end.
+std::vector<std::string> symbols_only_rivals_have(Survey& survey, const Scope& scope,
+                                                  const Choices& choices);
 
 }  // namespace nb

@@ -72,13 +72,14 @@ using Contests = std::map<std::string_view, Contest>;
 
 void find_winners(Contests& contests) {
   os::ElfImage::for_each_loaded([&](const os::ElfImage& image) {
-    if (is_language_runtime(image)) {
-      return;
-    }
+    const bool is_runtime = is_language_runtime(image);
     for (const os::ElfSymbol& symbol : image.definitions()) {
       const auto found = contests.find(symbol.name);
-      if (found != contests.end() && !found->second.winner &&
-          (symbol.thread_local_data || image.holds(found->second.address))) {
+      if (found != contests.end() && is_runtime && image.soname().starts_with("libc.so")) {
+        contests.erase(
+            found);  // a program holds copies of libc's variables, and wins as libc would
+      } else if (!is_runtime && found != contests.end() && !found->second.winner &&
+                 (symbol.thread_local_data || image.holds(found->second.address))) {
         found->second.winner = image.path();
         found->second.version = symbol.version;
       }

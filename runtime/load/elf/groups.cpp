@@ -11,6 +11,7 @@
 #include "load/elf/beside.hpp"
 #include "load/elf/global_scope.hpp"
 #include "load/elf/listing.hpp"
+#include "load/elf/sharing.hpp"
 #include "load/elf/stub_file.hpp"
 #include "load/elf/survey.hpp"
 #include "load/linker.hpp"
@@ -22,6 +23,22 @@ namespace {
 int idle_jni_hook(void* /*vm*/, void* /*reserved*/) { return 0x10006; }
 
 bool is_new_and_bundled(const Member& member) { return member.is_new && member.file; }
+
+struct LoadedNames {
+  explicit LoadedNames(const std::string& directory) {
+    os::ElfImage::for_each_loaded([&](const os::ElfImage& image) {
+      if (os::parent(image.path()) == directory) {
+        own_paths.insert(image.path());
+      } else if (!is_isolated_name(image.soname())) {
+        of_others.emplace(image.soname());
+        of_others.emplace(os::file_name(image.path()));
+      }
+    });
+  }
+
+  std::set<std::string> own_paths;
+  std::set<std::string> of_others;
+};
 
 class GroupLinker final : public Linker {
  public:
@@ -37,9 +54,8 @@ class GroupLinker final : public Linker {
     return needs;
   }
 
-  std::vector<std::size_t> overridden(const std::vector<std::size_t>& files,
-                                      const Choices& choices) override {
-    return overridden_among(survey_, files, choices);
+  void object_to_sharing(const std::vector<std::size_t>& files, Choices& choices) override {
+    nb::object_to_sharing(site(), survey_, files, choices);
   }
 
   std::optional<Hindrance> hindrance(std::size_t root, const Choices& choices) override {
@@ -75,7 +91,8 @@ class GroupLinker final : public Linker {
       holds.push_back(open_alone(root, closure));
     } else {
       try {
-        open_group(arrange(scope, closure, choices, holds), closure, holds);
+        open_group(arrange(scope, closure, choices, holds), closure,
+                   has_rivals_beside(closure, choices), holds);
       } catch (const Error& error) {
         if (error.code() != NB_NO_ROOT || site().variant.needs_groups ||
             has_rivals_beside(closure, choices)) {
@@ -85,22 +102,50 @@ class GroupLinker final : public Linker {
         open_system_libraries(scope, holds);
         Linker::open(root, choices, jni_loader, holds);
       }
-      check_all_arrived(scope, choices);
     }
-    register_names(site(), scope);
+    const LoadedNames loaded(site().directory);
+    check_all_arrived(scope, choices, loaded);
+    if (std::optional<Hold> names = register_names(site(), scope, choices, loaded.of_others)) {
+      holds.push_back(std::move(*names));
+    }
+  }
+
+  /// When a stub goes, glibc has its members search the scope of whichever was first opened by
+  /// itself. One that never was gets only its direct imports, for its symbols and its handle alike.
+  void release(std::size_t root, std::vector<Hold>& holds) override {
+    const std::optional<os::Library> own = os::Library::find_loaded(site().path_of(root));
+    std::vector<std::optional<os::Library>> members;
+    const Closure closure(site().variant, {root});
+    for (auto file = closure.files().begin(); !holds.empty() && file != closure.files().end();
+         ++file) {
+      members.push_back(os::Library::find_loaded(site().path_of(*file)));
+    }
+    // A root that stays keeps all its members, and its dlopen needs the stub's run path.
+    if (own && !holds.empty() && needs_run_path(closure) && survey_.image_of(*own).stays_loaded()) {
+      for (Hold& hold : holds) {
+        if (hold.library) {
+          hold.library->never_unload();
+        }
+      }
+    }
+    Linker::release(root, holds);
   }
 
   std::optional<Hold> front(std::size_t file, const Choices& choices,
                             const std::vector<std::string>& hidden,
                             const std::function<void(const std::string&)>& use) override {
-    os::Stub stub = stub_for(survey_.scope_of(file, choices));
-    stub.functions = hidden;
+    const Scope scope = survey_.scope_of(file, choices);
+    os::Stub stub = stub_for(scope);
+    stub.functions = symbols_only_rivals_have(survey_, scope, choices);
+    const std::size_t absent = stub.functions.size();
+    stub.functions.insert(stub.functions.end(), hidden.begin(), hidden.end());
     Hold hold;
     hold.file = with_stub_file(site(), stub, [&](const std::string& path) {
       hold.library = os::Library::open(path);
       hold.library->stand_for(site().path_of(file));
-      for (const std::string& function : hidden) {
-        os::point_at(*hold.library, function, reinterpret_cast<void*>(idle_jni_hook));
+      for (std::size_t index = 0; index < stub.functions.size(); ++index) {
+        os::point_at(*hold.library, stub.functions[index],
+                     index < absent ? nullptr : reinterpret_cast<void*>(idle_jni_hook));
       }
       if (use) {
         use(path);
@@ -121,11 +166,20 @@ class GroupLinker final : public Linker {
       os::Stub stub;
       stub.executable_stack = true;
       // If the system refuses, it refuses the real library next, whose name says more.
-      os::Handle file = with_stub_file(site(), stub, jni_loader);
+      os::Handle file =
+          with_stub_file(site(), stub, [&](const std::string& path) { jni_loader("", path); });
       if (file.valid()) {
         holds.push_back({std::move(file), std::nullopt});
       }
     }
+  }
+
+  bool needs_run_path(const Closure& closure) {
+    const std::vector<File>& files = site().variant.files;
+    return std::any_of(files.begin(), files.end(),
+                       [](const File& file) { return file.kind == FileKind::plugin; }) &&
+           std::any_of(closure.files().begin(), closure.files().end(),
+                       [&](std::size_t file) { return survey_.image_of(file).calls_dlopen(); });
   }
 
   /// A lone library is its own group, unless it may look for siblings along the stub's run path.
@@ -149,7 +203,7 @@ class GroupLinker final : public Linker {
       return member.file
                  ? !member.imported_by_system && (choices[*member.file].binding == Binding::ours ||
                                                   choices[*member.file].binding == Binding::shared)
-                 : !contains(member.listed, "/");
+                 : !member.listed.empty() && !contains(member.listed, "/");
     };
     if (shortcut.order.empty() || !os::loader_is_glibc || !is_bundle_directory(site().directory) ||
         !std::all_of(scope.begin(), scope.end(), is_as_packed)) {
@@ -163,10 +217,11 @@ class GroupLinker final : public Linker {
     return in_quick_order(scope, shortcut, variant.files.size());
   }
 
-  void open_group(const Scope& scope, const Closure& closure, std::vector<Hold>& holds) const {
+  void open_group(const Scope& scope, const Closure& closure, bool beside_rivals,
+                  std::vector<Hold>& holds) const {
     for (const Member& member : scope) {
       if (member.is_new) {
-        site().settings.log.debug("loading " + printable(member.listed) + " in the group");
+        site().settings.log.debug("loading " + printable(member.image->path()) + " in the group");
       }
     }
     os::Stub stub = stub_for(scope);
@@ -177,7 +232,7 @@ class GroupLinker final : public Linker {
     const auto open_stub = [&] {
       hold.file = with_stub_file(site(), stub, [&](const std::string& path) {
         try {
-          hold.library = os::Library::open(path);
+          hold.library = beside_rivals ? open_beside_rivals(path) : os::Library::open(path);
         } catch (const os::LoaderError& error) {
           throw blame(scope, closure, error.what());
         }
@@ -196,12 +251,24 @@ class GroupLinker final : public Linker {
       });
     }
     holds.push_back(std::move(hold));
+    // Before any member is opened by itself, so that the root's scope is the one that they keep.
+    holds.push_back({{}, os::Library::find_loaded(stub.imports.front())});
+  }
+
+  /// Only the stub's scope puts ours first, and a call that is bound later might search another.
+  static os::Library open_beside_rivals(const std::string& path) {
+    try {
+      return os::Library::open_bound(path);
+    } catch (const os::LoaderError&) {  // a function that nothing defines, and that is never called
+      os::Library::open(path).never_unload();
+      return os::Library::open(path);
+    }
   }
 
   /// The error for the member that the loader's complaint names first.
   static Error blame(const Scope& scope, const Closure& closure, const std::string& complaint) {
     const auto place = [&](const Member& member) {
-      const std::string name(os::file_name(member.listed));
+      const std::string name(os::file_name(member.file ? member.listed : member.image->path()));
       const std::size_t named =
           std::min({complaint.find('/' + name + ':'), complaint.find('/' + name + ')'),
                     complaint.find(' ' + name + ':')});
@@ -210,36 +277,41 @@ class GroupLinker final : public Linker {
     const Member& member =
         *std::min_element(scope.begin(), scope.end(),
                           [&](const auto& a, const auto& b) { return place(a) < place(b); });
-    const std::string name(os::file_name(member.listed));
+    const std::string path = member.file ? member.listed : member.image->path();
+    const std::string name(os::file_name(path));
     const std::string chain =
         member.file && closure.contains(*member.file)
             ? closure.chain_to(*member.file)
             : closure.chain_to(*scope.front().file) + " -> " + printable(name);
-    return explain_refusal(name, member.file ? member.listed : member.image->path(), chain,
-                           complaint);
+    return explain_refusal(name, path, chain, complaint);
   }
 
   static void open_system_libraries(const Scope& scope, std::vector<Hold>& holds) {
     for (auto member = scope.rbegin(); member != scope.rend(); ++member) {
-      if (member->is_new && !member->file) {
+      if (member->is_new && !member->file && !member->listed.empty()) {
         holds.push_back({{}, os::Library::open(member->listed)});
       }
     }
   }
 
   /// Even an absolute path can be redirected, by LD_AUDIT. On musl, LD_LIBRARY_PATH comes first.
-  void check_all_arrived(const Scope& scope, const Choices& choices) const {
-    std::set<std::string> loaded;
-    os::ElfImage::for_each_loaded([&](const os::ElfImage& image) { loaded.insert(image.path()); });
+  /// And another copy of the runtime may have raced us to a name.
+  void check_all_arrived(const Scope& scope, const Choices& choices,
+                         const LoadedNames& loaded) const {
     for (const Member& member : scope) {
-      if (is_new_and_bundled(member) && !loaded.contains(member.listed)) {
-        std::optional<os::Library> library = os::Library::find_loaded(member.listed);
-        if (!library && !choices[*member.file].import.empty()) {
-          library = os::Library::find_loaded(choices[*member.file].import);
-        }
-        if (library) {
-          check_not_redirected(site(), *member.file, *library);
-        }
+      if (!is_new_and_bundled(member)) {
+        continue;
+      }
+      const Choosing& choice = choices[*member.file];
+      std::optional<os::Library> library;
+      if (choice.binding == Binding::ours && !choice.import.empty() &&
+          (choice.import != member.image->soname() || loaded.of_others.contains(choice.import))) {
+        library = os::Library::find_loaded(choice.import);
+      } else if (!loaded.own_paths.contains(member.listed)) {
+        library = os::Library::find_loaded(member.listed);
+      }
+      if (library) {
+        check_not_redirected(site(), *member.file, *library);
       }
     }
   }

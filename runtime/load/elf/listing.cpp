@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
+
 namespace nb {
 
 os::Stub stub_for(const Scope& scope) {
@@ -19,6 +21,14 @@ os::Stub stub_for(const Scope& scope) {
   }
   // An importer's own search could go anywhere. Ours comes first, and the loader remembers it.
   stub.imports.insert(stub.imports.end(), names.begin(), names.end());
+  std::erase(stub.imports, "");
+  // The members would inherit the root's DT_RPATH. What leads out of the directory is not ours.
+  const os::ElfImage& root = *scope.front().image;
+  for (const std::string& folder : split(root.has_runpath() ? "" : root.run_path(), ':')) {
+    if (folder.starts_with("$ORIGIN/") && !contains(folder, "..")) {
+      stub.run_path += ':' + folder;
+    }
+  }
   return stub;
 }
 

@@ -55,7 +55,12 @@ os::Handle with_stub_file(const Site& site, os::Stub stub,
   };
   // A colon would split the run path. A process with raised rights may refuse $ORIGIN.
   const bool can_be_named = !contains(site.directory, ":");
-  stub.run_path = can_be_named ? site.directory : "$ORIGIN";
+  constexpr std::string_view origin = "$ORIGIN";
+  std::vector<std::string> folders = split(std::string(origin) + stub.run_path, ':');
+  for (std::string& folder : folders) {
+    folder.replace(0, origin.size(), can_be_named ? site.directory : origin);
+  }
+  stub.run_path = joined(folders, ":");
   if ((!can_be_named || is_private_directory_name(os::file_name(site.directory))) &&
       use_in(site.directory)) {
     return {};

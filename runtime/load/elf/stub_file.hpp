@@ -9,7 +9,8 @@
 
 namespace nb {
 
-/// Gives `stub` the bundle's directory as its run path, and puts it where `use` can load it. The
+/// Puts the bundle's directory before `stub`'s run path and in place of each $ORIGIN there, and
+/// puts it where `use` can load it. The
 /// file is gone afterwards, unless it lies in memory, behind the handle that is returned. Throws
 /// NB_NO_ROOT if there is no place for it.
 os::Handle with_stub_file(const Site& site, os::Stub stub,

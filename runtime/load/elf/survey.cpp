@@ -1,7 +1,6 @@
 #include "load/elf/survey.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "format/closure.hpp"
 
@@ -36,11 +35,13 @@ class Survey::Walk {
       const auto known = survey_.files_by_name_.find(name);
       // What is loaded already has its imports, and cannot bring in more of our libraries.
       if (known == survey_.files_by_name_.end() || !(is_new || closure_.contains(known->second))) {
-        add_system(std::string(name));
+        if (const os::ElfImage* image = add_system(std::string(name), is_bundled)) {
+          scope_[importer].imports.push_back(image);
+        }
         continue;
       }
-      scope_[importer].imports.push_back(known->second);
       Member& member = scope_[add_file(known->second)];
+      scope_[importer].imports.push_back(member.image);
       std::vector<std::string>& names = member.imported_as;
       if (is_new && std::find(names.begin(), names.end(), name) == names.end()) {
         names.emplace_back(name);
@@ -54,7 +55,7 @@ class Survey::Walk {
       add_file(need.file);
     }
     for (const SystemNeed& need : file.system) {
-      add_system(need.name);
+      add_system(need.name, true);
     }
   }
 
@@ -72,11 +73,18 @@ class Survey::Walk {
     return *places_[file];
   }
 
-  void add_system(const std::string& name) {
+  const os::ElfImage* add_system(const std::string& name, bool for_bundled) {
     const std::optional<Member>& member = survey_.system_member(name);
-    if (member && system_.insert(member->image).second) {
-      scope_.push_back(*member);
+    if (!member) {
+      return nullptr;
     }
+    if (system_.insert(member->image).second) {
+      scope_.push_back(*member);
+      if (for_bundled && member->listed.empty()) {  // our library lacks the run path that finds it
+        scope_.back().listed = member->image->path();
+      }
+    }
+    return member->image;
   }
 
   Survey& survey_;
@@ -124,6 +132,27 @@ const os::ElfImage& Survey::image_of(const os::Library& library) {
   return known->second;
 }
 
+std::vector<const os::ElfImage*> Survey::tree_of(const os::Library& library) {
+  std::vector<const os::ElfImage*> tree{&image_of(library)};
+  for (std::size_t next = 0; next < tree.size(); ++next) {
+    for (const std::string_view name : tree[next]->imports()) {
+      const std::optional<Member>& member = system_member(std::string(name));
+      if (member && !member->is_new && std::count(tree.begin(), tree.end(), member->image) == 0) {
+        tree.push_back(member->image);
+      }
+    }
+  }
+  return tree;
+}
+
+const std::set<std::string_view>& Survey::names_opened_by(const os::ElfImage& image) {
+  const auto [known, is_new] = opened_.try_emplace(&image);
+  if (is_new && image.calls_dlopen()) {
+    known->second = image.library_names();
+  }
+  return known->second;
+}
+
 const std::optional<Member>& Survey::system_member(const std::string& name) {
   const auto [known, is_new] = system_.try_emplace(name);
   if (!is_new) {
@@ -138,7 +167,9 @@ const std::optional<Member>& Survey::system_member(const std::string& name) {
     member.image =
         &awaited_.emplace(place->path, os::ElfImage::of_file(place->path).value_or(os::ElfImage()))
              .first->second;
-    member.listed = place->found_by_name ? name : place->path;
+    if (place->way != os::Place::Way::by_importer) {
+      member.listed = place->way == os::Place::Way::by_name ? name : place->path;
+    }
     member.is_new = true;
   }
   return known->second;

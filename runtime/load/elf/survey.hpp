@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -17,15 +18,16 @@ namespace nb {
 struct Member {
   const os::ElfImage* image = nullptr;
   std::optional<std::size_t> file;  ///< Nothing for the system's.
-  /// How a stub names it: a path, or a name that the loader resolves rightly.
+  /// How a stub names it: a path, or a name that the loader resolves rightly. Empty for a system
+  /// library that its importer must find.
   std::string listed;
   /// It is not loaded yet, so its symbols will be bound in this scope.
   bool is_new = false;
   /// The names by which new members import it.
   std::vector<std::string> imported_as;
   bool imported_by_system = false;
-  /// The bundled files that it imports itself.
-  std::vector<std::size_t> imports;
+  /// The members that it imports itself.
+  std::vector<const os::ElfImage*> imports;
 };
 
 using Scope = std::vector<Member>;
@@ -42,6 +44,10 @@ class Survey {
   /// Empty if the file is no library, which the loader will say better than we could.
   const os::ElfImage& image_of(std::size_t file);
   const os::ElfImage& image_of(const os::Library& library);
+  /// A loaded library, with all that it imports in the end.
+  std::vector<const os::ElfImage*> tree_of(const os::Library& library);
+  /// What a library's dlopen may ask for, as far as its strings tell. Empty if it never calls that.
+  const std::set<std::string_view>& names_opened_by(const os::ElfImage& image);
 
  private:
   class Walk;
@@ -54,6 +60,7 @@ class Survey {
   std::map<void*, os::ElfImage> loaded_;
   std::map<std::string, os::ElfImage> awaited_;
   std::map<std::string, std::optional<Member>> system_;
+  std::map<const os::ElfImage*, std::set<std::string_view>> opened_;
   std::vector<os::Library> held_;
 };
 

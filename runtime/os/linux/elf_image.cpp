@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <array>
+#include <climits>
 #include <cstring>
 #include <exception>
 
@@ -222,6 +222,20 @@ bool ElfImage::wants_executable_stack() const {
   return !segments_.empty() && (machine == EM_X86_64 || machine == EM_386);
 }
 
+bool ElfImage::wants_static_tls() const {
+  return (tag(DT_FLAGS).value_or(0) & DF_STATIC_TLS) != 0 &&
+         std::any_of(segments_.begin(), segments_.end(),
+                     [](const ElfW(Phdr) & segment) { return segment.p_type == PT_TLS; });
+}
+
+bool ElfImage::stays_loaded() const {
+  const std::vector<ElfSymbol> used = references();
+  return (tag(DT_FLAGS_1).value_or(0) & DF_1_NODELETE) != 0 ||
+         std::any_of(used.begin(), used.end(), [](const ElfSymbol& symbol) {
+           return symbol.unique && global_symbol(symbol.name) == nullptr;
+         });
+}
+
 std::vector<ElfImage::Version> ElfImage::all_versions() const {
   std::vector<Version> versions;
   const auto follow = [](ElfW(Addr) from, ElfW(Word) step) { return step == 0 ? 0 : from + step; };
@@ -386,19 +400,25 @@ bool ElfImage::calls_dlopen() const {
                      [](const ElfSymbol& symbol) { return symbol.name == "dlopen"; });
 }
 
-bool ElfImage::mentions(std::string_view text) const {
-  const std::string ending = std::string(text) + '\0';
+std::set<std::string_view> ElfImage::library_names() const {
+  std::set<std::string_view> names;
+  constexpr std::string_view separators("/\0", 2);
   for (const ElfW(Phdr) & segment : segments_) {
     const auto bytes = segment.p_type == PT_LOAD ? bytes_at(segment.p_vaddr) : bytes_at(-1);
     const std::string_view content(reinterpret_cast<const char*>(bytes.data()), bytes.size());
-    for (auto at = content.find(ending); at != std::string_view::npos;
-         at = content.find(ending, at + 1)) {
-      if (&content[at] < strings_.data() || &content[at] >= strings_.data() + strings_.size()) {
-        return true;
+    for (auto at = content.find(".so"); at != std::string_view::npos;
+         at = content.find(".so", at + 1)) {
+      const std::size_t start = content.find_last_of(separators, at) + 1;
+      const std::string_view text = content.substr(start, content.find('\0', at) - start);
+      if (text.size() <= NAME_MAX &&
+          (&content[at] < strings_.data() || &content[at] >= strings_.data() + strings_.size())) {
+        names.insert(text);
+        // What comes before a string need not end in a NUL.
+        names.insert(text.substr(std::min(text.find("lib"), text.size())));
       }
     }
   }
-  return false;
+  return names;
 }
 
 }  // namespace nb::os

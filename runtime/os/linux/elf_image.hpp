@@ -8,6 +8,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -65,6 +66,9 @@ class ElfImage {
   /// A DT_RUNPATH comes after LD_LIBRARY_PATH, and hides the DT_RPATH of whatever loaded it.
   [[nodiscard]] bool has_runpath() const { return tag(DT_RUNPATH).has_value(); }
   [[nodiscard]] bool wants_executable_stack() const;
+  [[nodiscard]] bool wants_static_tls() const;
+  /// Whether glibc is likely to keep it for good: it says so, or has C++ statics of its own.
+  [[nodiscard]] bool stays_loaded() const;
   /// The symbol versions that it defines, and those that it needs from one import.
   [[nodiscard]] std::vector<std::string> versions() const;
   [[nodiscard]] std::vector<std::string> versions_needed(std::string_view import) const;
@@ -77,8 +81,8 @@ class ElfImage {
   /// What the loader looks up for it, which includes its own symbols that can be overridden.
   [[nodiscard]] std::vector<ElfSymbol> references() const;
   [[nodiscard]] bool calls_dlopen() const;
-  /// Whether `text` ends a string in its constants, as a name that it passes to dlopen would.
-  [[nodiscard]] bool mentions(std::string_view text) const;
+  /// The file names with ".so" in them that it has among its constants, as it would for dlopen.
+  [[nodiscard]] std::set<std::string_view> library_names() const;
 
  private:
   struct Version {

@@ -90,75 +90,104 @@ std::optional<Place> look_in_loader_cache(const std::string& name) {
     std::memcpy(&entry, &cache[at], sizeof entry);
     if (entry.cpu == 0 && std::max(entry.name, entry.path) < cache.size() &&
         name == &cache[entry.name] && ElfImage::of_file(&cache[entry.path])) {
-      return Place{&cache[entry.path], true};
+      return Place{&cache[entry.path], Place::Way::by_name, {}};
     }
   }
   return std::nullopt;
 }
 
-std::optional<Place> look_in(const Folders& folders, const std::string& name, bool by_name) {
+std::optional<Place> look_in(const Folders& folders, const std::string& name) {
   for (const std::string& folder : folders) {
-    if (ElfImage::of_file(join(folder, name))) {
-      return Place{join(real_path(folder), name), by_name};
+    if (!folder.empty() && ElfImage::of_file(join(folder, name))) {
+      return Place{join(real_path(folder), name), Place::Way::by_name, {}};
     }
   }
   return std::nullopt;
 }
 
-std::optional<Place> locate_for(const ElfImage& importer, const std::string& import) {
-  Folders own;
-  for (std::string& folder : split(importer.run_path(), ':')) {
+/// Without those that have $LIB or $PLATFORM, which only the loader knows.
+Folders run_path_folders(const ElfImage& image) {
+  Folders folders = split(image.run_path(), ':');
+  for (std::string& folder : folders) {
     for (const std::string_view origin : {"$ORIGIN", "${ORIGIN}"}) {
       if (folder.starts_with(origin)) {
-        folder.replace(0, origin.size(), parent(importer.path()));
+        folder.replace(0, origin.size(), parent(image.path()));
       }
     }
-    if (contains(folder, "$")) {
-      return std::nullopt;  // only the loader knows $LIB and $PLATFORM
-    }
-    if (!folder.empty()) {
-      own.push_back(folder);
-    }
   }
+  std::erase_if(folders,
+                [](const std::string& folder) { return folder.empty() || contains(folder, "$"); });
+  return folders;
+}
+
+std::optional<Place> locate_along(const Folders& before, const Folders& after,
+                                  const std::string& import) {
   if (contains(import, "/")) {
     return std::nullopt;
   }
   SearchPath path = search_path();
-  path.chosen.insert(
-      loader_is_glibc && !importer.has_runpath() ? path.chosen.begin() : path.chosen.end(),
-      own.begin(), own.end());
-  std::optional<Place> place = look_in(path.chosen, import, false);
+  path.chosen.insert(path.chosen.begin(), before.begin(), before.end());
+  path.chosen.insert(path.chosen.end(), after.begin(), after.end());
+  std::optional<Place> place = look_in(path.chosen, import);
   place = place ? place : look_in_loader_cache(import);
-  return place ? place : look_in(path.system, import, true);
+  return place ? place : look_in(path.system, import);
+}
+
+std::optional<Place> locate_for(const ElfImage& importer, const Folders& inherited,
+                                const std::string& import) {
+  const Folders own = run_path_folders(importer);
+  const bool passes_own_on = !importer.has_runpath() || !loader_is_glibc;
+  Folders passed_on = passes_own_on ? own : Folders();
+  passed_on.insert(passed_on.end(), inherited.begin(), inherited.end());
+  std::optional<Place> place = passes_own_on && loader_is_glibc
+                                   ? locate_along(passed_on, {}, import)
+                                   : locate_along({}, passes_own_on ? passed_on : own, import);
+  if (place && !(importer.run_path().empty() && inherited.empty())) {
+    place->way = Place::Way::by_importer;
+    place->inherited = std::move(passed_on);
+  }
+  return place;
 }
 
 }  // namespace
 
-std::optional<Place> locate(const std::string& import) { return locate_for({}, import); }
-
-bool is_on_library_path(const std::string& name) {
-  return look_in(search_path().chosen, name, false).has_value();
+std::optional<Place> locate(const std::string& import) {
+  std::optional<Place> place = locate_along({}, {}, import);
+  // A stub does not search the program's DT_RUNPATH, as a dlopen from the program does.
+  if (place && is_on_library_path(import) &&
+      !look_in(split(environment("LD_LIBRARY_PATH").value_or(""), ':'), import)) {
+    place->way = Place::Way::by_path;
+  }
+  return place;
 }
 
-std::optional<Preview> preview(const std::string& path) {
-  const std::optional<ElfImage> image = ElfImage::of_file(path);
+bool is_on_library_path(const std::string& name) {
+  return look_in(search_path().chosen, name).has_value();
+}
+
+std::optional<Preview> preview(const Place& place) {
+  const std::optional<ElfImage> image = ElfImage::of_file(place.path);
   if (!image) {
     return std::nullopt;
   }
   Preview seen{image->versions(), {}};
   for (const std::string_view import : image->imports()) {
     const std::string name(import);
-    seen.imports.push_back({name, image->versions_needed(name),
-                            Library::find_loaded(name) ? std::nullopt : locate_for(*image, name)});
+    seen.imports.push_back(
+        {name, image->versions_needed(name),
+         Library::find_loaded(name) ? std::nullopt : locate_for(*image, place.inherited, name)});
   }
   return seen;
 }
 
-bool lack_a_symbol(const std::vector<std::string>& paths) {
+bool may_not_load(const std::vector<std::string>& paths) {
   std::vector<ElfImage> images;
   std::set<std::string_view> lacking;
   for (const std::string& path : paths) {
     images.push_back(ElfImage::of_file(path).value_or(ElfImage()));
+    if (images.back().wants_static_tls() && !Library::find_loaded(path)) {
+      return true;
+    }
     for (const ElfSymbol& symbol : images.back().references()) {
       if (!symbol.defined && !symbol.weak && !symbol.lazy) {
         lacking.insert(symbol.name);

@@ -23,7 +23,7 @@ struct Stub {
   [[nodiscard]] std::string bytes() const;
 };
 
-/// Makes one of a loaded stub's functions lead to `target`.
+/// Makes one of a loaded stub's functions lead to `target`, which may be null.
 void point_at(const Library& stub, const std::string& function, void* target);
 
 /// A file that lies in no folder. The loader has seen no other under its path.

@@ -51,7 +51,9 @@ bool has_uuid(const mach_header_64& header) {
 
 }  // namespace
 
-Library Library::open_imported(const std::string& path) { return open_with(path, RTLD_GLOBAL); }
+Library Library::open_imported(const std::string& path) {
+  return open_with(path, RTLD_LAZY | RTLD_GLOBAL);
+}
 
 std::string Library::loaded_path() const { return image_of(handle_).path; }
 

@@ -27,10 +27,10 @@ bool says_absent(const std::string& message, const std::string& name) {
 
 }  // namespace
 
-Library Library::open(const std::string& path) { return open_with(path, RTLD_LOCAL); }
+Library Library::open(const std::string& path) { return open_with(path, RTLD_LAZY | RTLD_LOCAL); }
 
 Library Library::open_with(const std::string& path, int flags) {
-  void* handle = ::dlopen(path.c_str(), RTLD_LAZY | flags);
+  void* handle = ::dlopen(path.c_str(), flags);
   if (handle == nullptr) {
     const std::string message = take_loader_message();
     throw LoaderError(message, says_absent(message, path));

@@ -44,7 +44,7 @@ class ClassLoadersTest extends Sandbox {
   }
 
   @Test
-  void theJvmKeepsALibraryFromTheCacheWhenItsBundleMovesToAPrivateCopy() throws Exception {
+  void aLibraryFromTheCacheIsNotLoadedAgainFromThePrivateCopy() throws Exception {
     useCache();
     Path jar = packAnswer(library("extra"));
     NativeBundle other = NativeBundle.open(new App(jar).lookup(), "answer");
@@ -60,9 +60,7 @@ class ClassLoadersTest extends Sandbox {
     String maps = String.join("\n", Files.readAllLines(folder.resolve("/proc/self/maps")));
     assertContains(maps, bundle.find("extra"), other.find("answer"));
     assertEquals(2, app.call("count"));
-    // The JVM would refuse this, had it given that second copy to the app too.
-    Object steps = new String[] {"path=" + bundle.find("answer")};
-    new App().loadClass("user.Steps").getMethod("main", String[].class).invoke(null, steps);
+    assertFalse(maps.contains(bundle.find("answer").toString()));
   }
 
   @ParameterizedTest(name = "a shim of its own: {0}")

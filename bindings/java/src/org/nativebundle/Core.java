@@ -147,8 +147,11 @@ final class Core implements Consumer<Object> {
   /** Loads a library, or the entries for null. JNI libraries go to a {@link JniLoader}. */
   native void load(long handle, byte[] library, Object jniLoader);
 
-  /** The paths of the libraries that such a load names, and that the JVM can take as they are. */
-  native byte[] plainLibraries(long handle, byte[] library);
+  /** Gives the JVM those requested libraries that are no JNI libraries. */
+  native void show(long handle, byte[] library, Object jniLoader);
+
+  /** Has a private copy use the libraries that the JVM has from the same bundle in the cache. */
+  native void carryOn(long handle, long cachedHandle);
 
   static native boolean hasOnLoad(byte[] path);
 

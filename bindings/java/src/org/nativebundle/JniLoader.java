@@ -43,22 +43,30 @@ final class JniLoader {
    * Called by the core for a JNI library. Returns whether the JVM has it now. The core turns
    * whatever is thrown into its own error.
    */
-  private boolean load(byte[] path, boolean stub) throws Throwable {
-    File file = new File(Core.decode(path));
-    // A stub cannot wait: it may be what saves the JVM's stack guards from the load that follows.
-    if (stub || given.containsKey(file.getName())) {
-      give(file);
+  private boolean load(byte[] library, byte[] path) throws Throwable {
+    // With no library it cannot wait: it saves the JVM's stack guards from the load that follows.
+    if (library.length == 0) {
+      return show(path, path);
+    }
+    String name = new File(Core.decode(library)).getName();
+    if (given.containsKey(name)) {
       return true;
     }
-    if (which == NONE || which == PASSIVE && !isPassive(path)) {
+    if (which == NONE || which == PASSIVE && !isPassive(library)) {
       declinedAny = true;
       return false;
     }
-    give(file);
-    List<String> classes = classesOf(path);
+    show(library, path);
+    List<String> classes = classesOf(library);
     if (!classes.isEmpty() && !classes.contains(core.caller().getName())) {
-      JniAdvice.warnIfRelocated(core, file.getName(), classes);
+      JniAdvice.warnIfRelocated(core, name, classes);
     }
+    return true;
+  }
+
+  /** Called by the core for a library that is not up for choice. */
+  private boolean show(byte[] library, byte[] path) throws Throwable {
+    give(new File(Core.decode(library)).getName(), new File(Core.decode(path)));
     return true;
   }
 
@@ -71,18 +79,18 @@ final class JniLoader {
     return Arrays.asList(Arrays.copyOf(fields, fields.length - 1));
   }
 
-  /** Has the JVM load a file, unless it has one of that name from this bundle already. */
-  void give(File file) throws Throwable {
-    if (given.containsKey(file.getName())) {
-      return; // perhaps from the cache, before the bundle moved to a private copy
+  /** Has the JVM load the file for a library, unless it has that from this bundle already. */
+  void give(String library, File file) throws Throwable {
+    if (given.containsKey(library)) {
+      return;
     }
     // The JVM takes a library that is still in its JNI_OnLoad for loaded.
-    given.put(file.getName(), canonical(file));
+    given.put(library, canonical(file));
     try {
       Core.expectLoad(file.getName());
       loadAsCaller(file.getPath());
     } catch (Throwable e) {
-      given.remove(file.getName());
+      given.remove(library);
       metAnotherLoader |= String.valueOf(e.getMessage()).contains("in another classloader");
       throw JniAdvice.explain(e, file, core.caller());
     } finally {

@@ -193,12 +193,9 @@ final class OpenBundle {
   /** FFM's loaderLookup sees only what the JVM has been given. Nothing else depends on this. */
   private void givePlainLibraries(Core core, byte[] wanted) {
     JniLoader jniLoader = new JniLoader(core, JniLoader.ALL, given);
-    String[] paths = Core.fields(core.plainLibraries(handle, wanted));
     try {
-      for (int i = 0; i < paths.length - 1; i++) {
-        jniLoader.give(new File(paths[i]));
-      }
-    } catch (Throwable e) {
+      core.show(handle, wanted, jniLoader);
+    } catch (NativeBundleError e) {
       try {
         if (jniLoader.metAnotherLoader() && moveToPrivateCopy(core)) {
           core.load(handle, wanted, jniLoader);
@@ -220,6 +217,7 @@ final class OpenBundle {
     long privateCopy = ResourceSource.openBundle(core, name, false);
     cachedHandle = handle;
     handle = privateCopy;
+    core.carryOn(handle, cachedHandle);
     setProperties(core);
     return true;
   }
@@ -233,7 +231,7 @@ final class OpenBundle {
     if (given.isEmpty()) {
       File file = new File(Core.decode(core.find(handle, Core.encode(library))));
       try {
-        new JniLoader(core, JniLoader.ALL, given).give(file);
+        new JniLoader(core, JniLoader.ALL, given).give(file.getName(), file);
       } catch (Throwable e) {
         throw NativeBundleError.of(ErrorCode.LOAD_FAILED, name, library + ": " + e, e);
       }
