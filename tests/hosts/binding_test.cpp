@@ -94,36 +94,6 @@ TEST_CASE_FIXTURE(Workspace, "a library overrides what its dependency defines an
   CHECK_HAS(output_of(probe({"load=app.nbundle"})), "solved 204\n");
 }
 
-TEST_CASE_FIXTURE(Workspace, "a system library that imports a bundled one gets the bundled copy") {
-  library("system/libdep.so.1", printing("system's", "1", "int dep(void) { return 1; }"));
-  library("system/libvendor.so", "int dep(void); int vendor(void) { return dep(); }",
-          {"system/libdep.so.1"});
-  library("lib/libdep.so.1", "int dep(void) { return 2; }");
-  const std::string top = printing("top", "vendor()", "int vendor(void);");
-  SUBCASE("which the entry imports too") {
-    library("lib/libtop.so", top, {"system/libvendor.so", "lib/libdep.so.1"});
-  }
-  SUBCASE("which only it imports") { library("lib/libtop.so", top, {"system/libvendor.so"}); }
-  pack({"lib", "--system", "libvendor.so", "-o", "app.nbundle"});
-  const Result result = run(probe({"load=app.nbundle"}, {"LD_LIBRARY_PATH=system"}));
-  CHECK_HAS(result.out, "top 2\n");
-  CHECK_LACKS(result.out, "system's");
-  CHECK(result.err == "");
-}
-
-TEST_CASE_FIXTURE(Workspace, "a system library that cannot load passes its variant over") {
-  library("system/libvendor.so", "extern int missing; int vendor(void) { return missing; }");
-  library("fast/libtop.so", "", {"system/libvendor.so"});
-  library("plain/libtop.so", "");
-  write_file("nbpack.toml",
-             "[[variant]]\nname='fast'\ninputs=['fast']\nsystem=['libvendor.so']\n"
-             "[[variant]]\nname='plain'\ninputs=['plain']");
-  pack({"-o", "app.nbundle"});
-  const std::string out = output_of(probe({"load=app.nbundle"}, {"LD_LIBRARY_PATH=system"}));
-  CHECK(line_after(out, "variant ") == "plain");
-  CHECK_HAS(out, "undefined symbol: missing");
-}
-
 TEST_CASE_FIXTURE(Workspace, "a group loads from a path with a colon in it") {
   write_file("dep.c", "int dep(void) { return 42; }");
   output_of({"gcc", "-shared", "dep.c", "-o", "libdep.so"});

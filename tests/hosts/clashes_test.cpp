@@ -124,6 +124,38 @@ TEST_CASE_FIXTURE(Workspace, "a dependency that cannot run beside another's fail
   CHECK(names_in("tmp") == Words{});
 }
 
+TEST_CASE_FIXTURE(Workspace, "a plug-in that would import another bundle's library is warned of") {
+  for (const std::string bundle : {"one", "two"}) {
+    library(bundle + "/libtop.so",
+            "#include <dlfcn.h>\nvoid* " + bundle + "(char* path) { return dlopen(path, 1); }");
+    library(bundle + "/lib" + bundle + ".so", "", {bundle + "/libtop.so"});
+    pack({bundle + "/libtop.so", "--plugin", "lib" + bundle + ".so", "-o", bundle + ".nbundle"});
+  }
+  const Result result = run(probe(both_bundles()));
+  CHECK(result.status == 0);
+  CHECK_HAS(result.err, "warning: a different libtop.so is already loaded\n");
+}
+
+TEST_CASE_FIXTURE(Workspace, "an equal library is not shared if it could open another sibling") {
+  library("libcore.so", R"(
+    #include <dlfcn.h>
+    #include <string.h>
+    int core(void) {
+      Dl_info own;
+      char path[4096];
+      dladdr(core, &own);
+      strcpy(strrchr(strcpy(path, own.dli_fname), '/'), "/libbackend.so");
+      return *(int*)dlsym(dlopen(path, RTLD_LAZY), "value");
+    })",
+          {"-D_GNU_SOURCE"});
+  library("libtop.so", printing("top", "core()", "int core(void);"), {"libcore.so"});
+  for (const std::string bundle : {"one", "two"}) {
+    library("libbackend.so", "int value = '" + bundle.substr(0, 1) + "';");
+    pack({"libtop.so", "libbackend.so", "-o", bundle + ".nbundle"});
+  }
+  CHECK(lines_with(output_of(probe(both_bundles())), "top ") == Words{"top 111", "top 116"});
+}
+
 TEST_CASE_FIXTURE(Workspace, "an equal library is not shared if other data lies beside it") {
   const std::string reads_model = R"(
     #include <dlfcn.h>

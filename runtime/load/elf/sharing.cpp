@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "directory/directory.hpp"
+#include "format/closure.hpp"
 #include "format/elf_names.hpp"
 #include "unpack/recheck.hpp"
 
@@ -66,6 +67,17 @@ bool opens_another(const Site& site, const std::string& folder, std::string_view
   return !find_mismatches({{theirs, &site.variant.files[*ours].content}}).empty();
 }
 
+/// A name may be made at run time. An entry that does not need the library may be there to be
+/// opened.
+bool has_another_sibling(const Site& site, const std::string& folder, std::size_t file) {
+  return std::any_of(
+      site.variant.entries.begin(), site.variant.entries.end(), [&](std::size_t entry) {
+        const std::string& name = site.variant.files[entry].name;
+        return os::status(os::join(folder, name)).kind != os::Kind::missing &&
+               !Closure(site.variant, {entry}).contains(file) && opens_another(site, folder, name);
+      });
+}
+
 }  // namespace
 
 void object_to_sharing(const Site& site, Survey& survey, const std::vector<std::size_t>& files,
@@ -96,6 +108,7 @@ void object_to_sharing(const Site& site, Survey& survey, const std::vector<std::
     };
     if (std::any_of(opened.begin(), opened.end(),
                     [&](std::string_view name) { return opens_another(site, folder, name); }) ||
+        (image.calls_dlopen() && has_another_sibling(site, folder, file)) ||
         (is_isolated_name(image.soname()) && std::any_of(files.begin(), files.end(), opens_it))) {
       choices[file].objection = Objection::other_data;
     } else if (std::any_of(used.begin(), used.end(), is_overridden)) {

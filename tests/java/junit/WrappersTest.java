@@ -42,6 +42,13 @@ class WrappersTest extends Sandbox {
   }
 
   @Test
+  void lapackCallsItsWrappersErrorHandler() throws Exception {
+    Path jar = pack("lapack.jar", library("lapack_user"), "--level", 1);
+    List<String> lines = runSteps(java(), jar).with("load=lapack", "value").output();
+    assertEquals(Collections.singletonList("2"), lines);
+  }
+
+  @Test
   void sqliteJdbcLoadsFromTheDirectory() throws Exception {
     Path library = Build.debianJni("libsqlitejdbc.so");
     Path jar = pack("sqlite.jar", library, "--property", "org.sqlite.lib.path=${BUNDLE}");

@@ -29,6 +29,9 @@ java_fixture(stack_user extra.c stack_user lib -Wl,-z,execstack)
 java_fixture(eager eager.c eager lib java_dependency1)
 java_fixture(variable variable.c variable lib)
 
+find_library(LAPACK_LIBRARY liblapack.so.3 PATH_SUFFIXES lapack REQUIRED)
+java_fixture(lapack lapack.c lapack_user lib "${LAPACK_LIBRARY}")
+
 # What the system has installed: another libanswer, and a library that is in no bundle.
 java_fixture(installed_answer "answer.c;dependency.c" answer installed)
 target_compile_definitions(java_installed_answer PRIVATE VALUE=9)

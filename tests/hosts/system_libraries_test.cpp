@@ -1,0 +1,68 @@
+// The system's libraries, which are loaded with the bundled ones that need them.
+#include "support/workspace.hpp"
+
+using namespace test;
+TEST_SUITE_BEGIN("hosts");
+
+TEST_CASE_FIXTURE(Workspace, "a system library's imports follow the run path that they inherit") {
+  library("vendor/libexpat.so.1", "int XML_GetErrorCode(void) { return 7; }");
+  library("other/libexpat.so.1", "int XML_GetErrorCode(void) { return 1; }");
+  library("vendor/libmiddle.so",
+          "int XML_GetErrorCode(void); int middle(void) { return XML_GetErrorCode(); }",
+          {"vendor/libexpat.so.1"});
+  library("vendor/libvendor.so", "int middle(void); int vendor(void) { return middle(); }",
+          {"vendor/libmiddle.so", "-Wl,--disable-new-dtags,-rpath,$ORIGIN"});
+  library("libtop.so", printing("top", "vendor()", "int vendor(void);"), {"vendor/libvendor.so"});
+  pack({"libtop.so", "--system", "libvendor.so", "--system-search", here + "/vendor", "-o",
+        "app.nbundle"});
+  CHECK_HAS(output_of(probe({"load=app.nbundle"}, {"LD_LIBRARY_PATH=other"})), "top 7\n");
+}
+
+TEST_CASE_FIXTURE(Workspace,
+                  "a system library on the library path comes in its build for this CPU") {
+  library("system/libvendor.so", "int vendor(void) { return 1; }");
+  library("system/glibc-hwcaps/x86-64-v2/libvendor.so", "int vendor(void) { return 2; }");
+  library("libtop.so", printing("top", "vendor()", "int vendor(void);"), {"system/libvendor.so"});
+  pack({"libtop.so", "--system", "libvendor.so", "-o", "app.nbundle"});
+  CHECK_HAS(output_of(probe({"load=app.nbundle"}, {"LD_LIBRARY_PATH=" + here + "/system"})),
+            "top 2\n");
+}
+
+TEST_CASE_FIXTURE(Workspace, "a system library that imports a bundled one gets the bundled copy") {
+  library("system/libdep.so.1", printing("system's", "1", "int dep(void) { return 1; }"));
+  library("system/libvendor.so", "int dep(void); int vendor(void) { return dep(); }",
+          {"system/libdep.so.1"});
+  library("lib/libdep.so.1", "int dep(void) { return 2; }");
+  const std::string top = printing("top", "vendor()", "int vendor(void);");
+  SUBCASE("which the entry imports too") {
+    library("lib/libtop.so", top, {"system/libvendor.so", "lib/libdep.so.1"});
+  }
+  SUBCASE("which only it imports") { library("lib/libtop.so", top, {"system/libvendor.so"}); }
+  pack({"lib", "--system", "libvendor.so", "-o", "app.nbundle"});
+  const Result result = run(probe({"load=app.nbundle"}, {"LD_LIBRARY_PATH=system"}));
+  CHECK_HAS(result.out, "top 2\n");
+  CHECK_LACKS(result.out, "system's");
+  CHECK(result.err == "");
+}
+
+TEST_CASE_FIXTURE(Workspace, "a system library that cannot load passes its variant over") {
+  std::string why;
+  SUBCASE("for want of a symbol") {
+    library("system/libvendor.so", "extern int missing; int vendor(void) { return missing; }");
+    why = "undefined symbol: missing";
+  }
+  SUBCASE("for want of static TLS") {
+    library("system/libvendor.so", "__thread char big[1 << 20]; char* f(void) { return big; }",
+            {"-ftls-model=initial-exec"});
+    why = "static TLS";
+  }
+  library("fast/libtop.so", "", {"system/libvendor.so"});
+  library("plain/libtop.so", "");
+  write_file("nbpack.toml",
+             "[[variant]]\nname='fast'\ninputs=['fast']\nsystem=['libvendor.so']\n"
+             "[[variant]]\nname='plain'\ninputs=['plain']");
+  pack({"-o", "app.nbundle"});
+  const std::string out = output_of(probe({"load=app.nbundle"}, {"LD_LIBRARY_PATH=system"}));
+  CHECK(line_after(out, "variant ") == "plain");
+  CHECK_HAS(out, why);
+}
