@@ -18,6 +18,26 @@ void timed(std::atomic<std::uint64_t>& nanoseconds, Stage stage) {
   nanoseconds += static_cast<std::uint64_t>(took.count());
 }
 
+/// Lists files as being loaded for as long as it lives.
+class Arrival {
+ public:
+  Arrival(std::multiset<std::size_t>& arriving, const std::vector<std::size_t>& files)
+      : arriving_(arriving), files_(files) {
+    arriving_.insert(files_.begin(), files_.end());
+  }
+  Arrival(const Arrival&) = delete;
+  Arrival& operator=(const Arrival&) = delete;
+  ~Arrival() {
+    for (const std::size_t file : files_) {
+      arriving_.erase(arriving_.find(file));
+    }
+  }
+
+ private:
+  std::multiset<std::size_t>& arriving_;
+  const std::vector<std::size_t>& files_;
+};
+
 }  // namespace
 
 Bundle::Bundle(Source& source, Settings settings) : settings_(std::move(settings)) {
@@ -83,17 +103,28 @@ std::size_t Bundle::find_file(std::string_view name) const {
 
 void Bundle::load(const std::vector<std::size_t>& files, const JniLoader& jni_loader) {
   const std::lock_guard lock(mutex_);
-  load_locked(files, jni_loader);
+  load_locked(files, jni_loader ? without_lock(jni_loader) : JniLoader());
   finish_closing();
 }
 
 void Bundle::show_to_jvm(const std::vector<std::size_t>& files, const JniLoader& jni_loader) {
   const std::lock_guard lock(mutex_);
+  const Arrival arrival(arriving_, files);
   for (const std::size_t file : files) {
     if (loader_ && !variant().files[file].jni && loader_->is_loaded(file)) {
-      loader_->show_to_jvm(file, jni_loader);
+      loader_->show_to_jvm(file, without_lock(jni_loader));
     }
   }
+}
+
+/// The JVM has locks of its own, and a JNI_OnLoad may wait for a thread that needs this bundle.
+JniLoader Bundle::without_lock(const JniLoader& jni_loader) {
+  return [this, jni_loader](const std::string& library, const std::string& path) {
+    mutex_.unlock();
+    const std::unique_ptr<std::recursive_mutex, void (*)(std::recursive_mutex*)> lock_again(
+        &mutex_, [](std::recursive_mutex* mutex) { mutex->lock(); });
+    return jni_loader(library, path);
+  };
 }
 
 void Bundle::carry_on_from(const Bundle& earlier) {
@@ -114,7 +145,7 @@ void Bundle::end_use(std::size_t file, bool unload) {
   --uses_;
   if (unload) {
     --requests_[file];
-    std::vector<std::size_t> requested = arriving_;
+    std::vector<std::size_t> requested(arriving_.begin(), arriving_.end());
     for (std::size_t index = 0; index < requests_.size(); ++index) {
       if (requests_[index] > 0) {
         requested.push_back(index);
@@ -142,15 +173,8 @@ void Bundle::load_locked(const std::vector<std::size_t>& files, const JniLoader&
     }
     if (!std::all_of(files.begin(), files.end(), is_done)) {
       environment_->apply();
-      const std::size_t outer = arriving_.size();
-      arriving_.insert(arriving_.end(), files.begin(), files.end());
-      try {
-        timed(nanoseconds_[NB_STAGE_LOAD], [&] { loader_->load(files, jni_loader); });
-      } catch (...) {
-        arriving_.resize(outer);
-        throw;
-      }
-      arriving_.resize(outer);
+      const Arrival arrival(arriving_, files);
+      timed(nanoseconds_[NB_STAGE_LOAD], [&] { loader_->load(files, jni_loader); });
     }
   });
   for (const std::size_t file : files) {

@@ -7,6 +7,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -66,6 +67,7 @@ class Bundle {
   void choose();
   void take_from(const std::string& folder);
   void load_locked(const std::vector<std::size_t>& files, const JniLoader& jni_loader);
+  JniLoader without_lock(const JniLoader& jni_loader);
   void finish_closing();
 
   const Settings settings_;
@@ -84,7 +86,7 @@ class Bundle {
   /// For each file, how many of its loads have not been taken back.
   std::vector<std::size_t> requests_;
   /// What is being loaded. Its start-up code may unload others, or close the bundle.
-  std::vector<std::size_t> arriving_;
+  std::multiset<std::size_t> arriving_;
   std::size_t uses_ = 0;
   bool closed_ = false;
 };

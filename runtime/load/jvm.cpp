@@ -60,17 +60,16 @@ void JvmHandover::show(std::size_t file, const Choices& choices, Linker& linker,
   if (given_[file]) {
     return;
   }
-  // The JVM must not load our copy of a library that another stands in for.
-  const bool through_front =
-      !choices[file].uses_ours() || has_rivals_beside(Closure(site_.variant, {file}), choices);
   const Hooks hooks = choices[file].uses_ours() ? hooks_of(file, choices, linker)
                                                 : hooks_in(*choices[file].loaded_rival);
   known_hooks_.insert(hooks.begin(), hooks.end());
-  if (!is_linux(os::platform()) && (through_front || hooks != Hooks(hook_names.size()))) {
+  // The JVM gives a path to one class loader, so a front leaves the library's own to others. With
+  // no fronts, it must not load our copy of one that another stands in for.
+  const bool has_fronts = is_linux(os::platform());
+  if (!has_fronts && (!choices[file].uses_ours() || hooks != Hooks(hook_names.size()))) {
     return;
   }
-  if (const auto complaint =
-          offer(file, hooks, through_front, choices, linker, jni_loader, holds)) {
+  if (const auto complaint = offer(file, hooks, has_fronts, choices, linker, jni_loader, holds)) {
     throw Error(NB_LOAD_FAILED, *complaint);
   }
   given_[file] = true;
@@ -98,7 +97,6 @@ std::optional<std::string> JvmHandover::offer(std::size_t file, const Hooks& hoo
       hidden.emplace_back(hook_names.at(hook));
     }
   }
-  const std::set<void*> known_before = known_hooks_;
   std::optional<std::string> complaint;
   const auto load = [&](const std::string& path) {
     complaint = jni_loader(site_.path_of(file), path);
@@ -110,10 +108,12 @@ std::optional<std::string> JvmHandover::offer(std::size_t file, const Hooks& hoo
   } else {
     load(site_.path_of(file));
   }
-  if (complaint) {
-    known_hooks_ = known_before;
-  } else {
-    known_hooks_.insert(hooks.begin(), hooks.end());
+  for (std::size_t hook = 0; hook < hook_names.size(); ++hook) {
+    if (!complaint) {
+      known_hooks_.insert(hooks[hook]);
+    } else if (std::count(hidden.begin(), hidden.end(), hook_names.at(hook)) == 0) {
+      known_hooks_.erase(hooks[hook]);
+    }
   }
   return complaint;
 }

@@ -198,12 +198,14 @@ TEST_CASE_FIXTURE(Workspace,
 }
 
 TEST_CASE_FIXTURE(Workspace,
-                  "OpenCV packs with two repairs and no warning into less than deflate makes") {
+                  "OpenCV packs with no edit and no warning into less than deflate makes") {
   const std::string limit = "--data=512000000";
   const Result result = run({"prlimit", limit, built("NBPACK"), "build",
                              "/usr/lib/jni/libopencv_java460.so", "--strict", "-o", "opencv.jar"});
   REQUIRE_MESSAGE(result.status == 0, result.err);
-  CHECK(count_of(result.err, "is under-linked") == 2);
+  CHECK(result.err == "");
+  CHECK_LACKS(output_of({"unzip", "-p", "opencv.jar", "*.json"}), "original_sha256");
+  CHECK_HAS(output_of({"unzip", "-p", "opencv.jar", "*.json"}), "search_order");
   output_of({built("NBPACK"), "extract", "opencv.jar", "-o", "files"});
   output_of({"zip", "-qry", "deflated.zip", "files"});
   CHECK(fs::file_size("opencv.jar") <= fs::file_size("deflated.zip"));

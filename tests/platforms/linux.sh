@@ -80,7 +80,7 @@ test_on_musl_and_arm64_an_unedited_library_overrides_its_dependency() {
   for platform in linux-musl-x64 linux-arm64; do
     local cc=("$cross/$platform/bin/cc" -fno-inline -fsemantic-interposition -shared "$here/fixtures/uses_libc.c")
     mkdir "$platform"
-    "${cc[@]}" solver.c -o "$platform/libsolver.so"
+    "${cc[@]}" solver.c -Wl,-soname,libsolver.so -o "$platform/libsolver.so"
     "${cc[@]}" top.c -L"$platform" -lsolver -o "$platform/libtop.so"
     pack out --no-repair "$platform/libtop.so"
     launcher=(env)

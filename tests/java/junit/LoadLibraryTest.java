@@ -1,10 +1,13 @@
 package org.nativebundle;
 
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.lang.ref.WeakReference;
+import java.lang.reflect.Method;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -15,7 +18,10 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -240,6 +246,35 @@ class LoadLibraryTest extends Sandbox {
     app.loadLibrary(first);
     assertEquals(7, app.call("extra"));
     assertEquals(1, runs.get());
+  }
+
+  @Test
+  void aJniOnLoadCanWaitForAThreadThatAsksForAnotherLibrary() throws Exception {
+    assumeTrue(JAVA >= 21, "older JDKs load one library at a time, installed or not");
+    App app = new App(packAnswer(library("hook")));
+    FutureTask<Object> other =
+        new FutureTask<>(
+            () -> {
+              app.loadLibrary("answer");
+              return app.call("value");
+            });
+    AtomicReference<Object> seen = new AtomicReference<>();
+    app.runInsideJniOnLoad(
+        () -> {
+          new Thread(other).start();
+          seen.set(assertDoesNotThrow(() -> other.get(60, TimeUnit.SECONDS)));
+        });
+    app.call("open");
+    app.loadLibrary("hook");
+    assertEquals(1, seen.get());
+  }
+
+  @Test
+  void anotherLoaderCanLoadAPlainEntryByItsPath() throws Exception {
+    Path jar = pack("answer.jar", Build.fixture("v1/libdependency.so.1"));
+    Object steps = new String[] {"path=" + new App(jar).load().find("dependency")};
+    Method main = new App().loadClass("user.Steps").getMethod("main", String[].class);
+    assertDoesNotThrow(() -> main.invoke(null, steps));
   }
 
   @Test

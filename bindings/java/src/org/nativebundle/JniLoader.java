@@ -50,7 +50,7 @@ final class JniLoader {
     }
     String name = new File(Core.decode(library)).getName();
     if (given.containsKey(name)) {
-      return true;
+      return show(library, path);
     }
     if (which == NONE || which == PASSIVE && !isPassive(library)) {
       declinedAny = true;
@@ -79,17 +79,23 @@ final class JniLoader {
     return Arrays.asList(Arrays.copyOf(fields, fields.length - 1));
   }
 
-  /** Has the JVM load the file for a library, unless it has that from this bundle already. */
-  void give(String library, File file) throws Throwable {
-    if (given.containsKey(library)) {
-      return;
-    }
+  /**
+   * Has the JVM load the file for a library. If another thread is at it, this asks for the same
+   * path, so that the JVM runs JNI_OnLoad once and has this thread wait for it.
+   */
+  void give(String library, File offered) throws Throwable {
     // The JVM takes a library that is still in its JNI_OnLoad for loaded.
-    given.put(library, canonical(file));
+    String own = canonical(offered);
+    String earlier = given.putIfAbsent(library, own);
+    File file = earlier == null || earlier.equals(own) ? offered : new File(earlier);
     try {
       Core.expectLoad(file.getName());
       loadAsCaller(file.getPath());
+      given.putIfAbsent(library, earlier == null ? own : earlier);
     } catch (Throwable e) {
+      if (earlier != null && !file.exists() && given.containsKey(library)) {
+        return; // a stub, which has served and is gone
+      }
       given.remove(library);
       metAnotherLoader |= String.valueOf(e.getMessage()).contains("in another classloader");
       throw JniAdvice.explain(e, file, core.caller());

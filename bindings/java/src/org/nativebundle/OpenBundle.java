@@ -26,7 +26,12 @@ final class OpenBundle {
   private int callers;
   private volatile NativeBundleError failure;
 
-  // Written under this object's monitor.
+  /** Held for a whole attempt to open and load. System.loadLibrary never waits for it. */
+  private final Object attempts = new Object();
+
+  // Written under this object's monitor, which is never held while the JVM loads a bundled library:
+  // a JNI_OnLoad may wait for another thread, and that thread for a library of this bundle.
+  private int loads;
   private volatile long handle;
   /** The bundle in the cache, after {@link #handle} had to move to a private copy. */
   private long cachedHandle;
@@ -57,7 +62,9 @@ final class OpenBundle {
       earlier = bundle.failure;
     }
     try {
-      return bundle.attempt(core, loadEntries, earlier);
+      synchronized (bundle.attempts) {
+        return bundle.attempt(core, loadEntries, earlier);
+      }
     } finally {
       synchronized (ALL) {
         if (--bundle.callers == 0) {
@@ -88,8 +95,7 @@ final class OpenBundle {
     return bundle;
   }
 
-  private synchronized NativeBundle attempt(
-      Core core, boolean loadEntries, NativeBundleError earlier) {
+  private NativeBundle attempt(Core core, boolean loadEntries, NativeBundleError earlier) {
     if (failure != earlier) {
       throw failure; // of the attempt that this thread waited for
     }
@@ -98,16 +104,14 @@ final class OpenBundle {
       requireVersion(core);
     }
     try {
-      if (opening) {
-        open(core);
-      }
+      open(core);
       if (loadEntries) {
         load(core, null, JniLoader.ALL);
       }
     } catch (NativeBundleError e) {
       failure = e;
-      if (opening && handedOut == null && given.isEmpty()) {
-        close(); // nothing can be using it, and a retry may bring other options
+      if (opening && handedOut == null) {
+        closeIfUnused(); // a retry may bring other options
       }
       throw e;
     }
@@ -135,7 +139,10 @@ final class OpenBundle {
     }
   }
 
-  private void open(Core core) {
+  private synchronized void open(Core core) {
+    if (handle != 0) {
+      return;
+    }
     Bootstrap.start(core, name);
     boolean outlivesLoader = core.loader() != OpenBundle.class.getClassLoader();
     if (outlivesLoader) {
@@ -167,23 +174,37 @@ final class OpenBundle {
   }
 
   /** Loads a library, or the entries for null. {@code which} is one of JniLoader's constants. */
-  synchronized void load(Core core, String library, int which) {
-    if (handle == 0) {
-      open(core); // the hook found it while another thread was failing to load it
+  void load(Core core, String library, int which) {
+    synchronized (this) {
+      open(core); // the hook may have found it while another thread was failing to load it
+      setProperties(core);
+      loads++;
     }
+    try {
+      loadOpened(core, library, which);
+    } finally {
+      synchronized (this) {
+        loads--;
+      }
+    }
+  }
+
+  private void loadOpened(Core core, String library, int which) {
     byte[] wanted = Core.encode(library);
     JniLoader jniLoader = new JniLoader(core, which, given);
+    long tried = handle;
     try {
-      setProperties(core);
-      core.load(handle, wanted, jniLoader);
+      core.load(tried, wanted, jniLoader);
     } catch (NativeBundleError e) {
-      if (!jniLoader.metAnotherLoader() || !moveToPrivateCopy(core)) {
+      if (!jniLoader.metAnotherLoader() || !moveToPrivateCopy(core, tried)) {
         throw e;
       }
       core.load(handle, wanted, jniLoader);
     }
-    if (hooked && named.add(library)) {
-      new Core(core.caller(), options).addPlainNames(handle);
+    synchronized (this) {
+      if (hooked && named.add(library)) {
+        new Core(core.caller(), options).addPlainNames(handle);
+      }
     }
     if (which != JniLoader.NONE && !jniLoader.declinedAny()) {
       givePlainLibraries(core, wanted);
@@ -193,11 +214,12 @@ final class OpenBundle {
   /** FFM's loaderLookup sees only what the JVM has been given. Nothing else depends on this. */
   private void givePlainLibraries(Core core, byte[] wanted) {
     JniLoader jniLoader = new JniLoader(core, JniLoader.ALL, given);
+    long tried = handle;
     try {
-      core.show(handle, wanted, jniLoader);
+      core.show(tried, wanted, jniLoader);
     } catch (NativeBundleError e) {
       try {
-        if (jniLoader.metAnotherLoader() && moveToPrivateCopy(core)) {
+        if (jniLoader.metAnotherLoader() && moveToPrivateCopy(core, tried)) {
           core.load(handle, wanted, jniLoader);
           givePlainLibraries(core, wanted);
           return;
@@ -210,14 +232,17 @@ final class OpenBundle {
   }
 
   /** The JVM gives a file to one class loader only, so this one needs files of its own. */
-  private boolean moveToPrivateCopy(Core core) {
+  private synchronized boolean moveToPrivateCopy(Core core, long tried) {
+    if (handle != tried) {
+      return true; // another thread has seen to it
+    }
     if (!"1".equals(Core.fields(core.info(handle))[Core.INFO_CACHED])) {
       return false;
     }
     long privateCopy = ResourceSource.openBundle(core, name, false);
+    core.carryOn(privateCopy, handle);
     cachedHandle = handle;
     handle = privateCopy;
-    core.carryOn(handle, cachedHandle);
     setProperties(core);
     return true;
   }
@@ -226,7 +251,7 @@ final class OpenBundle {
    * Loads a library for System.loadLibrary, and returns the path of one that the JVM has for this
    * loader. It is another's where this one is shared, or is reached through its importer.
    */
-  synchronized String loadByName(Core core, String library) {
+  String loadByName(Core core, String library) {
     load(core, library, JniLoader.ALL);
     if (given.isEmpty()) {
       File file = new File(Core.decode(core.find(handle, Core.encode(library))));
@@ -282,6 +307,12 @@ final class OpenBundle {
       ALL.remove(this);
     }
     close();
+  }
+
+  private synchronized void closeIfUnused() {
+    if (loads == 0 && given.isEmpty()) {
+      close();
+    }
   }
 
   private synchronized void close() {
