@@ -142,9 +142,11 @@ public sealed unsafe class Bundle : IDisposable, IBundleProvider
     [EditorBrowsable(EditorBrowsableState.Never)]
     public static void OpenEmbedded(Assembly assembly, string name)
     {
+        ArgumentNullException.ThrowIfNull(assembly);
+        ArgumentException.ThrowIfNullOrEmpty(name);
         try
         {
-            Open(assembly, name);
+            EmbeddedBundle.Of(assembly, name).OpenEarly();
         }
         catch (BundleException error)
         {

@@ -39,4 +39,9 @@ public sealed class BundleOptions
     /// Takes the log in place of stderr, on the thread that opens or loads. What it throws is dropped.
     /// </summary>
     public Action<BundleLogLevel, string>? LogSink { get; init; }
+
+    /// <summary>Whether anything is set that comes too late for an open bundle.</summary>
+    internal bool AffectsOpening =>
+        (Tmpdir ?? Cache ?? Variant ?? Override) is not null
+        || SystemSearch is not null || RefuseSystemCopies || Log is not null || LogSink is not null;
 }

@@ -65,6 +65,16 @@ internal static class Errors
         + Detail("result", "if that assembly sets its own, it gets an exception")
         + Detail("fix", OutrankedFix));
 
+    public static void WarnOfTakenResolver(BundleException cause, Assembly assembly) => Warn(
+        cause.Message
+        + Detail("result", $"the bundle takes the DllImportResolver of {assembly.GetName().Name}, so that no other copy stands in; "
+            + "if that assembly sets its own, it gets an exception"));
+
+    public static void WarnOfLateOptions(string bundle) => Warn(
+        $"bundle \"{bundle}\" ignores these options: it was opened at start-up, "
+        + "since it declares variables or its assembly has code that sets a DllImportResolver"
+        + Detail("fix", "set Attach=\"false\" on the item, and call Attach after Bundle.Open"));
+
     /// <summary>For what goes wrong where nothing may be thrown.</summary>
     public static void Warn(string message)
     {

@@ -22,6 +22,40 @@ public sealed class HostTests(HostTests.Built host) : IClassFixture<HostTests.Bu
     }
 
     [Fact]
+    public void AnEarlyOpenThatFailsLetsNoSystemCopyStandIn()
+    {
+        Outcome outcome = Start("as-item").With(Workspace.SystemCopies, "NATIVEBUNDLE_VARIANT=which=none").Run();
+
+        Assert.Equal(["NoVariant"], outcome.Lines());
+        Assert.Contains("takes the DllImportResolver of Host", outcome.Errors);
+    }
+
+    [Fact]
+    public void OptionsCountInAnAppThatSetsAnotherAssemblysResolver()
+    {
+        host.Dotnet("build", "Options").Lines();
+        string cache = Path.Join(host.NewFolder(), "cache");
+
+        Assert.Equal(["True 1"], host.Run(Path.Join(host.Output("Options"), "Options.dll"), [cache], Workspace.SystemCopies));
+    }
+
+    [Fact]
+    public void OptionsAfterAnEarlyOpenWarn()
+    {
+        Assert.Contains("bundle \"which\" ignores these options", Start("late-options", """{"Variant": "other"}""").Run().Errors);
+        Assert.Equal(["False"], Run("late-options", "{}"));
+    }
+
+    [Fact]
+    public void TheFirstOfTwoBundlesSuppliesALibraryAndKeepsTheResolverFree()
+    {
+        Outcome outcome = Start("attach-two", host.Pack("second.nbundle", Paths.Native("system/libwhich.so"))).Run();
+
+        Assert.Equal(["1"], outcome.Lines());
+        Assert.DoesNotContain("DllImportResolver", outcome.Errors);
+    }
+
+    [Fact]
     public void DeclaredVariablesReachManagedCodeNativeCodeAndChildren()
     {
         string file = host.Pack("more.nbundle", Paths.Native("libwhich.so"), "--env", "MINE=packed", "--env", "THEIRS=modèle");
@@ -60,6 +94,8 @@ public sealed class HostTests(HostTests.Built host) : IClassFixture<HostTests.Bu
     }
 
     private string[] Run(params string[] arguments) => host.Run(Path.Join(host.Output("Host"), "Host.dll"), arguments);
+
+    private Command Start(params string[] arguments) => new(Paths.Dotnet, [Path.Join(host.Output("Host"), "Host.dll"), .. arguments]);
 
     public sealed class Built : Workspace
     {

@@ -16,6 +16,28 @@ internal static unsafe class AssemblyFacts
             ? new ReadOnlySpan<byte>(metadata, size).IndexOf("SetDllImportResolver\0"u8) >= 0
             : WasFoundByBuild(assembly);
 
+    /// <summary>Whether its code has <c>new BundleOptions</c>. Under Native AOT that is not known.</summary>
+    public static bool CreatesOptions(Assembly assembly)
+    {
+        bool found = false;
+        if (RuntimeFeature.IsDynamicCodeSupported && assembly.TryGetRawMetadata(out byte* metadata, out int size))
+        {
+            var reader = new MetadataReader(metadata, size);
+            foreach (MemberReferenceHandle handle in reader.MemberReferences)
+            {
+                MemberReference member = reader.GetMemberReference(handle);
+                if (member.Parent.Kind == HandleKind.TypeReference && reader.StringComparer.Equals(member.Name, ".ctor"))
+                {
+                    TypeReference type = reader.GetTypeReference((TypeReferenceHandle)member.Parent);
+                    found |= reader.StringComparer.Equals(type.Name, nameof(BundleOptions))
+                        && reader.StringComparer.Equals(type.Namespace, nameof(NativeBundle));
+                }
+            }
+        }
+        GC.KeepAlive(assembly);
+        return found;
+    }
+
     /// <summary>The libraries that its P/Invokes name. Native AOT keeps no such list.</summary>
     public static List<string> Imports(Assembly assembly)
     {

@@ -33,12 +33,12 @@ internal static class Attachments
                 Watch(ContextOf(assembly));
             }
             resolver.Add(bundle);
-            if (resolver.ComesFirst || (!AssemblyFacts.MaySetResolver(assembly) && TryComeFirst(assembly, resolver)))
+            if (resolver.ComesFirst || (!LeavesResolverTo(assembly, bundle) && TryComeFirst(assembly, resolver)))
             {
                 return;
             }
         }
-        AttachBehindResolver(assembly, resolver, bundle.Open());
+        AttachBehindResolver(assembly, resolver, bundle);
     }
 
     public static void AttachFallback(AssemblyLoadContext context, IBundleProvider bundle)
@@ -74,6 +74,10 @@ internal static class Attachments
         return holders.Count == 1 && holders.Single().TryResolve(name, out handle) ? handle : 0;
     }
 
+    // Leaving it means opening the bundle now, which for the item is before Main can give its options.
+    private static bool LeavesResolverTo(Assembly assembly, IBundleProvider bundle) =>
+        AssemblyFacts.MaySetResolver(assembly) && !(bundle is EmbeddedBundle && AssemblyFacts.CreatesOptions(assembly));
+
     private static bool TryComeFirst(Assembly assembly, Resolver resolver)
     {
         lock (Resolvers)
@@ -91,13 +95,28 @@ internal static class Attachments
         }
     }
 
-    private static void AttachBehindResolver(Assembly assembly, Resolver resolver, Bundle bundle)
+    // Breaking the assembly's own resolver is better than silently running other code.
+    private static void AttachBehindResolver(Assembly assembly, Resolver resolver, IBundleProvider provider)
     {
-        if (Preloading.LoadFor(assembly, bundle) is not string outranked)
+        Bundle bundle;
+        try
+        {
+            bundle = provider is EmbeddedBundle embedded ? embedded.OpenEarly() : provider.Open();
+            bundle.Load();
+        }
+        catch (BundleException error) when (error.Code != BundleErrorCode.NoPlatform)
+        {
+            if (!TryComeFirst(assembly, resolver))
+            {
+                throw;
+            }
+            Errors.WarnOfTakenResolver(error, assembly);
+            return;
+        }
+        if (Preloading.FindOutranked(assembly, resolver, bundle) is not string outranked)
         {
             return;
         }
-        // Breaking the assembly's own resolver is better than silently running other code.
         if (!TryComeFirst(assembly, resolver))
         {
             throw Errors.Outranked(bundle.Name, assembly, outranked);

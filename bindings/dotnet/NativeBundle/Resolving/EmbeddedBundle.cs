@@ -20,6 +20,7 @@ internal sealed class EmbeddedBundle : IBundleProvider
     private DescriptionHandle? _description;
     private Bundle? _bundle;
     private bool _opening;
+    private bool _warnOfOptions;
 
     private EmbeddedBundle(Assembly assembly, string name)
     {
@@ -67,9 +68,28 @@ internal sealed class EmbeddedBundle : IBundleProvider
         lock (_gate)
         {
             _bundle ??= OpenOnce(options);
+            if (_warnOfOptions && options is { AffectsOpening: true })
+            {
+                _warnOfOptions = false;
+                Errors.WarnOfLateOptions(_name);
+            }
             return options?.Version is string wanted && wanted != _bundle.Version
                 ? throw Errors.WrongVersion(_bundle, wanted)
                 : _bundle;
+        }
+    }
+
+    /// <summary>Opens it before the program has had a chance to give options.</summary>
+    public Bundle OpenEarly()
+    {
+        lock (_gate)
+        {
+            if (_bundle is null)
+            {
+                _bundle = OpenOnce(null);
+                _warnOfOptions = true;
+            }
+            return _bundle;
         }
     }
 

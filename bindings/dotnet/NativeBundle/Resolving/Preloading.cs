@@ -14,13 +14,15 @@ internal static class Preloading
     // The SHA-256 of each library that was loaded here. A plug-in that is loaded again meets its own earlier copy.
     private static readonly ConcurrentDictionary<nint, string> Hashes = [];
 
-    /// <summary>Returns an import for which .NET would still find another copy, or null.</summary>
-    public static string? LoadFor(Assembly assembly, Bundle bundle)
+    /// <summary>
+    /// Returns an import that the loaded bundle has, and for which .NET would still find another copy than
+    /// that of the first attached bundle to have it. Null if there is none.
+    /// </summary>
+    public static string? FindOutranked(Assembly assembly, Resolver resolver, Bundle bundle)
     {
-        bundle.Load();
         foreach (string import in AssemblyFacts.Imports(assembly))
         {
-            if (((IBundleProvider)bundle).MayHave(import) && IsOutranked(import, assembly, bundle))
+            if (((IBundleProvider)bundle).MayHave(import) && IsOutranked(import, assembly, resolver.FirstHolder(import) ?? bundle))
             {
                 return import;
             }

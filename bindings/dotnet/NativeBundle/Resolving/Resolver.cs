@@ -98,6 +98,26 @@ internal sealed class Resolver
         return 0;
     }
 
+    /// <summary>The first bundle that may have that library and can be opened.</summary>
+    public Bundle? FirstHolder(string name)
+    {
+        foreach (IBundleProvider provider in _bundles)
+        {
+            try
+            {
+                if (provider.MayHave(name))
+                {
+                    return provider.Open();
+                }
+            }
+            catch (BundleException)
+            {
+                // As in Resolve, it does not hide the others.
+            }
+        }
+        return null;
+    }
+
     /// <summary>Opens each bundle that may have that library.</summary>
     public void AddHolders(string name, HashSet<Bundle> holders)
     {

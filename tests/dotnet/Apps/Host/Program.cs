@@ -1,5 +1,6 @@
 using System.Reflection;
 using System.Runtime.InteropServices;
+using System.Text.Json;
 using NativeBundle;
 
 namespace Host;
@@ -29,6 +30,19 @@ internal static class Program
                 NativeLibrary.SetDllImportResolver(Self, (name, _, _) => name == "renamed" ? NativeLibrary.GetMainProgramHandle() : 0);
                 AttachAndCall(Bundle.Open(Self, "which"));
                 break;
+            case ["as-item"]:
+                Bundle.AttachEmbedded(Self, "which", fallback: false);
+                PrintWhich();
+                break;
+            case ["late-options", string json]:
+                Bundle.AttachEmbedded(Self, "which", fallback: false);
+                Console.WriteLine(Bundle.Open(Self, "which", JsonSerializer.Deserialize<BundleOptions>(json)).Cached);
+                break;
+            case ["attach-two", string second]:
+                Bundle.Open(Self, "which").Attach(Self);
+                Bundle.OpenFile(second).Attach(Self);
+                PrintWhich();
+                break;
             case ["variables", string file]:
                 Variables.Run(file);
                 break;
@@ -56,6 +70,18 @@ internal static class Program
             return handle;
         }
         return name == "renamed" ? NativeLibrary.GetMainProgramHandle() : 0;
+    }
+
+    private static void PrintWhich()
+    {
+        try
+        {
+            Console.WriteLine(Which());
+        }
+        catch (BundleException error)
+        {
+            Console.WriteLine(error.Code);
+        }
     }
 
     private static void AttachAndCall(Bundle bundle)
