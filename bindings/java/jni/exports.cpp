@@ -39,11 +39,10 @@ std::optional<std::string> class_of(std::string_view symbol) {
 
 // No loader lists a library's exports. ELF, PE and Mach-O all keep their names together as C
 // strings, so we look for those, and ask the loader which of them are real.
-std::set<std::string> scan(const std::string& path) {
+std::set<std::string> scan(const std::string& path, const os::Library* library) {
   constexpr std::size_t step = 1U << 16U;
   constexpr std::size_t longest_name = 1024;
   constexpr std::uint64_t widest_gap = 1U << 20U;
-  const os::Library library = os::Library::open(path);
   const os::File file = os::File::open(path);
   std::set<std::string> classes;
   Buffer buffer;
@@ -55,7 +54,8 @@ std::set<std::string> scan(const std::string& path) {
     for (std::size_t at = text.find(prefix); at < step; at = text.find(prefix, at + 1)) {
       const std::string_view symbol = text.substr(at, text.find('\0', at) - at);
       const auto name = class_of(symbol);
-      if (name && !classes.contains(*name) && library.symbol(std::string(symbol)) != nullptr) {
+      if (name && !classes.contains(*name) &&
+          (library == nullptr || library->symbol(std::string(symbol)) != nullptr)) {
         classes.insert(*name);
         end = std::min(size, offset + widest_gap);
       }
@@ -76,9 +76,18 @@ bool reaches_on_load(const std::string& path) {
 
 std::set<std::string> exported_classes(const std::string& path) {
   try {
-    return scan(path);
+    const os::Library library = os::Library::open(path);
+    return scan(path, &library);
   } catch (const Error&) {
     return {};
+  }
+}
+
+bool names_class(const std::string& path, const std::string& name) {
+  try {
+    return scan(path, nullptr).contains(name);
+  } catch (const Error&) {
+    return false;
   }
 }
 

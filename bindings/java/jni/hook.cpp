@@ -1,5 +1,6 @@
 #include "hook.hpp"
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <functional>
@@ -25,6 +26,8 @@ struct Finder {
   bool (*is_own_load)(const char* file) noexcept;
   /// Every copy is asked for the class loader's own bundles, before any is for other loaders'.
   jstring (*find)(JNIEnv* env, jstring file, jboolean own) noexcept;
+  /// Likewise. Returns whether the file at `path` is in one of those bundles.
+  bool (*prepare)(JNIEnv* env, jstring path, jboolean own) noexcept;
   std::atomic<Finder*> next;
 };
 
@@ -34,6 +37,7 @@ constexpr const char* list_request = "nativebundle/finders";
 /// What this copy knows of the JVM. It is complete before its Finder can be reached.
 struct Jvm {
   jstring(JNICALL* original)(JNIEnv*, jclass, jstring) = nullptr;
+  void* original_load = nullptr;
   std::string folder;
   jclass vm = nullptr;
   jmethodID latest_loader = nullptr;
@@ -55,6 +59,12 @@ std::size_t& own_load() {
   return hash;
 }
 
+/// Whether the file that the JDK last asked about on this thread is one that a shim is loading.
+bool& loading_for_shim() {
+  thread_local bool loading = false;
+  return loading;
+}
+
 /// Says so only once: the library's JNI_OnLoad may lead to a wrapper's request for the same name.
 bool is_own_load(const char* file) noexcept {
   return own_load() == std::hash<std::string_view>()(file) && std::exchange(own_load(), 0) != 0;
@@ -65,21 +75,25 @@ jclass core_class(JNIEnv* env) {
   return static_cast<jclass>(env->NewLocalRef(jvm().core));
 }
 
-/// The JDK loads its own libraries through here too, even while it reads a class from a JAR. So no
-/// Java code runs for those, and they win as they do over java.library.path.
+/// The class to ask about a file name, or null. The JDK loads its own libraries through here too,
+/// even while it reads a class from a JAR. So no Java code runs for those, and they win as they do
+/// over java.library.path.
+jclass core_class_for(JNIEnv* env, const std::string& name) {
+  const bool of_jdk = os::status(os::join(jvm().folder, name)).kind != os::Kind::missing;
+  return of_jdk || !any_bundle_matches(name) ? nullptr : core_class(env);
+}
+
+jobject calling_loader(const Call& call) {
+  return call.checked(call.env()->CallStaticObjectMethod(jvm().vm, jvm().latest_loader));
+}
+
 jstring find_in_bundles(JNIEnv* env, jstring file, jboolean own) noexcept {
   return native_method(env, nullptr, [&](Call& call) -> jstring {
-    const std::string name = call.to_text(file);
-    if (os::status(os::join(jvm().folder, name)).kind != os::Kind::missing ||
-        !any_bundle_matches(name)) {
-      return nullptr;
-    }
-    const Local core(env, core_class(env));
+    const Local core(env, core_class_for(env, call.to_text(file)));
     if (core.get() == nullptr) {
       return nullptr;
     }
-    const Local loader(env,
-                       call.checked(env->CallStaticObjectMethod(jvm().vm, jvm().latest_loader)));
+    const Local loader(env, calling_loader(call));
     jmethodID answer = call.checked(
         env->GetStaticMethodID(core.get(), "findLibrary",
                                "(Ljava/lang/String;Ljava/lang/ClassLoader;Z)Ljava/lang/String;"));
@@ -88,9 +102,60 @@ jstring find_in_bundles(JNIEnv* env, jstring file, jboolean own) noexcept {
   });
 }
 
+bool prepare_in_bundles(JNIEnv* env, jstring path, jboolean own) noexcept {
+  return native_method(env, nullptr, [&](Call& call) {
+    const Local core(env, core_class_for(env, std::string(os::file_name(call.to_text(path)))));
+    if (core.get() == nullptr) {
+      return false;
+    }
+    const Local loader(env, calling_loader(call));
+    jmethodID prepare = call.checked(env->GetStaticMethodID(
+        core.get(), "prepareFile", "(Ljava/lang/String;Ljava/lang/ClassLoader;Z)Z"));
+    return call.checked(env->CallStaticBooleanMethod(core.get(), prepare, path, loader.get(),
+                                                     own)) == JNI_TRUE;
+  });
+}
+
 Finder& this_finder() {
-  static Finder finder{is_own_load, find_in_bundles, nullptr};
+  static Finder finder{is_own_load, find_in_bundles, prepare_in_bundles, nullptr};
   return finder;
+}
+
+/// Returns false if an exception is pending.
+bool prepare_for_file(JNIEnv* env, jstring path, jboolean built_in) {
+  if (std::exchange(loading_for_shim(), false) || built_in == JNI_TRUE || path == nullptr) {
+    return true;
+  }
+  for (const bool own : {true, false}) {
+    for (const Finder* finder = &this_finder(); finder != nullptr; finder = finder->next) {
+      const bool found = finder->prepare(env, path, static_cast<jboolean>(own));
+      const bool failed = env->ExceptionCheck() == JNI_TRUE;
+      if (found || failed) {
+        return !failed;
+      }
+    }
+  }
+  return true;
+}
+
+/// NativeLibraries.load, from Java 15.
+template <typename... Flags>
+jboolean JNICALL static_load(JNIEnv* env, jclass holder, jobject library, jstring path,
+                             jboolean built_in, Flags... flags) {
+  const auto original = reinterpret_cast<decltype(&static_load<Flags...>)>(jvm().original_load);
+  return prepare_for_file(env, path, built_in)
+             ? original(env, holder, library, path, built_in, flags...)
+             : jboolean{JNI_FALSE};
+}
+
+/// Its forerunners in ClassLoader.NativeLibrary.
+template <typename Result, typename... Flags>
+Result JNICALL member_load(JNIEnv* env, jobject library, jstring path, jboolean built_in,
+                           Flags... flags) {
+  const auto original =
+      reinterpret_cast<decltype(&member_load<Result, Flags...>)>(jvm().original_load);
+  return prepare_for_file(env, path, built_in) ? original(env, library, path, built_in, flags...)
+                                               : Result();
 }
 
 jstring JNICALL hook(JNIEnv* env, jclass holder, jstring file) {
@@ -100,11 +165,13 @@ jstring JNICALL hook(JNIEnv* env, jclass holder, jstring file) {
       const auto address = reinterpret_cast<std::uintptr_t>(&this_finder());
       return env->NewStringUTF(std::to_string(address).c_str());
     }
+    loading_for_shim() = false;
     if (jstring built_in = call.checked(jvm().original(env, holder, file))) {
       return built_in;
     }
     for (const Finder* finder = &this_finder(); finder != nullptr; finder = finder->next) {
       if (finder->is_own_load(name.c_str())) {
+        loading_for_shim() = true;
         return nullptr;
       }
     }
@@ -115,6 +182,7 @@ jstring JNICALL hook(JNIEnv* env, jclass holder, jstring file) {
         }
       }
     }
+    loading_for_shim() = false;  // a finder may have loaded something
     return nullptr;
   });
 }
@@ -125,22 +193,66 @@ void join(Finder* list) {
   }
 }
 
-void take_over(const Call& call, jclass holder, std::string symbol, const std::string& library) {
+void* jdk_function(const std::string& library, const std::string& symbol) {
   try {
     // The JVM holds that library too, so the address outlives this handle.
-    jvm().original =
-        reinterpret_cast<decltype(Jvm::original)>(os::Library::open(library).symbol(symbol));
+    if (void* function = os::Library::open(library).symbol(symbol)) {
+      return function;
+    }
   } catch (const os::LoaderError&) {
-    symbol = library;
+    throw UnknownJvm(library);
   }
-  if (jvm().original == nullptr) {
-    throw UnknownJvm(symbol);
-  }
-  const JNINativeMethod method = native(hooked_name, hooked_signature, hook);
+  throw UnknownJvm(symbol);
+}
+
+void replace(const Call& call, jclass holder, const JNINativeMethod& method) {
   if (call.env()->RegisterNatives(holder, &method, 1) != JNI_OK) {
     call.env()->ExceptionClear();
-    throw UnknownJvm(symbol);
+    throw UnknownJvm(method.name);
   }
+}
+
+/// Updates of one Java version differ in how many flags that method takes.
+void replace_load(const Call& call, const std::string& library) {
+  JNIEnv* env = call.env();
+  const std::array statics = {
+      native("load",
+             "(Ljdk/internal/loader/NativeLibraries$NativeLibraryImpl;Ljava/lang/String;ZZ)Z",
+             static_load<jboolean>),
+      native("load",
+             "(Ljdk/internal/loader/NativeLibraries$NativeLibraryImpl;Ljava/lang/String;ZZZ)Z",
+             static_load<jboolean, jboolean>),
+  };
+  const std::array members = {
+      native("load", "(Ljava/lang/String;Z)V", member_load<void>),
+      native("load", "(Ljava/lang/String;ZZ)V", member_load<void, jboolean>),
+      native("load0", "(Ljava/lang/String;Z)Z", member_load<jboolean>),
+      native("load0", "(Ljava/lang/String;ZZ)Z", member_load<jboolean, jboolean>),
+  };
+  const auto replace_one = [&](jclass holder, const auto& methods, auto find, const char* prefix) {
+    for (const JNINativeMethod& method : methods) {
+      if ((env->*find)(holder, method.name, method.signature) != nullptr) {
+        jvm().original_load = jdk_function(library, std::string(prefix) + method.name);
+        replace(call, holder, method);
+        return;
+      }
+      env->ExceptionClear();
+    }
+    throw UnknownJvm(std::string(prefix) + "load");
+  };
+  if (jclass holder = find_boot_class(call, "jdk.internal.loader.NativeLibraries")) {
+    replace_one(holder, statics, &JNIEnv::GetStaticMethodID,
+                "Java_jdk_internal_loader_NativeLibraries_");
+  } else {
+    replace_one(require_boot_class(call, "java.lang.ClassLoader$NativeLibrary"), members,
+                &JNIEnv::GetMethodID, "Java_java_lang_ClassLoader_00024NativeLibrary_");
+  }
+}
+
+void take_over(const Call& call, jclass holder, const char* symbol, const std::string& library) {
+  jvm().original = reinterpret_cast<decltype(Jvm::original)>(jdk_function(library, symbol));
+  replace_load(call, library);
+  replace(call, holder, native(hooked_name, hooked_signature, hook));
 }
 
 /// Java's `synchronized`, which is one lock for all copies of the core.
@@ -196,8 +308,6 @@ void install_hook(const Call& call, jclass core, const std::string& java_library
     call.env()->DeleteWeakGlobalRef(earlier);
   }
 }
-
-const std::string& jdk_folder() { return jvm().folder; }
 
 void expect_own_load(std::string_view file) { own_load() = std::hash<std::string_view>()(file); }
 

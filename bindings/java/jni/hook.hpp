@@ -5,6 +5,9 @@
 // the caller's class loader, and is done if it is there. So we take that method's place, load the
 // bundled library for the caller, and answer with its path. No list of folders changes, so there is
 // nothing for the JIT to have folded, and the JDK itself refuses another class loader's library.
+//
+// That method is told no folder. So we also stand before the JDK's native method that opens a file:
+// if the file is a bundle's, as with System.load of a declared path, what it needs is loaded first.
 #pragma once
 
 #include <jni.h>
@@ -19,9 +22,6 @@ namespace nb::jni {
 /// From now on, a request for a file that an open bundle has goes to findLibrary in the class
 /// `core`. `java_library` is the path of the JDK's libjava. Throws UnknownJvm.
 void install_hook(const Call& call, jclass core, const std::string& java_library);
-
-/// Where the JDK keeps its own libraries. Known once the hook is installed.
-const std::string& jdk_folder();
 
 /// Tells the hook that this thread's next request for that file name is the shim's own System.load,
 /// which it then leaves alone. An empty name takes that back.

@@ -2,6 +2,7 @@
 #include <jni.h>
 #include <nativebundle/nativebundle.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <memory>
@@ -17,6 +18,7 @@
 #include "jdk.hpp"
 #include "loading.hpp"
 #include "open_bundles.hpp"
+#include "os/host.hpp"
 #include "plain_names.hpp"
 #include "source.hpp"
 
@@ -30,6 +32,17 @@ nb_bundle* bundle_of(jlong handle) {
 
 const char* c_str(const std::optional<std::string>& text) { return text ? text->c_str() : nullptr; }
 
+/// Whether the value lacks the mark that load/environment.hpp describes.
+bool is_from_user(const std::string& name, const char* value) {
+  const std::string prefix = "NATIVEBUNDLE_SET_";
+  if (value == nullptr || name.starts_with(prefix)) {
+    return false;
+  }
+  const auto mark = os::variable(prefix + name);
+  // A set-user-ID process reads no variable, and keeps none of the user's.
+  return os::variable(name) && !(mark && mark->substr(mark->find(':') + 1) == value);
+}
+
 /// Keeps System.getenv in step with the process's environment, except at exit.
 void tell_java_of_variable(void* /*user*/, const char* name, const char* value) noexcept {
   const Call* call = Call::current();
@@ -37,7 +50,10 @@ void tell_java_of_variable(void* /*user*/, const char* name, const char* value) 
     return;
   }
   try {
-    set_variable(*call, name, value);
+    // The JVM has the user's own bytes, which may not survive a trip through a String.
+    if (!is_from_user(name, value)) {
+      set_variable(*call, name, value);
+    }
   } catch (...) {
     call->env()->ExceptionClear();
     call->warn("on this JVM, only native code sees the environment variables that a bundle sets");
@@ -115,7 +131,8 @@ void JNICALL carry_on(JNIEnv* env, jobject core, jlong handle, jlong earlier) {
   });
 }
 
-void JNICALL name_plainly(JNIEnv* env, jobject core, jlong handle, jobjectArray settings) {
+void JNICALL name_plainly(JNIEnv* env, jobject core, jlong handle, jbyteArray library,
+                          jobjectArray settings) {
   native_method(env, core, [&](Call& call) {
     const auto texts = call.to_texts(settings);
     nb_options options{};
@@ -123,7 +140,12 @@ void JNICALL name_plainly(JNIEnv* env, jobject core, jlong handle, jobjectArray 
     options.tmpdir = c_str(texts.at(0));
     options.host_tmpdir = c_str(texts.at(1));
     options.log = NB_LOG_OFF;
-    if (auto stub = add_plain_names(bundle_of(handle), options, jdk_folder())) {
+    std::vector<std::string> jdk_folders;
+    for (std::size_t index = 2; index < texts.size(); ++index) {
+      jdk_folders.push_back(texts[index].value());
+    }
+    const auto name = call.to_text(library);
+    if (auto stub = add_plain_names(bundle_of(handle), c_str(name), options, jdk_folders)) {
       keep_with_bundle(bundle_of(handle), std::move(*stub));
     }
   });
@@ -145,6 +167,15 @@ jbyteArray JNICALL classes_of(JNIEnv* env, jclass /*core*/, jbyteArray path) {
   });
 }
 
+jboolean JNICALL has_library_for(JNIEnv* env, jclass /*core*/, jstring type) {
+  return native_method(env, nullptr, [&](Call& call) -> jboolean {
+    const std::string name = call.to_text(type);
+    const auto paths = jni_libraries();
+    const auto has_it = [&](const std::string& path) { return names_class(path, name); };
+    return std::any_of(paths.begin(), paths.end(), has_it) ? JNI_TRUE : JNI_FALSE;
+  });
+}
+
 void JNICALL hook_load_library(JNIEnv* env, jobject core, jobject java_library) {
   native_method(env, core, [&](Call& call) {
     install_hook(call, env->GetObjectClass(core),
@@ -161,6 +192,9 @@ jbyteArray JNICALL match(JNIEnv* env, jclass /*core*/, jlong handle, jbyteArray 
     std::string fields;
     add_text(fields, found->name);
     add_text(fields, found->sha256);
+    add_text(fields, found->path);
+    add_text(fields, found->exact ? "1" : "0");
+    add_text(fields, found->declares ? "1" : "0");
     return call.to_java(fields);
   });
 }
@@ -240,9 +274,10 @@ bool bind(const Call& call) {
       native("versionIn", "(Ljava/lang/Object;[B)[B", version_in),
       native("show", "(J[BLjava/lang/Object;)V", show),
       native("carryOn", "(JJ)V", carry_on),
-      native("addPlainNames", "(J[[B)V", name_plainly),
+      native("addPlainNames", "(J[B[[B)V", name_plainly),
       native("hasOnLoad", "([B)Z", has_on_load),
       native("exportedClasses", "([B)[B", classes_of),
+      native("hasLibraryFor", "(Ljava/lang/String;)Z", has_library_for),
       native("accept", "(Ljava/lang/Object;)V", hook_load_library),
       native("match", "(J[B)[B", match),
       native("expectLoad", "(Ljava/lang/String;)V", expect_load),

@@ -3,9 +3,9 @@
 
 namespace nb::jni {
 
-std::optional<os::Library> add_plain_names(const nb_bundle* /*bundle*/,
+std::optional<os::Library> add_plain_names(const nb_bundle* /*bundle*/, const char* /*library*/,
                                            const nb_options& /*options*/,
-                                           const std::string& /*jdk_folder*/) {
+                                           const std::vector<std::string>& /*jdk_folders*/) {
   return std::nullopt;
 }
 

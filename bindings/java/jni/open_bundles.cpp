@@ -6,6 +6,8 @@
 #include <mutex>
 #include <vector>
 
+#include "os/file.hpp"
+
 namespace nb::jni {
 namespace {
 
@@ -19,14 +21,42 @@ OpenBundles& open_bundles() {
   return *bundles;
 }
 
+std::string stem_of(const std::string& name) {
+  const std::string file(os::file_name(name));
+  const std::size_t start = file.starts_with("lib") ? 3 : 0;
+  return file.substr(start, file.find('.') - start);
+}
+
+/// A mere dependency, such as libfoo.so.1, must not stand in for the application's own libfoo.so.
+bool fits_loosely(const nb_file& file) {
+  return file.jni != 0 || file.role == NB_ROLE_ENTRY || file.role == NB_ROLE_PLUGIN;
+}
+
+bool any_fits_loosely(const nb_bundle* bundle, const std::string& name) {
+  for (std::size_t index = 0; index < nb_bundle_info(bundle)->file_count; ++index) {
+    const nb_file& file = *nb_bundle_file(bundle, index);
+    if (fits_loosely(file) && stem_of(file.name) == stem_of(name)) {
+      return true;
+    }
+  }
+  return false;
+}
+
 std::optional<Match> match_name(const nb_bundle* bundle, const std::string& name) {
   const nb_file* file = nullptr;
   if (nb_error* error = nb_bundle_find(bundle, name.c_str(), &file)) {
-    const bool ambiguous = nb_error_code(error) == NB_AMBIGUOUS;
+    const bool ambiguous = nb_error_code(error) == NB_AMBIGUOUS && any_fits_loosely(bundle, name);
     nb_error_free(error);
-    return ambiguous ? std::optional(Match{name, ""}) : std::nullopt;
+    return ambiguous ? std::optional(Match{name, "", ""}) : std::nullopt;
   }
-  return file->role == NB_ROLE_DATA ? std::nullopt : std::optional(Match{file->name, file->sha256});
+  // Only an alias leads to a library of another stem.
+  const bool exact = os::file_name(file->name) == name || stem_of(file->name) != stem_of(name);
+  if (file->role == NB_ROLE_DATA || !(exact || fits_loosely(*file))) {
+    return std::nullopt;
+  }
+  const bool declares =
+      nb_bundle_property(bundle, 0) != nullptr || nb_bundle_environment(bundle, 0) != nullptr;
+  return Match{file->name, file->sha256, file->path, exact, declares};
 }
 
 std::optional<Match> match_file(const nb_bundle* bundle, const std::string& file) {
@@ -79,6 +109,19 @@ bool any_bundle_matches(const std::string& file) {
   const std::lock_guard lock(open_bundles().mutex);
   return std::any_of(open_bundles().all.begin(), open_bundles().all.end(),
                      [&](const auto& entry) { return match_file(entry.first, file).has_value(); });
+}
+
+std::vector<std::string> jni_libraries() {
+  const std::lock_guard lock(open_bundles().mutex);
+  std::vector<std::string> paths;
+  for (const auto& entry : open_bundles().all) {
+    for (std::size_t index = 0; index < nb_bundle_info(entry.first)->file_count; ++index) {
+      if (const nb_file* file = nb_bundle_file(entry.first, index); file->jni != 0) {
+        paths.emplace_back(file->path);
+      }
+    }
+  }
+  return paths;
 }
 
 }  // namespace nb::jni

@@ -5,6 +5,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "os/library.hpp"
 
@@ -26,6 +27,12 @@ struct Match {
   std::string name;
   /// The library's hash. Empty if there is none, or if the name fits several.
   std::string sha256;
+  /// Empty if the name fits several.
+  std::string path;
+  /// False where it took another version or suffix to fit.
+  bool exact = false;
+  /// Whether the bundle declares a variable or a property.
+  bool declares = false;
 };
 
 /// What `bundle` has for a file that the JVM looks for, such as libz.so. This waits for no load,
@@ -33,5 +40,8 @@ struct Match {
 std::optional<Match> match_library(const nb_bundle* bundle, const std::string& file);
 
 bool any_bundle_matches(const std::string& file);
+
+/// The paths of all open bundles' JNI libraries.
+std::vector<std::string> jni_libraries();
 
 }  // namespace nb::jni

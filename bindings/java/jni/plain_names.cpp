@@ -1,5 +1,6 @@
 #include "plain_names.hpp"
 
+#include <algorithm>
 #include <map>
 #include <set>
 #include <span>
@@ -16,10 +17,10 @@
 namespace nb::jni {
 namespace {
 
-bool is_only_library_for(const nb_bundle* bundle, const std::string& name, const nb_file* file) {
+const nb_file* find_file(const nb_bundle* bundle, const char* name) {
   const nb_file* found = nullptr;
-  nb_error_free(nb_bundle_find(bundle, name.c_str(), &found));
-  return found == file;
+  nb_error_free(nb_bundle_find(bundle, name, &found));
+  return found;
 }
 
 std::string plain_name(std::string_view name) {
@@ -27,8 +28,9 @@ std::string plain_name(std::string_view name) {
 }
 
 /// Each name to add, and its library's path.
-std::map<std::string, std::string> names_to_add(const nb_bundle* bundle,
-                                                const std::string& jdk_folder) {
+std::map<std::string, std::string> names_to_add(const nb_bundle* bundle, const char* library,
+                                                const std::vector<std::string>& jdk_folders) {
+  const nb_file* asked = library == nullptr ? nullptr : find_file(bundle, library);
   std::set<std::string> own_paths;
   std::set<std::string> perhaps_taken;
   os::ElfImage::for_each_loaded([&](const os::ElfImage& image) {
@@ -42,14 +44,15 @@ std::map<std::string, std::string> names_to_add(const nb_bundle* bundle,
   for (std::size_t index = 0; index < nb_bundle_info(bundle)->file_count; ++index) {
     const nb_file* file = nb_bundle_file(bundle, index);
     const std::string name = plain_name(file->name);
-    if (!own_paths.contains(file->path) || !contains(file->name, ".so.")) {
+    const bool wanted = library == nullptr ? file->role == NB_ROLE_ENTRY : file == asked;
+    if (!wanted || !own_paths.contains(file->path) || !contains(file->name, ".so.")) {
       continue;
     }
     const auto is_in = [&](const std::string& folder) {
       return os::status(os::join(folder, name)).kind != os::Kind::missing;
     };
-    if (!is_in(jdk_folder) && !is_in(os::parent(file->path)) &&
-        is_only_library_for(bundle, name, file) &&
+    if (std::none_of(jdk_folders.begin(), jdk_folders.end(), is_in) &&
+        !is_in(os::parent(file->path)) && find_file(bundle, name.c_str()) == file &&
         !(perhaps_taken.contains(name) && os::Library::find_loaded(name))) {
       links.emplace(name, file->path);
     }
@@ -59,11 +62,12 @@ std::map<std::string, std::string> names_to_add(const nb_bundle* bundle,
 
 }  // namespace
 
-std::optional<os::Library> add_plain_names(const nb_bundle* bundle, const nb_options& options,
-                                           const std::string& jdk_folder) {
+std::optional<os::Library> add_plain_names(const nb_bundle* bundle, const char* library,
+                                           const nb_options& options,
+                                           const std::vector<std::string>& jdk_folders) {
   std::optional<os::Library> opened;
-  const auto links =
-      os::loader_is_glibc ? names_to_add(bundle, jdk_folder) : std::map<std::string, std::string>();
+  const auto links = os::loader_is_glibc ? names_to_add(bundle, library, jdk_folders)
+                                         : std::map<std::string, std::string>();
   if (links.empty()) {
     return opened;
   }

@@ -5,17 +5,20 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "os/library.hpp"
 
 namespace nb::jni {
 
-/// Has the loader know each of the bundle's loaded libraries by its name without a version too, as
-/// a development package's link would. Names in `jdk_folder` are left free. This takes glibc, and
-/// for a moment a directory under the roots of `options`; without either it does nothing.
+/// Has the loader know a loaded library, or the entries for null, by its name without a version
+/// too, as a development package's link would. That name then serves every importer in the process,
+/// so dependencies get none, and names in `jdk_folders` are left free. This takes glibc, and for a
+/// moment a directory under the roots of `options`; without either it does nothing.
 /// What it returns must stay as long as the bundle: when a stub goes, glibc forgets the indirect
 /// imports of the libraries that it listed.
-std::optional<os::Library> add_plain_names(const nb_bundle* bundle, const nb_options& options,
-                                           const std::string& jdk_folder);
+std::optional<os::Library> add_plain_names(const nb_bundle* bundle, const char* library,
+                                           const nb_options& options,
+                                           const std::vector<std::string>& jdk_folders);
 
 }  // namespace nb::jni

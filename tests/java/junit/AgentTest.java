@@ -2,7 +2,9 @@ package org.nativebundle;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.util.Collections;
 import org.junit.jupiter.api.Test;
 
 class AgentTest extends Sandbox {
@@ -36,6 +38,21 @@ class AgentTest extends Sandbox {
     Command.Result result = app.with("in-child=library:answer,value,eager").run();
     assertEquals("[1, 11]", result.lines().toString());
     assertEquals("", result.err);
+  }
+
+  @Test
+  void servesALoaderThatHasNoParent() throws Exception {
+    assertPrints(app("=" + packAnswer()).with("isolated=library:answer,value"), 1);
+    assertRootIsEmpty();
+  }
+
+  @Test
+  void anotherReleaseOnTheClassPathIsNamed() throws Exception {
+    String name = "org/nativebundle/NativeBundle.class";
+    String bytes = new String(Zips.read(Build.SHIM).get(name), StandardCharsets.ISO_8859_1);
+    byte[] older = bytes.replace("openBundle", "somethings").getBytes(StandardCharsets.ISO_8859_1);
+    Path jar = Zips.write(folder.resolve("older.jar"), Collections.singletonMap(name, older));
+    assertContains(app("=answer", jar, packAnswer()).failure(), "another release", jar);
   }
 
   @Test

@@ -65,6 +65,10 @@ class App extends URLClassLoader {
     invoke("loadLibrary", new Class<?>[] {String.class}, name);
   }
 
+  void loadPath(String path) {
+    invoke("loadPath", new Class<?>[] {String.class}, path);
+  }
+
   void runInsideJniOnLoad(Runnable work) {
     invoke("setHook", new Class<?>[] {Runnable.class}, work);
   }

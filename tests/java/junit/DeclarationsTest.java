@@ -3,6 +3,7 @@ package org.nativebundle;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNull;
 
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
@@ -36,6 +37,31 @@ class DeclarationsTest extends Sandbox {
     Command java = java().with("-Danswer.data=mine").env("ANSWER_DATA", "own");
     List<String> lines = report(runSteps(java, packDeclaring()));
     assertEquals(Arrays.asList("own own", "own", "own own", "mine"), lines.subList(0, 4));
+  }
+
+  @Test
+  void theUsersBytesReachAChildInAnyLocale() throws Exception {
+    String script = "ANSWER_DATA=$(printf 'jos\\303\\251') LC_ALL=C \"$@\" | od -An -tx1";
+    Command java =
+        new Command("sh", "-c", script, "sh", System.getProperty("java.home") + "/bin/java")
+            .with("-Djava.io.tmpdir=" + root);
+    Command steps = runSteps(java, packDeclaring()).with("open=answer", "printenv=ANSWER_DATA");
+    assertEquals("6a 6f 73 c3 a9 0a", steps.output().get(0).trim());
+  }
+
+  @Test
+  void aCollectedLoaderHandsAPropertyBack() throws Exception {
+    Path jar = packAnswer("--property", "handed.back=${BUNDLE}");
+    Options quiet = Options.defaults().withLog(LogLevel.ERROR);
+    NativeBundle kept = NativeBundle.open(new App(jar).lookup(), "answer", quiet);
+    Path gone = NativeBundle.open(new App(jar).lookup(), "answer", quiet).directory();
+    collectUntil(
+        "the second directory is gone",
+        () -> {
+          Reaper.closeCollected();
+          return !Files.exists(gone);
+        });
+    assertEquals(kept.directory().toString(), System.getProperty("handed.back"));
   }
 
   @Test

@@ -30,6 +30,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** A wrapper's own System.loadLibrary. The bundled libanswer gives 1, and the installed one 9. */
 class LoadLibraryTest extends Sandbox {
   private static final Path INSTALLED = Build.fixture("installed");
+  private static final Path DEPENDENCY = Build.fixture("v1/libdependency.so.1");
 
   private Command steps(Path bundle, Object... jvmOptions) {
     return runSteps(java().with("-Djava.library.path=" + INSTALLED).with(jvmOptions), bundle);
@@ -66,15 +67,72 @@ class LoadLibraryTest extends Sandbox {
   }
 
   @Test
-  void findsDependenciesVersionedFilesAndAliases() throws Exception {
-    Path jar = packAnswer("--alias", "reply=libanswer.so");
+  void findsVersionedFilesAndAliases() throws Exception {
+    Path jar = packAnswer("--alias", "reply=libanswer.so", "--plugin", DEPENDENCY);
     assertPrints(steps(jar).with("open=answer", "library=dependency", "library=reply", "value"), 1);
   }
 
   @Test
-  void aPathStillGetsThatFile() throws Exception {
-    Path other = INSTALLED.resolve("libanswer.so");
-    assertPrints(steps(packAnswer()).with("open=answer", "path=" + other, "value"), 9);
+  void aMereDependencyLeavesItsShortNameToTheApplication() throws Exception {
+    renamed("extra", "dependency");
+    Command command = runSteps(java().with("-Djava.library.path=" + folder), packAnswer());
+    assertPrints(command.with("load=answer", "library=dependency", "extra"), 7);
+  }
+
+  @Test
+  void anExactNameWinsOverAnotherBundlesVersionedFile() throws Exception {
+    Path exact = pack("x.jar", renamed("extra", "dependency"));
+    App app = new App(pack("answer.jar", DEPENDENCY), exact);
+    app.call("open");
+    NativeBundle.open(app.lookup(), "x");
+    app.loadLibrary("dependency");
+    assertEquals(7, app.call("extra"));
+  }
+
+  @Test
+  void aDependencyDoesNotServeOtherLibrariesUnderItsPlainName() throws Exception {
+    Path user = Build.fixture("unversioned/libunversioned_user.so");
+    Command command = steps(packAnswer()).env("LD_LIBRARY_PATH", user.getParent());
+    assertPrints(command.with("preload=answer", "path=" + user, "value"), 9);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"-XX:+StackTraceInThrowable", "-XX:-StackTraceInThrowable"})
+  void aPathGetsThatFileAndNothingOfTheBundle(String traces) throws Exception {
+    Path jar = packAnswer();
+    Command command = steps(jar, traces).env("LD_DEBUG", "files");
+    Command.Result result =
+        command.with("open=answer", "path=" + INSTALLED.resolve("libanswer.so"), "value").run();
+    assertEquals(Arrays.asList("9"), result.lines());
+    assertFalse(result.err.contains("libdependency"));
+    assertPrints(steps(jar, traces).with("open=answer", "library=answer", "value"), 1);
+  }
+
+  @Test
+  void aDeclaredPathIntoAnotherLoadersCopyIsRefused() throws Exception {
+    Object[] declared = {"--property", "swapped.path=${BUNDLE}/libanswer.so"};
+    Options quiet = Options.defaults().withLog(LogLevel.ERROR);
+    App first = new App(packAnswerAs("old.jar", 1, declared));
+    App second = new App(packAnswerAs("new.jar", 2, declared));
+    NativeBundle own = NativeBundle.open(first.lookup(), "answer", quiet);
+    NativeBundle.open(second.lookup(), "answer", quiet);
+    String path = System.getProperty("swapped.path");
+    assertFails(ErrorCode.CLASH, () -> first.loadPath(path), "another class loader's copy");
+    second.loadPath(path);
+    own.preload();
+    first.loadPath(System.getProperty("swapped.path"));
+    assertEquals(1, first.call("value"));
+    assertEquals(2, second.call("value"));
+  }
+
+  @Test
+  void oneLoadersVersionIsNotAskedOfAnothersBundle() throws Exception {
+    App first = new App(packAnswerAs("old.jar", 1, "--version", "1"));
+    first.load(Options.defaults().withVersion("1"));
+    App second = new App(packAnswerAs("new.jar", 2, "--version", "2"));
+    second.loadLibrary("answer");
+    assertEquals(2, second.call("value"));
+    assertEquals(1, first.call("value"));
   }
 
   @Test
@@ -149,7 +207,7 @@ class LoadLibraryTest extends Sandbox {
     if (cache) {
       System.setProperty("nativebundle.cache", folder.resolve("cache").toString());
     }
-    Path jar = packAnswer();
+    Path jar = packAnswer("--alias", "base=libdependency.so.1");
     App[] apps = new App[3];
     for (int i = 0; i < apps.length; i++) {
       apps[i] = ownShim ? App.withItsOwnShim(jar) : new App(jar);
@@ -157,7 +215,7 @@ class LoadLibraryTest extends Sandbox {
     }
     for (App app : apps) {
       app.loadLibrary("answer");
-      app.loadLibrary("dependency");
+      app.loadLibrary("base");
       assertEquals(1, app.call("count"));
     }
     assertEquals(2, apps[0].call("count"));
@@ -279,10 +337,13 @@ class LoadLibraryTest extends Sandbox {
 
   @Test
   void twoLoadersWithDifferingDependenciesEachRunTheirOwn() throws Exception {
-    App[] apps = {new App(packAnswerAs("old.jar", 1)), new App(packAnswerAs("new.jar", 2))};
+    Object[] alias = {"--alias", "base=libdependency.so.1"};
+    App[] apps = {
+      new App(packAnswerAs("old.jar", 1, alias)), new App(packAnswerAs("new.jar", 2, alias))
+    };
     for (App app : apps) {
       app.call("open");
-      app.loadLibrary("dependency");
+      app.loadLibrary("base");
       app.loadLibrary("answer");
     }
     assertEquals(1, apps[0].call("value"));

@@ -40,6 +40,12 @@ class ShadingTest extends Sandbox {
   }
 
   @Test
+  void librariesForTwoClassesOfOneNameAreNoCauseForAWarning() throws Exception {
+    Command main = relocated(packAnswer(library("namesake")), Build.USER).with("user.Main");
+    assertEquals("", main.run().err);
+  }
+
+  @Test
   void aJniOnLoadThatMissesItsClassIsExplained() throws Exception {
     assertContains(
         relocated(pack("hook.jar", library("hook"))).with("uber.Steps", "load=hook").failure(),

@@ -9,6 +9,8 @@ import java.util.Collections;
 import java.util.List;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Other people's libraries and wrappers, unmodified. */
 class WrappersTest extends Sandbox {
@@ -56,12 +58,13 @@ class WrappersTest extends Sandbox {
     assertRanFromTheBundle(lines, "42", "libsqlitejdbc.so", "libsqlite3.so.0");
   }
 
-  @Test
-  void jnaGetsTheBundledSqliteThoughItsNameHasAVersion() throws Exception {
+  @ParameterizedTest
+  @ValueSource(strings = {"on", "off"})
+  void jnaGetsTheBundledSqliteThoughItsNameHasAVersion(String hook) throws Exception {
     Path installed = Build.debianJni("libsqlitejdbc.so").resolveSibling("../libsqlite3.so.0");
     Path link = Files.createSymbolicLink(folder.resolve("libsqlite3.so"), installed.toRealPath());
     Path jar = pack("sqlite3.jar", installed);
-    Command program = program("CallWithJna", jar, "jna.jar");
+    Command program = program("CallWithJna", jar, "jna.jar").env("NATIVEBUNDLE_HOOK", hook);
     List<String> lines = program.env("LD_LIBRARY_PATH", link.getParent()).output();
     assertRanFromTheBundle(lines, "1 0", "libsqlite3.so.0");
   }

@@ -38,6 +38,14 @@ target_compile_definitions(java_installed_answer PRIVATE VALUE=9)
 target_link_options(java_installed_answer PRIVATE LINKER:-Bsymbolic)
 java_fixture(installed_extra extra.c extra installed)
 
+# A library in no bundle, whose own dependency has the bundled one's name without its version.
+java_dependency(unversioned dependency unversioned 9)
+java_fixture(unversioned_user answer.c unversioned_user unversioned java_unversioned)
+
+# One for a class of the same name in another package.
+java_fixture(namesake extra.c namesake lib)
+target_compile_definitions(java_namesake PRIVATE Java_user_Natives_extra=Java_uber_Natives_extra)
+
 # A dependency that is left to the system, but is not on the loader's path.
 java_dependency(elsewhere elsewhere elsewhere 1)
 java_fixture(elsewhere_user twice.c elsewhere_user lib java_elsewhere)

@@ -27,6 +27,10 @@ public final class Natives {
     System.loadLibrary(name);
   }
 
+  public static void loadPath(String path) {
+    System.load(path);
+  }
+
   public static void setHook(Runnable work) {
     hook = work;
   }

@@ -41,7 +41,15 @@ public final class Steps {
         warmUp();
         break;
       case "in-child":
-        runInChild(name.split(","));
+        runInChild(name.split(","), Steps.class.getClassLoader());
+        break;
+      case "isolated":
+        runInChild(name.split(","), null);
+        break;
+      case "printenv":
+        ProcessBuilder child = new ProcessBuilder("printenv", name).inheritIO();
+        child.environment(); // has the JVM pass on its own copy
+        child.start().waitFor();
         break;
       default:
         System.out.println(result(verb, name));
@@ -85,10 +93,10 @@ public final class Steps {
   }
 
   /** As a launcher does, gives the application's classes a loader of their own. */
-  private static void runInChild(String[] steps) throws Exception {
+  private static void runInChild(String[] steps, ClassLoader parent) throws Exception {
     URL classes = Steps.class.getProtectionDomain().getCodeSource().getLocation();
     ClassLoader child =
-        new URLClassLoader(new URL[] {classes}, Steps.class.getClassLoader()) {
+        new URLClassLoader(new URL[] {classes}, parent) {
           @Override
           protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
             Class<?> loaded = findLoadedClass(name);

@@ -34,6 +34,15 @@ public final class Agent {
       // If this were thrown, the JVM would abort and dump core.
       System.err.println("nativebundle: " + e.getMessage());
       System.exit(1);
+    } catch (LinkageError e) {
+      // The agent's JAR comes last on the class path, so another release's classes win.
+      System.err.println(
+          "nativebundle: the agent cannot start: " + e
+              + "\n  cause: the class path may have another release of nativebundle.jar"
+              + "\n  agent: " + Agent.class.getResource("Agent.class")
+              + "\n  shim: " + Agent.class.getResource("NativeBundle.class")
+              + "\n  fix: put the agent's JAR first on the class path, or use one release");
+      System.exit(1);
     }
   }
 
@@ -45,7 +54,7 @@ public final class Agent {
               + NativeBundleError.detail("fix", "-javaagent:nativebundle.jar=NAME,path/to/b.jar"),
           null);
     }
-    Core core = new Core(MethodHandles.lookup(), Options.defaults());
+    Core core = new Core(MethodHandles.lookup(), Options.defaults().ofAgent());
     Set<String> names = Collections.singleton(item);
     File jar = new File(item);
     if (jar.getParent() != null || item.endsWith(".jar") || item.endsWith(".nbundle")) {

@@ -24,6 +24,9 @@ final class Core implements Consumer<Object> {
   // The fields of match().
   static final int MATCH_NAME = 0;
   static final int MATCH_SHA256 = 1;
+  static final int MATCH_PATH = 2;
+  static final int MATCH_EXACT = 3;
+  static final int MATCH_DECLARES = 4;
 
   private final Class<?> caller;
   private final MethodHandles.Lookup lookup;
@@ -60,6 +63,11 @@ final class Core implements Consumer<Object> {
     return loader != null ? loader : ClassLoader.getSystemClassLoader();
   }
 
+  /** The class loader that bundles are read from. */
+  ClassLoader sourceLoader() {
+    return options.isOfAgent() ? ClassLoader.getSystemClassLoader() : loader();
+  }
+
   /** Opens a bundle and returns its handle. */
   long open(String name, ResourceSource source, boolean allowCache) {
     byte[][] settings = {
@@ -93,12 +101,19 @@ final class Core implements Consumer<Object> {
     }
   }
 
-  /** Has a bare libx.so, which JNA and FFM ask for, find a bundle's loaded libx.so.1. */
-  void addPlainNames(long handle) {
-    addPlainNames(handle, new byte[][] {encode(options.tmpdir()), encode(Bootstrap.firstRoot())});
+  /** Has a bare libx.so, which JNA and FFM ask for, find a loaded libx.so.1, or the entries. */
+  void addPlainNames(long handle, String library) {
+    String[] jdk = jdkFolders();
+    byte[][] folders = new byte[2 + jdk.length][];
+    folders[0] = encode(options.tmpdir());
+    folders[1] = encode(Bootstrap.firstRoot());
+    for (int i = 0; i < jdk.length; i++) {
+      folders[2 + i] = encode(jdk[i]);
+    }
+    addPlainNames(handle, encode(library), folders);
   }
 
-  private native void addPlainNames(long handle, byte[][] roots);
+  private native void addPlainNames(long handle, byte[] library, byte[][] folders);
 
   /** An nb_log_level. A misspelt one is worth a warning, but not a failed load. */
   private int logLevel() {
@@ -158,6 +173,9 @@ final class Core implements Consumer<Object> {
   /** The names of the classes that a loaded library has native methods for. */
   static native byte[] exportedClasses(byte[] path);
 
+  /** Whether an open bundle has a library, loaded or not, with native methods for that class. */
+  static native boolean hasLibraryFor(String className);
+
   /** Installs the hook, given the path of the JDK's libjava as bytes. */
   @Override
   public native void accept(Object javaLibrary);
@@ -191,6 +209,11 @@ final class Core implements Consumer<Object> {
   /** Called by the hook. */
   private static String findLibrary(String file, ClassLoader loader, boolean own) {
     return new LibraryRequest(file, loader).answer(own);
+  }
+
+  /** Called by the hook. */
+  private static boolean prepareFile(String path, ClassLoader loader, boolean own) {
+    return FileRequest.prepare(new File(path), loader, own);
   }
 
   void warn(String message) {

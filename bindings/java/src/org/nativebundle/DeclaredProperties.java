@@ -1,6 +1,7 @@
 package org.nativebundle;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Properties;
 
@@ -10,6 +11,9 @@ import java.util.Properties;
  */
 final class DeclaredProperties {
   private static final String MARK = "nativebundle.set.";
+
+  /** What this shim's bundles have declared, the latest last. Guarded by the system properties. */
+  private static final List<List<String>> DECLARED = new ArrayList<>();
 
   private DeclaredProperties() {}
 
@@ -21,6 +25,8 @@ final class DeclaredProperties {
     List<String> replaced = new ArrayList<>();
     Properties all = System.getProperties();
     synchronized (all) {
+      DECLARED.remove(Arrays.asList(declared));
+      DECLARED.add(Arrays.asList(declared));
       for (int i = 0; i + 1 < declared.length; i += 2) {
         String before = all.getProperty(declared[i]);
         if (before == null || before.equals(all.getProperty(MARK + declared[i]))) {
@@ -35,16 +41,34 @@ final class DeclaredProperties {
     return replaced;
   }
 
-  /** Takes out those that still point into a directory that is going. */
+  /** Hands those that point into a directory that is going to another bundle, or removes them. */
   static void clear(String[] declared, String directory) {
     Properties all = System.getProperties();
     synchronized (all) {
+      DECLARED.remove(Arrays.asList(declared));
       for (int i = 0; i + 1 < declared.length; i += 2) {
         String value = declared[i + 1];
         if (value.contains(directory) && all.remove(MARK + declared[i], value)) {
-          all.remove(declared[i], value);
+          String earlier = latestValue(declared[i]);
+          if (earlier == null) {
+            all.remove(declared[i], value);
+          } else if (all.replace(declared[i], value, earlier)) {
+            all.setProperty(MARK + declared[i], earlier);
+          }
         }
       }
     }
+  }
+
+  private static String latestValue(String name) {
+    String value = null;
+    for (List<String> declared : DECLARED) {
+      for (int i = 0; i + 1 < declared.size(); i += 2) {
+        if (declared.get(i).equals(name)) {
+          value = declared.get(i + 1);
+        }
+      }
+    }
+    return value;
   }
 }

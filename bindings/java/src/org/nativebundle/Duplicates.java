@@ -61,7 +61,7 @@ final class Duplicates {
   }
 
   private ResourceSource source(ByteBuffer manifest) {
-    return new ResourceSource(core.loader(), folder, manifest.array(), null);
+    return new ResourceSource(core.sourceLoader(), folder, manifest.array(), null);
   }
 
   private NativeBundleError refusal(ErrorCode code, String why, String fix) {

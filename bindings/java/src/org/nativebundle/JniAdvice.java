@@ -60,7 +60,9 @@ final class JniAdvice {
   static void warnIfRelocated(Core core, String library, List<String> classes) {
     Class<?> caller = core.caller();
     for (String name : classes) {
-      if (withoutPackage(name).equals(withoutPackage(caller.getName())) && hasNatives(caller)) {
+      if (withoutPackage(name).equals(withoutPackage(caller.getName()))
+          && hasNatives(caller)
+          && !Core.hasLibraryFor(caller.getName())) {
         warn(core, library, name, "the class that loads it is " + caller.getName());
         return;
       }

@@ -1,16 +1,18 @@
 package org.nativebundle;
 
+import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** One call of System.loadLibrary or System.load, for a file name that some open bundle has. */
+/** One question from the JDK about a file name that some open bundle has. */
 final class LibraryRequest {
   private final String file;
   private final ClassLoader loader;
-  private final StackTraceElement[] stack = new Throwable().getStackTrace();
-  /** Where Runtime is on the stack, or the stack's length if traces are off. */
+  private final StackTraceElement[] stack = currentStack();
+  /** Where Runtime is on the stack, or the stack's length if it is not there. */
   private final int runtimeFrame;
 
   /** What each bundle had for the file when it was asked. A failed opening may close it since. */
@@ -26,28 +28,56 @@ final class LibraryRequest {
     runtimeFrame = frame;
   }
 
+  private static StackTraceElement[] currentStack() {
+    StackTraceElement[] stack = new Throwable().getStackTrace();
+    if (stack.length > 0) {
+      return stack;
+    }
+    try {
+      // Under -XX:-StackTraceInThrowable, a dump still has it, unless the thread is virtual.
+      return Thread.getAllStackTraces().getOrDefault(Thread.currentThread(), stack);
+    } catch (SecurityException e) {
+      return stack;
+    }
+  }
+
   /**
    * Serves the request from the caller's own bundles, or else from those of other class loaders.
    *
    * @return the path of a library that the caller now has, or null to let the JVM go on
    */
   String answer(boolean own) {
-    boolean byPath =
-        runtimeFrame < stack.length && "load0".equals(stack[runtimeFrame].getMethodName());
+    String call = runtimeFrame < stack.length ? stack[runtimeFrame].getMethodName() : "";
+    if ("load0".equals(call)) {
+      return null; // System.load gets the file that it names
+    }
     List<OpenBundle> bundles = new ArrayList<>();
     for (OpenBundle bundle : OpenBundle.all()) {
       ClassLoader opener = bundle.loader();
-      if (opener != null && (byPath || (opener == loader) == own) && has(bundle)) {
+      if (opener != null && (opener == loader) == own && has(bundle)) {
         bundles.add(bundle);
       }
     }
-    if (!byPath) {
-      return load(own ? bundles : openOwnCopies(bundles));
+    if ("loadLibrary0".equals(call)) {
+      return load(mostExact(own ? bundles : openOwnCopies(bundles)));
     }
-    if (own) {
-      prepareForLoadByPath(bundles);
+    if (!bundles.isEmpty()) {
+      new Core(LibraryRequest.class, bundles.get(0).options())
+          .warn(
+              "the stack does not show how " + file + " is asked for, so it will not come from"
+                  + " bundle \"" + bundles.get(0).name() + "\"");
     }
     return null;
+  }
+
+  private List<OpenBundle> mostExact(List<OpenBundle> bundles) {
+    List<OpenBundle> exact = new ArrayList<>();
+    for (OpenBundle bundle : bundles) {
+      if ("1".equals(matches.get(bundle)[Core.MATCH_EXACT])) {
+        exact.add(bundle);
+      }
+    }
+    return exact.isEmpty() ? bundles : exact;
   }
 
   private boolean has(OpenBundle bundle) {
@@ -56,27 +86,6 @@ final class LibraryRequest {
       matches.put(bundle, match);
     }
     return match != null;
-  }
-
-  /**
-   * System.load gets the file that it names. The JVM does not tell us which, so in case it is the
-   * bundled one, that must find what it needs.
-   */
-  private void prepareForLoadByPath(List<OpenBundle> bundles) {
-    List<OpenBundle> nearest = new ArrayList<>();
-    for (ClassLoader next = loader; next != null && nearest.isEmpty(); next = next.getParent()) {
-      for (OpenBundle bundle : bundles) {
-        if (bundle.loader() == next) {
-          nearest.add(bundle);
-        }
-      }
-    }
-    OpenBundle bundle = nearest.size() == 1 ? nearest.get(0) : null;
-    Class<?> opener = bundle == null ? null : bundle.opener();
-    if (opener != null) {
-      Core core = new Core(opener, bundle.options());
-      bundle.load(core, matches.get(bundle)[Core.MATCH_NAME], JniLoader.NONE);
-    }
   }
 
   private String load(List<OpenBundle> bundles) {
@@ -105,7 +114,7 @@ final class LibraryRequest {
 
   /**
    * A loader that sees a bundle which another has opened gets a copy of its own, if this shim will
-   * live as long as it does.
+   * live as long as it does. Every loader gets one of the agent's bundles.
    */
   private List<OpenBundle> openOwnCopies(List<OpenBundle> others) {
     List<OpenBundle> copies = new ArrayList<>();
@@ -113,8 +122,14 @@ final class LibraryRequest {
     ClassLoader shim = LibraryRequest.class.getClassLoader();
     boolean served = shim == null || descends(loader, shim);
     for (OpenBundle other : others) {
-      if (served && loader.getResource(ResourceSource.manifestOf(other.name())) != null) {
-        OpenBundle copy = OpenBundle.get(core(other), other.name(), false).openBundle();
+      Options options = other.options();
+      List<String> seen = manifests(loader, other.name());
+      if (options.isOfAgent() || served && !seen.isEmpty()) {
+        if (!seen.isEmpty() && !seen.equals(manifests(other.loader(), other.name()))) {
+          options = options.forAnotherBundle();
+        }
+        Core core = new Core(caller(other), options);
+        OpenBundle copy = OpenBundle.get(core, other.name(), false).openBundle();
         if (has(copy) && !copies.contains(copy)) {
           copies.add(copy);
         }
@@ -136,7 +151,25 @@ final class LibraryRequest {
     return copies;
   }
 
-  private static boolean descends(ClassLoader child, ClassLoader ancestor) {
+  /** Where a loader finds a bundle of that name. */
+  private static List<String> manifests(ClassLoader loader, String bundle) {
+    List<String> places = new ArrayList<>();
+    if (loader == null) {
+      return places; // it has just been collected
+    }
+    String manifest = ResourceSource.manifestOf(bundle);
+    try {
+      for (Object url : Collections.list(loader.getResources(manifest))) {
+        places.add(url.toString());
+      }
+    } catch (IOException e) {
+      throw NativeBundleError.of(ErrorCode.IO, bundle, "cannot read " + manifest + ": " + e, e);
+    }
+    Object only = places.isEmpty() ? loader.getResource(manifest) : null;
+    return only == null ? places : Collections.singletonList(only.toString());
+  }
+
+  static boolean descends(ClassLoader child, ClassLoader ancestor) {
     for (ClassLoader next = child; next != null; next = next.getParent()) {
       if (next == ancestor) {
         return true;
@@ -147,6 +180,10 @@ final class LibraryRequest {
 
   /** Acts for the caller, with the options that {@code bundle} was opened with. */
   private Core core(OpenBundle bundle) {
+    return new Core(caller(bundle), bundle.options());
+  }
+
+  private Class<?> caller(OpenBundle bundle) {
     Class<?> caller = callerOnStack();
     if (caller == null && bundle.loader() == loader) {
       caller = bundle.opener();
@@ -159,7 +196,7 @@ final class LibraryRequest {
               + NativeBundleError.detail("fix", "open the bundle from a class of that loader"),
           null);
     }
-    return new Core(caller, bundle.options());
+    return caller;
   }
 
   /** A trace leaves out the classes of method references, so this may find nothing. */

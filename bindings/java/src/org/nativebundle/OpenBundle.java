@@ -202,8 +202,8 @@ final class OpenBundle {
       core.load(handle, wanted, jniLoader);
     }
     synchronized (this) {
-      if (hooked && named.add(library)) {
-        new Core(core.caller(), options).addPlainNames(handle);
+      if (named.add(library)) {
+        new Core(core.caller(), options).addPlainNames(handle, library);
       }
     }
     if (which != JniLoader.NONE && !jniLoader.declinedAny()) {

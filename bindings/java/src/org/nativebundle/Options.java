@@ -24,6 +24,7 @@ public final class Options {
   private LogSink logSink;
   private String[] systemSearch = {};
   private boolean refuseSystemCopies;
+  private boolean ofAgent;
 
   private Options() {}
 
@@ -167,6 +168,27 @@ public final class Options {
     return copy;
   }
 
+  /** The agent's bundles are read from the class path, and serve every class loader. */
+  Options ofAgent() {
+    Options copy = copy();
+    copy.ofAgent = true;
+    return copy;
+  }
+
+  /** Without the choices that were made for one bundle, and may not fit another of its name. */
+  Options forAnotherBundle() {
+    Options copy = copy();
+    copy.version = null;
+    copy.variant = null;
+    copy.override = null;
+    copy.ofAgent = false;
+    return copy;
+  }
+
+  boolean isOfAgent() {
+    return ofAgent;
+  }
+
   private Options copy() {
     Options copy = new Options();
     copy.version = version;
@@ -179,6 +201,7 @@ public final class Options {
     copy.logSink = logSink;
     copy.systemSearch = systemSearch;
     copy.refuseSystemCopies = refuseSystemCopies;
+    copy.ofAgent = ofAgent;
     return copy;
   }
 

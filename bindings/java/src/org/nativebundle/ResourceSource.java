@@ -54,14 +54,15 @@ final class ResourceSource {
   /** Opens the bundle of that name which the caller's loader sees, and returns its handle. */
   static long openBundle(Core core, String name, boolean allowCache) {
     String folder = folderOf(name);
+    ClassLoader loader = core.sourceLoader();
     try {
-      List<URL> copies = Collections.list(core.loader().getResources(folder + MANIFEST));
+      List<URL> copies = Collections.list(loader.getResources(folder + MANIFEST));
       if (copies.size() > 1) {
         return new Duplicates(core, name, folder, copies).open(allowCache);
       }
       URL url = copies.isEmpty() ? null : copies.get(0);
       try (ResourcePlace place =
-          url == null ? null : ResourcePlace.ofResource(core.loader(), url)) {
+          url == null ? null : ResourcePlace.ofResource(loader, url)) {
         byte[] manifest = null;
         ZipEntry entry = place == null ? null : place.entry(folder, MANIFEST);
         InputStream in = entry == null ? null : place.open(folder, MANIFEST);
@@ -70,7 +71,7 @@ final class ResourceSource {
         } else if (url != null && url.toString().startsWith("jar:file:")) {
           readManifest(name, url); // only to check it: this loader may serve other bytes
         }
-        ResourceSource source = new ResourceSource(core.loader(), folder, manifest, place);
+        ResourceSource source = new ResourceSource(loader, folder, manifest, place);
         return core.open(name, source, allowCache);
       }
     } catch (IOException e) {
