@@ -4,6 +4,7 @@ import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.lang.ref.WeakReference;
 import java.lang.reflect.Method;
@@ -307,9 +308,7 @@ class LoadLibraryTest extends Sandbox {
 
   @Test
   void aJniOnLoadCanWaitForAThreadThatAsksForAnotherLibrary() throws Exception {
-    if (JAVA < 21) {
-      return; // those load one library at a time, installed or not
-    }
+    assumeTrue(JAVA >= 21, "older JDKs load one library at a time, installed or not");
     App app = new App(packAnswer(library("hook")));
     FutureTask<Object> other =
         new FutureTask<>(

@@ -33,8 +33,10 @@ public final class RunTests {
     TestExecutionSummary summary = listener.getSummary();
     summary.printFailuresTo(new PrintWriter(System.out, true));
     long passed = summary.getTestsSucceededCount();
-    System.out.println(passed + " passed, " + summary.getTotalFailureCount() + " failed");
-    boolean allPassed = passed > 0 && passed == summary.getTestsFoundCount();
-    System.exit(allPassed && summary.getTotalFailureCount() == 0 ? 0 : 1);
+    long skipped = summary.getTestsAbortedCount();
+    long failed = summary.getTotalFailureCount();
+    System.out.println(passed + " passed, " + skipped + " skipped, " + failed + " failed");
+    boolean allRan = passed > 0 && passed + skipped == summary.getTestsFoundCount();
+    System.exit(allRan && failed == 0 ? 0 : 1);
   }
 }

@@ -75,7 +75,10 @@ class ThreadsTest extends Sandbox {
 
   private static boolean isQueued(Thread thread) {
     StackTraceElement[] stack = thread.getStackTrace();
-    return stack.length > 0 && "attempt".equals(stack[0].getMethodName());
+    return stack.length > 0
+        && OpenBundle.class.getName().equals(stack[0].getClassName())
+        && "get".equals(stack[0].getMethodName())
+        && thread.getState() == Thread.State.BLOCKED;
   }
 
   private static List<Object> outcomes(List<FutureTask<Object>> tasks) throws InterruptedException {
