@@ -12,12 +12,12 @@
 namespace nb::jni {
 namespace {
 
-constexpr std::string_view prefix = "Java_";
+constexpr std::string_view jni_prefix = "Java_";
 
 /// Undoes JNI's mangling. Gives nothing for a class whose name is not ASCII.
 std::optional<std::string> class_of(std::string_view symbol) {
   std::string name;
-  for (std::size_t at = prefix.size(); at < symbol.size(); ++at) {
+  for (std::size_t at = jni_prefix.size(); at < symbol.size(); ++at) {
     const std::string_view rest = symbol.substr(at);
     if (rest.starts_with("_1")) {
       name += '_';
@@ -51,7 +51,7 @@ std::set<std::string> scan(const std::string& path, const os::Library* library) 
     const auto bytes = buffer.take(step + longest_name);
     const std::string_view text(reinterpret_cast<const char*>(bytes.data()),
                                 file.read_at(offset, bytes));
-    for (std::size_t at = text.find(prefix); at < step; at = text.find(prefix, at + 1)) {
+    for (std::size_t at = text.find(jni_prefix); at < step; at = text.find(jni_prefix, at + 1)) {
       const std::string_view symbol = text.substr(at, text.find('\0', at) - at);
       const auto name = class_of(symbol);
       if (name && !classes.contains(*name) &&
