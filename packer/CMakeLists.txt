@@ -2,20 +2,24 @@ find_package(CLI11 CONFIG REQUIRED)
 find_package(tomlplusplus CONFIG REQUIRED)
 find_package(ZLIB REQUIRED)
 include("${PROJECT_SOURCE_DIR}/cmake/libarchive.cmake")
-include("${PROJECT_SOURCE_DIR}/cmake/llvm.cmake")
+find_library(NATIVEBUNDLE_STATIC_UTF8PROC libutf8proc.a REQUIRED)
 
 # All of nbpack but its command line, so that tests can reach the passes.
 add_library(nativebundle_packer STATIC
   commands/build.cpp commands/check.cpp commands/extract.cpp commands/inspect.cpp
   commands/merge.cpp commands/sign.cpp commands/verify.cpp
+  edit/edit.cpp edit/elf.cpp edit/macho.cpp edit/macho_signature.cpp edit/pe.cpp
   plan/check_hazards.cpp plan/check_loadable.cpp plan/extras.cpp plan/groups.cpp plan/inputs.cpp
   plan/library_set.cpp plan/lookups.cpp plan/order.cpp plan/policy.cpp plan/resolve.cpp
   plan/scopes.cpp plan/search.cpp plan/search_order.cpp plan/system_symbols.cpp
-  read/archive.cpp read/binary.cpp read/elf.cpp read/files.cpp read/macho.cpp read/paths.cpp
-  read/pe.cpp read/whole_file.cpp read/zip_entries.cpp
+  plan/windows_dlls.cpp
+  read/archive.cpp read/binary.cpp read/elf.cpp read/elf_file.cpp read/elf_symbols.cpp
+  read/files.cpp read/glob.cpp read/image.cpp read/macho.cpp read/macho_file.cpp read/paths.cpp
+  read/pe.cpp read/pe_file.cpp read/unicode.cpp read/whole_file.cpp read/zip_entries.cpp
   recipe/config.cpp recipe/package.cpp recipe/recipe.cpp
-  repair/apply.cpp repair/imports.cpp repair/isolate_names.cpp repair/isolate_statics.cpp
-  repair/repair.cpp repair/symbols.cpp
+  repair/apply.cpp repair/check_isolation.cpp repair/imports.cpp repair/install_names.cpp
+  repair/isolate_names.cpp repair/isolate_statics.cpp repair/repair.cpp repair/signatures.cpp
+  repair/symbols.cpp
   report/diagnostics.cpp report/progress.cpp
   write/cached_cores.cpp write/compress.cpp write/depfile.cpp write/describe.cpp
   write/manifest_json.cpp write/nupkg.cpp write/output.cpp write/staging.cpp write/zip.cpp)
@@ -29,7 +33,7 @@ target_include_directories(nativebundle_packer SYSTEM PRIVATE
 # are static, and toml++ is used as headers. An executable exports nothing of them.
 target_link_libraries(nativebundle_packer
   PUBLIC NativeBundle::runtime nativebundle_internals
-  PRIVATE nativebundle_json nativebundle_libarchive nativebundle_llvm "${NATIVEBUNDLE_STATIC_CRYPTO}"
+  PRIVATE nativebundle_json nativebundle_libarchive "${NATIVEBUNDLE_STATIC_UTF8PROC}" "${NATIVEBUNDLE_STATIC_CRYPTO}"
           "${NATIVEBUNDLE_STATIC_ZLIB}" zstd::libzstd_static)
 
 add_executable(nbpack main.cpp)

@@ -124,7 +124,9 @@ void add_build(CLI::App& app, BuildArguments& arguments) {
   add_contents(command, flags.common);
   add_list(command, "--platform", "ID", flags.platforms, "Pack only these platforms")
       ->check(check_platform);
-  command.add_flag("--isolate", flags.isolate, "Let two versions run in one process (ELF)");
+  command.add_flag("--isolate", flags.isolate, "Let two versions run in one process");
+  command.add_flag("--clear-execstack", flags.clear_execstack,
+                   "Take away a library's request for an executable stack");
   command.add_flag("--no-repair", flags.no_repair, "Fail where a library would need a repair");
   command.add_flag("--strict", flags.strict, "Make warnings errors");
   command

@@ -38,19 +38,34 @@ Recipe load_recipe(const BuildArguments& arguments, Diagnostics& diagnostics) {
   }
 }
 
-void plan_elf_edits(Plan& plan, const Recipe& recipe, SystemSymbols& system, Files& files,
+void plan_elf_edits(Plan& plan, const Recipe& recipe, SystemSymbols& system, RepairLog& repairs,
                     Diagnostics& diagnostics) {
-  RepairLog repairs(!recipe.no_repair, diagnostics);
   link_symbols(plan, system, repairs, diagnostics);
   if (recipe.isolate) {
     isolate_statics(plan, diagnostics);
   }
   repair_imports(plan, recipe.isolate, repairs);
+  if (recipe.clear_execstack) {
+    clear_execstacks(plan, diagnostics);
+  }
+}
+
+void plan_edits(Plan& plan, const Recipe& recipe, SystemSymbols& system, Files& files,
+                Diagnostics& diagnostics) {
+  RepairLog repairs(!recipe.no_repair, diagnostics);
+  if (is_linux(plan.platform)) {
+    plan_elf_edits(plan, recipe, system, repairs, diagnostics);
+  } else if (is_macos(plan.platform)) {
+    repair_install_names(plan, recipe.isolate, repairs);
+  }
   if (recipe.isolate) {
     isolate_names(plan, files, diagnostics);
+    check_isolation(plan, diagnostics);
   }
+  mind_signatures(plan, repairs, diagnostics);
   put_in_load_order(plan);
-  plan.variant.needs_groups = plan.variant.needs_groups || imports_need_groups(plan);
+  plan.variant.needs_groups =
+      plan.variant.needs_groups || (is_linux(plan.platform) && imports_need_groups(plan));
 }
 
 /// Every pass that only decides. Nothing is written until all plans have passed.
@@ -61,13 +76,12 @@ void make_plan(Plan& plan, const std::vector<Input>& inputs, const Recipe& recip
   choose_entries(plan.variant);
   put_in_load_order(plan);
   SystemSymbols system(plan, search);
-  const bool is_whole_elf = complete && is_linux(plan.platform);
-  if (is_whole_elf) {
-    plan_elf_edits(plan, recipe, system, files, diagnostics);
+  if (complete) {
+    plan_edits(plan, recipe, system, files, diagnostics);
   }
   add_data(plan, recipe, files, diagnostics);
   put_in_load_order(plan);
-  if (is_whole_elf) {
+  if (complete && is_linux(plan.platform)) {
     plan_groups(plan, system);
   }
   check_loadable(plan, diagnostics);
@@ -116,11 +130,13 @@ std::vector<Packed> by_platform(std::vector<Plan> plans, const Recipe& recipe,
 }
 
 /// Every pass that writes. Its staging folder is gone when it returns.
-void write_bundles(std::vector<Plan> plans, const Recipe& recipe, Files& files, bool quiet) {
+void write_bundles(std::vector<Plan> plans, const Recipe& recipe, Files& files, bool quiet,
+                   Diagnostics& diagnostics) {
   const Staging staging(recipe.output);
   for (Plan& plan : plans) {
-    apply_edits(plan, staging.path(), files);
+    apply_edits(plan, staging.path(), files, diagnostics);
   }
+  diagnostics.stop_if_failed();
   ObjectStore objects(staging.path());
   objects.compress(plans, recipe.level.value_or(default_level), quiet);
   const std::vector<Packed> bundles = by_platform(std::move(plans), recipe, objects);
@@ -143,7 +159,7 @@ void build(const BuildArguments& arguments) {
   if (!recipe.depfile.empty()) {
     write_depfile(recipe, plans, config_file(arguments));
   }
-  write_bundles(std::move(plans), recipe, files, arguments.quiet);
+  write_bundles(std::move(plans), recipe, files, arguments.quiet, diagnostics);
   if (!recipe.depfile.empty()) {
     touch_output(recipe);
   }

@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "commands/commands.hpp"
 #include "read/archive.hpp"
+#include "read/glob.hpp"
 #include "source/find_manifest.hpp"
 #include "write/describe.hpp"
 #include "write/manifest_json.hpp"
@@ -137,7 +138,7 @@ void merge(const MergeArguments& arguments) {
   std::deque<Archive> archives;
   std::map<Location, std::vector<Part>> all;
   std::set<std::string> found;
-  for (const Path& path : arguments.bundles) {
+  for (const Path& path : with_globs_expanded(arguments.bundles)) {
     const Archive& archive = archives.emplace_back(path);
     for (const Location& location : archive.locations()) {
       found.insert(location.platform);

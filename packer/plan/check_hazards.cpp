@@ -3,6 +3,8 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "format/closure.hpp"
+#include "format/elf_names.hpp"
+#include "format/platform.hpp"
 #include "plan/checks.hpp"
 #include "plan/policy.hpp"
 #include "plan/search.hpp"
@@ -25,7 +27,7 @@ const char* run_path_hazard(const std::string& path, const Binary& binary) {
   if (const std::size_t prefix = origin_prefix(path); prefix > 0) {
     // Imports are loaded beforehand and never searched for, but a dlopen would be.
     const Path below = Path(path.substr(prefix)).relative_path().lexically_normal();
-    return binary.elf && binary.elf->calls_dlopen && below.native().starts_with("..")
+    return binary.elf && binary.calls_dlopen && text_of(below).starts_with("..")
                ? "leads out of the private directory, into the temp folder"
                : nullptr;
   }
@@ -47,10 +49,12 @@ void check_library(const Plan& plan, std::size_t file, Diagnostics& diagnostics)
                             ", or with no run path"));
     }
   }
-  if (binary.elf && binary.elf->executable_stack) {
-    diagnostics.warning(plan.about(file) + "asks for an executable stack" +
-                        detail("risk", "glibc 2.41 and later, and SELinux, refuse to load it") +
-                        detail("fix", "link it with -z noexecstack"));
+  if (binary.elf && binary.elf->executable_stack && !plan.origins[file].edits.clear_execstack) {
+    diagnostics.warning(
+        plan.about(file) + "asks for an executable stack" +
+        detail("risk", "glibc 2.41 and later, and SELinux, refuse to load it") +
+        detail("fix",
+               "link it with -z noexecstack; or if it runs no code there, give --clear-execstack"));
   }
   if (binary.elf && binary.elf->static_tls_bytes > spare_static_tls) {
     diagnostics.warning(plan.about(file) + "needs " + size_text(binary.elf->static_tls_bytes) +
@@ -58,12 +62,16 @@ void check_library(const Plan& plan, std::size_t file, Diagnostics& diagnostics)
                         detail("risk", "a running process may have too little left to load it") +
                         detail("fix", "build it with -ftls-model=global-dynamic"));
   }
+  const std::string& own_name = plan.variant.files[file].name;
+  const bool is_isolated = is_isolated_name(own_name.substr(0, own_name.rfind('.')));
   for (const std::string& name : plan.variant.files[file].all_names()) {
     const Provider provider = provider_of(name, plan.platform);
-    if (provider == Provider::cxx_runtime || provider == Provider::visual_cpp) {
+    if ((provider == Provider::cxx_runtime || provider == Provider::visual_cpp) && !is_isolated) {
       diagnostics.warning(plan.about(file) + "is a C++ runtime, and is bundled" +
                           detail("risk", "a JVM or .NET has usually loaded its own, which wins") +
-                          detail("fix", "leave it out, or link the C++ runtime statically"));
+                          detail("fix", is_windows(plan.platform)
+                                            ? "give --isolate, or leave it out"
+                                            : "leave it out, or link the C++ runtime statically"));
     }
   }
 }
@@ -79,7 +87,35 @@ void check_visual_cpp(const Plan& plan, std::size_t file, Diagnostics& diagnosti
   if (!names.empty()) {
     diagnostics.warning(plan.about(file) + "needs the Visual C++ runtime: " + joined(names) +
                         detail("risk", "it is not part of Windows, and a JDK brings an older one") +
-                        detail("fix", "link with /MT, or have users install it and say --system"));
+                        detail("fix",
+                               "link with /MT; name its DLLs as inputs, with --isolate; or have "
+                               "users install it and say --system"));
+  }
+}
+
+/// Only glibc looks for a bare name where its caller lies.
+void check_bare_names(const Plan& plan, Diagnostics& diagnostics) {
+  const std::vector<File>& files = plan.variant.files;
+  const Closure loaded(plan.variant, plan.variant.entries);
+  for (const std::size_t opener : loaded.files()) {
+    std::vector<std::string> plugins;
+    for (std::size_t file = 0; file < plan.size(); ++file) {
+      if (files[file].kind == FileKind::plugin && !loaded.contains(file)) {
+        plugins.push_back(printable(files[file].name));
+      }
+    }
+    if (!plan.origins[opener].binary->calls_dlopen || plugins.empty()) {
+      continue;
+    }
+    const std::string call = is_windows(plan.platform) ? "LoadLibrary" : "dlopen";
+    const std::string path =
+        is_macos(plan.platform) ? "as @loader_path/" + plugins.front() : "by a path beside its own";
+    diagnostics.warning(
+        plan.about(opener) + "calls " + call + ", which on " + plan.platform +
+        " does not find a plug-in by its bare name" + detail("plug-ins", joined(plugins)) +
+        detail("fix", "have it open them " + path + ", or pass it the folder with --env " +
+                          "NAME='${BUNDLE}'; or have the program load them first"));
+    return;
   }
 }
 
@@ -107,6 +143,9 @@ void check_hazards(const Plan& plan, Diagnostics& diagnostics) {
       check_library(plan, file, diagnostics);
       check_visual_cpp(plan, file, diagnostics);
     }
+  }
+  if (!is_linux(plan.platform) || is_musl(plan.platform)) {
+    check_bare_names(plan, diagnostics);
   }
   if (plan.variant.requirements.cuda.empty()) {
     check_gpu_driver(plan, diagnostics);

@@ -1,7 +1,3 @@
-#include <llvm/ADT/StringRef.h>
-#include <llvm/Support/ConvertUTF.h>
-#include <llvm/Support/Unicode.h>
-
 #include <algorithm>
 
 #include "base/error.hpp"
@@ -10,22 +6,15 @@
 #include "format/platform.hpp"
 #include "os/cpu.hpp"
 #include "plan/checks.hpp"
-#include "plan/policy.hpp"
-#include "plan/search.hpp"
+#include "read/unicode.hpp"
 
 namespace nb::pack {
 namespace {
 
 /// Folds case in all of Unicode where the platform's file system does. Nothing if it is not UTF-8.
-std::optional<std::wstring> collision_key(const std::string& name, std::string_view platform) {
-  std::wstring key;
-  if (!llvm::ConvertUTF8toWide(name, key)) {
-    return std::nullopt;
-  }
-  if (!is_linux(platform)) {
-    std::transform(key.begin(), key.end(), key.begin(), llvm::sys::unicode::foldCharSimple);
-  }
-  return key;
+std::optional<std::u32string> collision_key(const std::string& name, std::string_view platform) {
+  const std::optional<std::u32string> key = characters_of(name);
+  return key && !is_linux(platform) ? without_case(*key) : key;
 }
 
 void check_names(const Plan& plan, Diagnostics& diagnostics) {
@@ -33,7 +22,7 @@ void check_names(const Plan& plan, Diagnostics& diagnostics) {
     std::size_t file;
     std::string name;
   };
-  std::map<std::wstring, Owner> owners;
+  std::map<std::u32string, Owner> owners;
   std::set<std::pair<std::size_t, std::size_t>> reported;
   bool sound = true;
   for (std::size_t file = 0; file < plan.size(); ++file) {
@@ -93,38 +82,12 @@ void check_cpu_features(const Plan& plan, Diagnostics& diagnostics) {
   }
 }
 
-/// dyld takes a preloaded library only if its install name is the import, letter for letter.
-/// Mach-O files are never edited, since that would break their signatures.
-void check_install_names(const Plan& plan, std::size_t file, Diagnostics& diagnostics) {
-  const std::vector<std::string>& run_paths = plan.origins[file].binary->run_paths;
-  const bool searches_beside = std::any_of(run_paths.begin(), run_paths.end(), is_origin);
-  for (const Need& need : plan.variant.files[file].needs) {
-    const std::string name = base_name(need.import);
-    const std::string& install_name = plan.origins[need.file].binary->own_name;
-    const bool preloaded =
-        need.import == install_name && origin_prefix(need.import) == 0 && need.file < file;
-    if (!preloaded && !is_origin(Path(need.import).parent_path().native()) &&
-        !(searches_beside && need.import == "@rpath/" + name)) {
-      diagnostics.error(plan.about(file) + "its import " + printable(need.import) +
-                        " would not reach the bundled copy, whose install name is " +
-                        in_quotes(install_name) +
-                        detail("fix", "link it as @loader_path/" + printable(name) +
-                                          " (install_name_tool -change), and sign it again"));
-    }
-  }
-}
-
 }  // namespace
 
 void check_loadable(const Plan& plan, Diagnostics& diagnostics) {
   check_names(plan, diagnostics);
   check_limits(plan, diagnostics);
   check_cpu_features(plan, diagnostics);
-  for (std::size_t file = 0; is_macos(plan.platform) && file < plan.size(); ++file) {
-    if (plan.origins[file].binary != nullptr) {
-      check_install_names(plan, file, diagnostics);
-    }
-  }
 }
 
 }  // namespace nb::pack

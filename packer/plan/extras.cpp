@@ -5,7 +5,10 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "format/layout.hpp"
+#include "format/platform.hpp"
 #include "load/lookup.hpp"
+#include "os/host.hpp"
+#include "read/whole_file.hpp"
 
 namespace nb::pack {
 namespace {
@@ -15,14 +18,22 @@ namespace fs = std::filesystem;
 /// Each file that `given` stands for, by its name in the bundle.
 std::map<std::string, Path> data_files(const Path& given) {
   if (!is_folder(given)) {
-    return {{given.filename(), given}};
+    return {{text_of(given.filename()), given}};
   }
   const Path name = (fs::absolute(given) / "").lexically_normal().parent_path().filename();
   std::map<std::string, Path> files;
   for (const Path& file : files_below(given)) {
-    files.emplace(name / file.lexically_relative(given), file);
+    files.emplace(text_of(name / file.lexically_relative(given)), file);
   }
   return files;
+}
+
+/// Windows has no permission to execute, so content counts too, and all hosts agree on a program.
+bool can_run(const Path& path) {
+  const std::string start = read_start(path, 4);
+  return start.starts_with("#!") || start == "\177ELF" || start == "\xcf\xfa\xed\xfe" ||
+         (!is_windows(os::platform()) &&
+          (fs::status(path).permissions() & fs::perms::owner_exec) != fs::perms::none);
 }
 
 /// The real paths of the files and folders that this build writes.
@@ -64,7 +75,7 @@ void add_data(Plan& plan, const Recipe& recipe, Files& files, Diagnostics& diagn
       File& file = plan.variant.files.emplace_back();
       file.name = name;
       file.kind = FileKind::data;
-      file.executable = (fs::status(path).permissions() & fs::perms::owner_exec) != fs::perms::none;
+      file.executable = can_run(path);
       plan.origins.push_back({path, bytes, nullptr, {}});
     }
   }

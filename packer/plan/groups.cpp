@@ -106,8 +106,8 @@ class GroupPlanner {
     const auto libraries = std::count_if(plan_.origins.begin(), plan_.origins.end(),
                                          [](const Origin& origin) { return origin.binary; });
     // Only a member of the group has the stub's run path, along which it finds other libraries.
-    const bool may_open_others = plan_.origins[file].binary->elf->calls_dlopen &&
-                                 members < static_cast<std::size_t>(libraries);
+    const bool may_open_others =
+        plan_.origins[file].binary->calls_dlopen && members < static_cast<std::size_t>(libraries);
     return !may_open_others && std::all_of(needs.begin(), needs.end(), is_preloaded);
   }
 

@@ -1,12 +1,10 @@
 #include "plan/inputs.hpp"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "read/paths.hpp"
+#include "read/glob.hpp"
 
 namespace nb::pack {
 namespace {
@@ -91,7 +89,7 @@ std::vector<Input> InputFinder::libraries_in(const std::vector<Path>& paths) {
     const std::size_t known = inputs.size();
     for (const Path& file : files_below(path)) {
       // macOS leaves "._name" files of metadata beside what it copies to other file systems.
-      if (!file.filename().native().starts_with("._")) {
+      if (!text_of(file.filename()).starts_with("._")) {
         add_file(file, false, inputs);
       }
     }
@@ -120,7 +118,7 @@ void InputFinder::add_file(const Path& path, bool named, std::vector<Input>& inp
       diagnostics_.note(message);
     }
   } else if (!reading.problem.empty() &&
-             (named || is_named_like_a_library(path.filename().native()))) {
+             (named || is_named_like_a_library(text_of(path.filename())))) {
     diagnostics_.error(shown(path) + ": " + reading.problem + detail("fix", reading.fix));
   }
 }
@@ -130,10 +128,10 @@ void InputFinder::add_plugins(const PluginPattern& pattern, std::vector<Input>& 
   bool matched = false;
   std::set<Path> places{pattern.base};
   for (Input& input : inputs) {
-    const Path name = input.path.filename();
-    if (name == pattern.glob || ::fnmatch(pattern.glob.c_str(), name.c_str(), 0) == 0 ||
-        (contains(pattern.glob, "/") &&
-         ::fnmatch(("*/" + pattern.glob).c_str(), ("/" / input.path).c_str(), 0) == 0)) {
+    const std::string name = text_of(input.path.filename());
+    if (name == pattern.glob || matches_glob(pattern.glob, name) ||
+        (contains(pattern.glob, "/") && (matches_glob(pattern.glob, text_of(input.path)) ||
+                                         matches_glob("*/" + pattern.glob, text_of(input.path))))) {
       input.plugin = matched = true;
     }
     places.insert(input.path.parent_path());

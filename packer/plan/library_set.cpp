@@ -51,7 +51,7 @@ std::optional<std::size_t> LibrarySet::find(const std::string& name) const {
 void LibrarySet::name(std::size_t library, File& file) const {
   const Library& named = libraries_[library];
   const std::string own_name = base_name(named.located.binary->own_name);
-  const std::string real_name = named.located.bytes.path.filename();
+  const std::string real_name = text_of(named.located.bytes.path.filename());
   const auto rank = [&](const std::pair<const std::string, Claim>& name) {
     return std::tuple(name.second, name.first != own_name, name.first != real_name, name.first);
   };

@@ -7,25 +7,13 @@
 #include <string>
 #include <vector>
 
+#include "edit/edit.hpp"
 #include "format/manifest.hpp"
 #include "read/binary.hpp"
 #include "read/files.hpp"
 #include "recipe/recipe.hpp"
 
 namespace nb::pack {
-
-/// Changes to make to our own copy of an ELF library.
-struct Edits {
-  bool add_origin = false;  ///< Put $ORIGIN first among its run paths, and make them a DT_RPATH.
-  std::string soname;
-  std::set<std::string> add_needed;
-  std::map<std::string, std::string> replace_needed;
-  /// Its unique symbols that become ordinary definitions, or references to another library's.
-  std::set<std::string> own_symbols;
-  std::set<std::string> borrowed_symbols;
-
-  bool operator==(const Edits&) const = default;
-};
 
 /// Where a file of the variant comes from.
 struct Origin {
@@ -37,6 +25,9 @@ struct Origin {
   /// A library's, once it is edited.
   [[nodiscard]] const std::string& soname() const {
     return edits.soname.empty() ? binary->own_name : edits.soname;
+  }
+  [[nodiscard]] const std::vector<std::string>& run_paths() const {
+    return edits.run_paths.empty() ? binary->run_paths : edits.run_paths;
   }
 };
 

@@ -1,12 +1,13 @@
 #include "plan/policy.hpp"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 #include <array>
+#include <regex>
 
 #include "base/text.hpp"
 #include "format/platform.hpp"
+#include "plan/windows_dlls.hpp"
+#include "read/glob.hpp"
 
 namespace nb::pack {
 namespace {
@@ -33,10 +34,12 @@ constexpr auto rules = std::to_array<Rule>({
      "libamdocl*.so* libze_intel_gpu.so*"},
 
     {"osx-", Provider::os, "/usr/lib/* /System/*"},
+    {"osx-", Provider::os_unless_shipped, "@rpath/libswift*.dylib"},
     {"osx-", Provider::jvm, "libjvm.dylib libjava.dylib libjawt.dylib libjli.dylib libawt.dylib"},
 
+    // A copy of one of these that lies beside a library is a mistake, or is meant for an old
+    // Windows.
     {"win-", Provider::os,
-     "api-* ext-* "  // API sets, which are not files
      "activeds advapi32 authz avicap32 avifil32 avrt bcrypt bcryptprimitives bluetoothapis cabinet "
      "cfgmgr32 combase comctl32 comdlg32 credui crypt32 cryptbase cryptnet cryptsp cryptui d2d1 "
      "d3d9 d3d10 d3d10_1 d3d11 d3d12 d3dcompiler_47 dbgcore dbgeng dbghelp dcomp ddraw dhcpcsvc "
@@ -58,6 +61,12 @@ constexpr auto rules = std::to_array<Rule>({
      "nvcuda nvcuvid nvml nvapi nvapi64 nvencodeapi64 amdhip64* opencl vulkan-1"},
 });
 
+/// These are no files. Windows maps each to one of its DLLs.
+bool is_api_set(const std::string& name) {
+  static const std::regex form(R"((api|ext)-[a-z0-9_]+(-[a-z0-9_]+)+-l\d+-\d+-\d+)");
+  return name.size() < 256 && std::regex_match(name, form);
+}
+
 }  // namespace
 
 Provider provider_of(const std::string& import, std::string_view platform) {
@@ -68,16 +77,27 @@ Provider provider_of(const std::string& import, std::string_view platform) {
       return rule.provider;
     }
   }
-  return Provider::nobody;
+  if (is_windows(platform) && is_api_set(lower_case(name))) {
+    return Provider::os;
+  }
+  return is_windows(platform) && comes_with_windows(lower_case(name)) ? Provider::os_unless_shipped
+                                                                      : Provider::nobody;
+}
+
+bool searches_swift_folder(const Binary& binary) {
+  return std::any_of(binary.run_paths.begin(), binary.run_paths.end(), [](const std::string& path) {
+    return path == swift_folder || path == std::string(swift_folder) + '/';
+  });
 }
 
 bool matches_any(const std::vector<std::string>& globs, const std::string& import,
                  std::string_view platform) {
-  const int flags = is_windows(platform) ? FNM_CASEFOLD : 0;
-  const std::string base = base_name(import);
+  const auto folded = [&](const std::string& text) {
+    return is_windows(platform) ? lower_case(text) : text;
+  };
+  const std::string name = folded(import);
   return std::any_of(globs.begin(), globs.end(), [&](const std::string& glob) {
-    return ::fnmatch(glob.c_str(), import.c_str(), flags) == 0 ||
-           ::fnmatch(glob.c_str(), base.c_str(), flags) == 0;
+    return matches_glob(folded(glob), name) || matches_glob(folded(glob), base_name(name));
   });
 }
 

@@ -5,12 +5,16 @@
 #include <string_view>
 #include <vector>
 
+#include "read/binary.hpp"
+
 namespace nb::pack {
 
 enum class Provider {
-  nobody,       ///< It must be packed.
-  libc,         ///< The C library and its parts.
-  os,           ///< Part of every Windows or macOS.
+  nobody,  ///< It must be packed.
+  libc,    ///< The C library and its parts.
+  os,      ///< Part of every Windows or macOS.
+  /// The same, but a copy among the user's files is theirs, and is packed.
+  os_unless_shipped,
   baseline,     ///< On nearly every Linux.
   cxx_runtime,  ///< The same, and already loaded in a JVM or .NET.
   visual_cpp,   ///< Installed separately on Windows.
@@ -19,6 +23,10 @@ enum class Provider {
 };
 
 Provider provider_of(const std::string& import, std::string_view platform);
+
+/// Where macOS has Swift's runtime.
+inline constexpr std::string_view swift_folder = "/usr/lib/swift";
+bool searches_swift_folder(const Binary& binary);
 
 /// Whether a --system pattern names this import, or its last part.
 bool matches_any(const std::vector<std::string>& globs, const std::string& import,

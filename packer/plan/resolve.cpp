@@ -18,7 +18,7 @@ class Resolver {
       : plan_(plan), search_(search), diagnostics_(diagnostics), libraries_(plan.platform, files) {}
 
   void add_input(const Input& input) {
-    const std::string name = input.path.filename();
+    const std::string name = text_of(input.path.filename());
     if (!input.named && stays_on_the_system(input)) {
       diagnostics_.note(shown(input.path) + ": not packed: it is the user's system's to provide");
       return;
@@ -81,7 +81,7 @@ class Resolver {
              provider == Provider::jvm ||
              (!name.empty() && matches_any(plan_.contents.system, name, plan_.platform));
     };
-    return stays(input.path.filename()) || stays(input.binary->own_name);
+    return stays(text_of(input.path.filename())) || stays(input.binary->own_name);
   }
 
   std::size_t add(const Located& located, const std::string& name, Claim claim,
@@ -89,7 +89,9 @@ class Resolver {
     const std::size_t library = libraries_.add(located, name, claim);
     if (library == plan_.size()) {
       plan_.origins.push_back({located.path, located.bytes, located.binary, {}});
-      plan_.variant.files.emplace_back().jni = located.binary->jni;
+      File& file = plan_.variant.files.emplace_back();
+      file.jni = located.binary->jni;
+      file.min_os = located.binary->min_os;
       first_importer_.push_back(importer);
     }
     return library;
@@ -114,13 +116,18 @@ class Resolver {
   bool bind_to_found(const Pending& pending) {
     const std::optional<Located>& found = pending.lookup.found;
     if (found) {
-      bind(pending, add(*found, found->path.filename(), Claim::imported, pending.importer));
+      bind(pending,
+           add(*found, text_of(found->path.filename()), Claim::imported, pending.importer));
     }
     return found.has_value();
   }
 
   void require_from_system(std::size_t importer, const Import& import, Provider provider) {
-    SystemNeed need{import.name, import.versions, {}, import.optional, provider == Provider::os};
+    SystemNeed need{import.name,
+                    import.versions,
+                    {},
+                    import.optional,
+                    provider == Provider::os || provider == Provider::os_unless_shipped};
     std::sort(need.versions.begin(), need.versions.end());
     if (provider == Provider::nobody || provider == Provider::jvm) {
       const std::vector<std::string>& paths = libraries_.located(importer).binary->run_paths;
@@ -133,12 +140,13 @@ class Resolver {
   void look_nearby(std::size_t importer, const Import& import) {
     Pending pending{importer, &import, {}};
     const std::string name = base_name(import.name);
-    const Provider provider = provider_of(import.name, plan_.platform);
-    const bool is_os_path = provider == Provider::os && name != import.name;
+    const Provider provider = provider_for(importer, import);
+    const bool is_os_path = provider == Provider::os && import.name.starts_with('/');
+    const bool is_declared = matches_any(plan_.contents.system, import.name, plan_.platform);
     if (!is_os_path && libraries_.find(name).value_or(input_count_) < input_count_) {
       bind_to_known(pending);
-    } else if (provider != Provider::nobody ||
-               matches_any(plan_.contents.system, import.name, plan_.platform)) {
+    } else if (is_declared ||
+               (provider != Provider::nobody && provider != Provider::os_unless_shipped)) {
       require_from_system(importer, import, provider);
     } else {
       search_.look_in(nearby_folders(importer, import.name), name, pending.lookup);
@@ -150,12 +158,26 @@ class Resolver {
     }
   }
 
+  /// A run path into macOS's own folder comes before any copy of Swift's runtime that lies about.
+  [[nodiscard]] Provider provider_for(std::size_t importer, const Import& import) const {
+    const Provider provider = provider_of(import.name, plan_.platform);
+    return provider == Provider::os_unless_shipped &&
+                   searches_swift_folder(*libraries_.located(importer).binary)
+               ? Provider::os
+               : provider;
+  }
+
   void look_in_system(Pending& pending) {
-    if (!bind_to_known(pending)) {
-      search_.look_in(search_.system_folders(), base_name(pending.import->name), pending.lookup);
-      if (!bind_to_found(pending)) {
-        unresolved_.push_back(std::move(pending));
-      }
+    if (bind_to_known(pending)) {
+      return;
+    }
+    if (provider_of(pending.import->name, plan_.platform) == Provider::os_unless_shipped) {
+      require_from_system(pending.importer, *pending.import, Provider::os);
+      return;
+    }
+    search_.look_in(search_.system_folders(), base_name(pending.import->name), pending.lookup);
+    if (!bind_to_found(pending)) {
+      unresolved_.push_back(std::move(pending));
     }
   }
 
@@ -163,11 +185,12 @@ class Resolver {
                                                  const std::string& import) const {
     const Located& own = libraries_.located(importer);
     const std::vector<std::size_t> chain = chain_to(importer);
-    const std::string folder_part = Path(import).parent_path();
-    std::vector<Path> folders = search_.folders_for(folder_part, own);
+    const std::string folder_part = import.substr(0, import.size() - base_name(import).size());
+    std::vector<Path> folders = search_.folders_for(text_of(Path(folder_part).parent_path()), own);
     folders.push_back(libraries_.located(chain.front()).path.parent_path());
     folders.insert(folders.end(), input_folders_.begin(), input_folders_.end());
-    const Path below_run_path = folder_part.starts_with("@rpath/") ? folder_part.substr(7) : "";
+    const Path below_run_path =
+        Path(folder_part.starts_with("@rpath/") ? folder_part.substr(7) : "").parent_path();
     for (auto link = chain.rbegin(); link != chain.rend(); ++link) {
       const Located& user = libraries_.located(*link);
       if (*link == importer || !user.binary->elf || user.binary->elf->inheritable_run_paths) {

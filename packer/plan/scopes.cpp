@@ -41,10 +41,6 @@ ImportGraph::ImportGraph(const Plan& plan, const std::map<std::string, const Bin
     }
   };
   for (std::size_t file = 0; file < plan.size(); ++file) {
-    const std::set<std::string>& added = plan.origins[file].edits.add_needed;
-    for (auto name = added.rbegin(); name != added.rend(); ++name) {  // patchelf puts each first
-      add(imports_[file], *name);
-    }
     for (const Need& need : plan.variant.files[file].needs) {
       needs_[file].push_back(need.file);
     }
@@ -56,6 +52,11 @@ ImportGraph::ImportGraph(const Plan& plan, const std::map<std::string, const Bin
     for (std::size_t i = 0; binary(library) != nullptr && i < binary(library)->imports.size();
          ++i) {
       add(imports_[library], binary(library)->imports[i].name);
+    }
+  }
+  for (std::size_t file = 0; file < plan.size(); ++file) {
+    for (const std::string& name : plan.origins[file].edits.add_needed) {
+      add(imports_[file], name);
     }
   }
 }
@@ -95,7 +96,7 @@ std::vector<std::size_t> roots_of(const Variant& variant) {
 bool has_another_opener(const Plan& plan, std::size_t file) {
   for (std::size_t other = 0; other < plan.size(); ++other) {
     const Binary* binary = plan.origins[other].binary;
-    if (other != file && binary != nullptr && binary->elf->calls_dlopen) {
+    if (other != file && binary != nullptr && binary->calls_dlopen) {
       return true;
     }
   }

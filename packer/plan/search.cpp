@@ -8,7 +8,7 @@
 #include "base/text.hpp"
 #include "format/platform.hpp"
 #include "os/host.hpp"
-#include "read/paths.hpp"
+#include "read/glob.hpp"
 
 namespace nb::pack {
 namespace {
@@ -21,7 +21,7 @@ Path entry_named(const Path& folder, const std::string& name, bool ignore_case) 
     std::error_code ignored;
     std::set<Path> matches;
     for (const fs::directory_entry& entry : fs::directory_iterator(folder / ".", ignored)) {
-      if (lower_case(entry.path().filename().native()) == lower_case(name)) {
+      if (lower_case(text_of(entry.path().filename())) == lower_case(name)) {
         matches.insert(folder / entry.path().filename());
       }
     }
@@ -51,7 +51,8 @@ bool is_origin(std::string_view run_path) {
 
 Search::Search(std::string platform, Path sysroot, Files& files)
     : platform_(std::move(platform)), sysroot_(std::move(sysroot)), files_(files) {
-  if (sysroot_.empty() && platform_ != os::platform()) {
+  // Windows has no folder for others' libraries, and a macOS import gives its own path.
+  if (sysroot_.empty() && (platform_ != os::platform() || !is_linux(platform_))) {
     return;
   }
   read_loader_config(in_sysroot("/etc/ld.so.conf"), 0);
@@ -79,7 +80,7 @@ void Search::read_loader_config(const Path& file, int depth) {
       system_folders_.push_back(in_sysroot(word));
     } else if (word == "include" && words >> word) {
       const Path base = word.starts_with('/') ? in_sysroot("/") : file.parent_path();
-      for (const Path& included : expand_glob(base, Path(word).relative_path())) {
+      for (const Path& included : expand_glob(base, text_of(Path(word).relative_path()))) {
         read_loader_config(included, depth + 1);
       }
     }
@@ -147,8 +148,8 @@ Located Search::locate(const Path& path, const Binary& binary) const {
   Located located{path, {fs::canonical(chain.back()), binary.offset, binary.size}, &binary, {}};
   for (const Path& link : chain) {
     // Debian's alternatives and content stores pass through names that are no library's.
-    if (is_named_like_a_library(link.filename().native())) {
-      located.link_names.push_back(link.filename());
+    if (is_named_like_a_library(text_of(link.filename()))) {
+      located.link_names.push_back(text_of(link.filename()));
     }
   }
   return located;
@@ -158,7 +159,7 @@ Located Search::locate(const Path& path, const Binary& binary) const {
 std::vector<Path> Search::chain_of_links(const Path& path) const {
   constexpr std::size_t longest_chain = 40;
   const bool inside_sysroot =
-      !sysroot_.empty() && path.native().starts_with(in_sysroot("/").native());
+      !sysroot_.empty() && text_of(path).starts_with(text_of(in_sysroot("/")));
   std::vector<Path> chain{path};
   while (chain.size() < longest_chain) {
     std::error_code no_link;
@@ -166,7 +167,7 @@ std::vector<Path> Search::chain_of_links(const Path& path) const {
     if (no_link) {
       break;
     }
-    const bool moved = inside_sysroot && target.is_absolute();
+    const bool moved = inside_sysroot && target.has_root_directory();
     chain.push_back(moved ? in_sysroot(target) : chain.back().parent_path() / target);
   }
   return chain;

@@ -35,7 +35,7 @@ class Search {
   /// Looks for `name` in each folder in turn, unless `lookup` is already settled.
   void look_in(const std::vector<Path>& folders, const std::string& name, Lookup& lookup) const;
 
-  /// This host's folders for its own platform, or the sysroot's; else none.
+  /// A Linux host's folders for its own platform, or the sysroot's; else none.
   [[nodiscard]] const std::vector<Path>& system_folders() const { return system_folders_; }
 
   /// The folders that a library's run paths mean on this machine.

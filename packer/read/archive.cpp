@@ -10,7 +10,7 @@
 namespace nb::pack {
 
 Archive::Archive(const Path& path)
-    : source_(path_source(path)), locations_(locations_in(*source_->entries())) {
+    : source_(path_source(text_of(path))), locations_(locations_in(*source_->entries())) {
   if (locations_.empty()) {
     throw no_bundle_in(*source_);
   }

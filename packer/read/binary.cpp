@@ -1,31 +1,35 @@
 #include "read/binary.hpp"
 
-#include <llvm/BinaryFormat/Magic.h>
-#include <llvm/Support/MemoryBuffer.h>
-
 #include "base/text.hpp"
 #include "format/platform.hpp"
+#include "os/file.hpp"
 #include "read/formats.hpp"
 
 namespace nb::pack {
 namespace {
 
-bool is_linker_script(llvm::StringRef start) {
+bool is_linker_script(std::string_view start) {
   const auto has_command = [&](const std::string& command) {
-    return start.contains(command + '(') || start.contains(command + " (");
+    return contains(start, command + '(') || contains(start, command + " (");
   };
-  return !start.contains('\0') && (has_command("GROUP") || has_command("INPUT"));
+  return start.find('\0') == std::string_view::npos &&
+         (has_command("GROUP") || has_command("INPUT"));
 }
 
-Reading read_other(llvm::StringRef bytes) {
-  const llvm::StringRef start = bytes.take_front(1024);
-  if (bytes.empty()) {
+/// Java's class files have the same magic number, and then a version of at least 45.
+bool is_universal(std::string_view start) {
+  return (start.starts_with("\xca\xfe\xba\xbe") || start.starts_with("\xca\xfe\xba\xbf")) &&
+         start.size() >= 8 && Block{std::string(start), Order::big}.get({4, 4}) < 45;
+}
+
+Reading read_other(std::string_view start) {
+  if (start.empty()) {
     return not_a_library("an empty file", "build or download it again");
   }
-  if (start.contains("version https://git-lfs")) {
+  if (contains(start, "version https://git-lfs")) {
     return not_a_library("a Git LFS pointer", "fetch the real file: git lfs pull");
   }
-  if (llvm::identify_magic(bytes) == llvm::file_magic::archive) {
+  if (start.starts_with("!<arch>\n") || start.starts_with("!<thin>\n")) {
     return not_a_library("a static archive or an import library",
                          "name the shared library, or link one with -shared");
   }
@@ -36,22 +40,6 @@ Reading read_other(llvm::StringRef bytes) {
                        "to ship it as it is, use --data");
 }
 
-Reading read_bytes(llvm::MemoryBufferRef buffer) {
-  const llvm::StringRef bytes = buffer.getBuffer();
-  if (bytes.startswith("\177ELF")) {
-    return read_elf(buffer);
-  }
-  if (bytes.startswith("MZ")) {
-    return read_pe(buffer);
-  }
-  // Java's class files share the universal magic number, and LLVM tells them apart.
-  if (bytes.startswith("\xcf\xfa\xed\xfe") || bytes.startswith("\xce\xfa\xed\xfe") ||
-      llvm::identify_magic(bytes) == llvm::file_magic::macho_universal_binary) {
-    return read_macho(buffer);
-  }
-  return read_other(bytes);
-}
-
 }  // namespace
 
 bool Binary::fits(std::string_view target) const {
@@ -59,34 +47,45 @@ bool Binary::fits(std::string_view target) const {
                                 architecture_of(target) == architecture_of(platform));
 }
 
-Reading read_file(const std::filesystem::path& path) {
+Reading read_image(const Image& image) {
+  try {
+    const std::string start = image.up_to(0, 1024);
+    if (start.starts_with("\177ELF")) {
+      return read_elf(image);
+    }
+    if (start.starts_with("MZ")) {
+      return read_pe(image);
+    }
+    if (start.starts_with("\xcf\xfa\xed\xfe") || start.starts_with("\xce\xfa\xed\xfe") ||
+        is_universal(start)) {
+      return read_macho(image);
+    }
+    return read_other(start);
+  } catch (const Malformed& malformed) {
+    return unusable(std::string("is truncated or damaged: ") + malformed.what(),
+                    "build or download it again");
+  }
+}
+
+Reading read_file(const Path& path) {
   std::error_code error;
   const auto status = std::filesystem::status(path, error);
   if (error) {
     std::error_code no_link;
-    const auto target = std::filesystem::read_symlink(path, no_link);
-    if (!no_link) {
-      return {{},
-              "",
-              "is a broken link to " + printable(target.native()),
-              "restore the file that it leads to, or remove the link"};
-    }
-    return {{}, "", "cannot be read: " + error.message(), "check the path"};
+    const Path target = std::filesystem::read_symlink(path, no_link);
+    return no_link ? unusable("cannot be read: " + error.message(), "check the path")
+                   : unusable("is a broken link to " + printable(text_of(target)),
+                              "restore the file that it leads to, or remove the link");
   }
   if (!std::filesystem::is_regular_file(status)) {
     return not_a_library("a folder or a special file", "name a library");
   }
-  const auto buffer = llvm::MemoryBuffer::getFile(path.native(), false, false);
-  if (!buffer) {
-    return {{}, "", "cannot be read: " + buffer.getError().message(), "check its permissions"};
-  }
   try {
-    return read_bytes((*buffer)->getMemBufferRef());
-  } catch (const Malformed& malformed) {
-    return {{},
-            "",
-            "is truncated or damaged: " + printable(malformed.what()),
-            "build or download it again"};
+    return read_image(Image::of_file(path));
+  } catch (const os::FileError& failure) {
+    const std::string_view message = failure.what();
+    return unusable("cannot be read:" + printable(message.substr(message.rfind(':') + 1)),
+                    "check its permissions");
   }
 }
 

@@ -2,19 +2,20 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "read/image.hpp"
+
 namespace nb::pack {
 
 struct Import {
   std::string name;
   std::vector<std::string> versions;
-  bool optional = false;  ///< Delay-loaded or weak.
+  bool optional = false;  ///< Delay-loaded, weak, or only the target of a forwarder.
 };
 
 /// When the loader looks a symbol up for a library. It does so for the library's own too, unless
@@ -44,13 +45,11 @@ struct UniqueSymbol {
 };
 
 struct ElfFacts {
-  bool is_64_bit = false;
   /// False if it imports no C library, and so could be for glibc or musl.
   bool names_its_libc = false;
   /// Its run paths are a DT_RPATH, which its dependencies inherit, not a DT_RUNPATH.
   bool inheritable_run_paths = false;
   bool executable_stack = false;
-  bool calls_dlopen = false;
   std::uint64_t static_tls_bytes = 0;
   std::vector<ElfSymbol> defined;
   std::vector<ElfSymbol> undefined;
@@ -65,6 +64,9 @@ struct ElfFacts {
   }
 };
 
+/// A real signature is one that names its signer.
+enum class Signature { none, ad_hoc, real };
+
 struct Binary {
   std::string platform;
   /// Where it lies in its file: all of it, or one architecture of a universal file.
@@ -74,6 +76,10 @@ struct Binary {
   std::vector<Import> imports;
   std::vector<std::string> run_paths;
   bool jni = false;
+  bool calls_dlopen = false;  ///< Or LoadLibrary.
+  Signature signature = Signature::none;
+  std::string min_os;                 ///< The macOS version that it was built for.
+  bool has_weak_definitions = false;  ///< Only known of Mach-O.
   std::optional<ElfFacts> elf;
 
   /// Whether a process on `target` can load it.
@@ -89,7 +95,8 @@ struct Reading {
 };
 
 /// Looks only at content, never at the name.
-Reading read_file(const std::filesystem::path& path);
+Reading read_file(const Path& path);
+Reading read_image(const Image& image);
 
 /// Whether a name ends in .so, .so.N, .dll, .dylib or .jnilib.
 bool is_named_like_a_library(std::string_view name);

@@ -1,39 +1,36 @@
 // Reads ELF as the loader does, through the program headers, so that stripped sections do not
 // matter.
-#include <llvm/Object/ELF.h>
-
 #include <algorithm>
-#include <cstring>
-#include <map>
 
 #include "base/text.hpp"
+#include "read/elf_file.hpp"
+#include "read/elf_symbols.hpp"
 #include "read/formats.hpp"
 
 namespace nb::pack {
+namespace elf {
 namespace {
 
-namespace elf = llvm::ELF;
-
 /// Empty for an architecture that has no platform.
-std::string elf_architecture(unsigned machine, bool is_64_bit, bool little_endian) {
+std::string architecture(const ElfFile& file) {
   struct Row {
     unsigned machine;
-    bool is_64_bit;
-    bool little_endian;
+    unsigned word;
+    Order order;
     const char* name;
   };
-  constexpr unsigned loongarch = 258;
+  using enum Order;
   const std::vector<Row> rows{
-      {elf::EM_X86_64, true, true, "x64"},    {elf::EM_386, false, true, "x86"},
-      {elf::EM_AARCH64, true, true, "arm64"}, {elf::EM_ARM, false, true, "arm"},
-      {elf::EM_PPC64, true, true, "ppc64le"}, {elf::EM_PPC64, true, false, "ppc64"},
-      {elf::EM_PPC, false, false, "ppc"},     {elf::EM_S390, true, false, "s390x"},
-      {elf::EM_RISCV, true, true, "riscv64"}, {loongarch, true, true, "loongarch64"},
-      {elf::EM_MIPS, false, false, "mips"},   {elf::EM_MIPS, false, true, "mipsel"},
-      {elf::EM_MIPS, true, false, "mips64"},  {elf::EM_MIPS, true, true, "mips64el"}};
+      {em_x86_64, 8, little, "x64"},    {em_386, 4, little, "x86"},
+      {em_aarch64, 8, little, "arm64"}, {em_arm, 4, little, "arm"},
+      {em_ppc64, 8, little, "ppc64le"}, {em_ppc64, 8, big, "ppc64"},
+      {em_ppc, 4, big, "ppc"},          {em_s390, 8, big, "s390x"},
+      {em_riscv, 8, little, "riscv64"}, {em_loongarch, 8, little, "loongarch64"},
+      {em_mips, 4, big, "mips"},        {em_mips, 4, little, "mipsel"},
+      {em_mips, 8, big, "mips64"},      {em_mips, 8, little, "mips64el"}};
   for (const Row& row : rows) {
-    if (row.machine == machine && row.is_64_bit == is_64_bit &&
-        row.little_endian == little_endian) {
+    if (row.machine == file.header.get(e_machine) && row.word == file.layout.word &&
+        row.order == file.header.order) {
       return row.name;
     }
   }
@@ -62,271 +59,124 @@ Libc libc_named_by(const Import& import) {
   return name.starts_with("libc.so.") ? Libc::other : Libc::unnamed;
 }
 
-template <typename Types>
-class ElfReader {
- public:
-  explicit ElfReader(llvm::StringRef bytes)
-      : bytes_(bytes), file_(take(llvm::object::ELFFile<Types>::create(bytes))) {}
-
-  Reading read() {
-    const auto& header = file_.getHeader();
-    if (header.e_type != elf::ET_DYN) {
-      return not_a_library("a program or an object file", "link it with -shared, or use --data");
+Libc libc_of(const ElfFile& file, const Binary& binary) {
+  Libc libc = Libc::unnamed;
+  for (const Segment& segment : file.segments) {
+    if (segment.type == pt_note &&
+        contains(file.image.up_to(segment.offset, std::min(segment.file_size, smallest_page)),
+                 {"Android", sizeof "Android"})) {
+      libc = Libc::bionic;
     }
-    facts_.is_64_bit = Types::Is64Bits;
-    facts_.executable_stack = header.e_machine == elf::EM_X86_64 || header.e_machine == elf::EM_386;
-    if (!read_segments()) {
-      return not_a_library("a file of debug information", "name the library that it belongs to");
-    }
-    read_dynamic_section();
-    if ((tag(elf::DT_FLAGS_1) & elf::DF_1_PIE) != 0) {
-      return not_a_library("a program", "to ship it as it is, use --data");
-    }
-    if ((tag(elf::DT_FLAGS) & elf::DF_STATIC_TLS) == 0) {
-      facts_.static_tls_bytes = 0;
-    }
-    read_version_needs();
-    read_version_definitions();
-    read_symbols();
-    return with_platform();
   }
+  for (const Import& import : binary.imports) {
+    libc = std::max(libc, libc_named_by(import));
+  }
+  constexpr std::uint64_t gnu_abi = 3;
+  const std::uint64_t abi = file.header.get(ei_osabi);
+  return libc == Libc::bionic || abi == 0 || abi == gnu_abi ? libc : Libc::other;
+}
 
- private:
-  using Symbol = typename Types::Sym;
-
-  /// Returns whether there is a dynamic section.
-  bool read_segments() {
-    const auto segments = take(file_.program_headers());
-    const auto is_dynamic = [](const auto& segment) {
-      return segment.p_type == elf::PT_DYNAMIC && segment.p_filesz > 0;
-    };
-    check(file_.sections().takeError());  // they come last, so this is where most truncation shows
-    if (std::none_of(segments.begin(), segments.end(), is_dynamic)) {
-      return false;
-    }
-    for (const auto& segment : segments) {
-      if (segment.p_type == elf::PT_LOAD || segment.p_type == elf::PT_DYNAMIC) {
-        range(segment.p_offset, segment.p_filesz);
-      } else if (segment.p_type == elf::PT_GNU_STACK) {
-        facts_.executable_stack = (segment.p_flags & elf::PF_X) != 0;
-      } else if (segment.p_type == elf::PT_TLS) {
-        facts_.static_tls_bytes = segment.p_memsz;
-      } else if (segment.p_type == elf::PT_NOTE) {
-        android_note_ =
-            android_note_ || range(segment.p_offset, segment.p_filesz)
-                                 .contains(llvm::StringRef("Android", sizeof "Android"));
-      }
-    }
+/// objcopy empties such a file's segments, and eu-strip only its sections.
+bool is_debug_information(const ElfFile& file) {
+  const Segment* dynamic = file.segment(pt_dynamic);
+  if (dynamic == nullptr || dynamic->file_size == 0) {
     return true;
   }
+  bool is_hollow = false;
+  for (std::uint64_t start = 0; start < file.sections.size(); start += file.layout.section_size) {
+    const std::uint64_t type = file.sections.get(sh_type.from(start));
+    if (type == sht_dynamic) {
+      return false;
+    }
+    is_hollow =
+        is_hollow || (type == sht_nobits &&
+                      file.sections.get(file.layout.sh_addr.from(start)) == dynamic->address);
+  }
+  return is_hollow;
+}
 
-  void read_dynamic_section() {
-    const auto entries = take(file_.dynamicEntries());
-    for (const auto& entry : entries) {
-      tags_[entry.getTag()] = entry.getVal();
-    }
-    strings_ = range(offset_of(elf::DT_STRTAB), tag(elf::DT_STRSZ));
-    for (const auto& entry : entries) {
-      if (entry.getTag() == elf::DT_NEEDED) {
-        binary_.imports.push_back({text(entry.getVal()), {}, false});
-      }
-    }
-    if (tags_.contains(elf::DT_SONAME)) {
-      binary_.own_name = text(tag(elf::DT_SONAME));
-    }
-    facts_.inheritable_run_paths =
-        !tags_.contains(elf::DT_RUNPATH) && tags_.contains(elf::DT_RPATH);
-    const auto paths = tags_.find(facts_.inheritable_run_paths ? elf::DT_RPATH : elf::DT_RUNPATH);
-    if (paths != tags_.end() && !text(paths->second).empty()) {
-      binary_.run_paths = split(text(paths->second), ':');
+/// Why it cannot be loaded, though it can be read.
+std::optional<Reading> refusal_of(const ElfFile& file, Libc libc) {
+  const std::string rebuild = "link it again; strip after an old patchelf does this";
+  if (file.header.get(ei_version) != 1 || file.header.get(e_version) != 1) {
+    return unloadable("its ELF version is not 1", "build or download it again");
+  }
+  for (const Segment& segment : file.segments) {
+    if (segment.type == pt_load && (segment.address - segment.offset) % smallest_page != 0) {
+      return unloadable("a segment's address and offset are not aligned with each other", rebuild);
     }
   }
-
-  void read_version_needs() {
-    std::uint64_t offset = tags_.contains(elf::DT_VERNEED) ? offset_of(elf::DT_VERNEED) : 0;
-    while (offset != 0) {
-      const auto need = at<typename Types::Verneed>(offset);
-      const std::string library = text(need.vn_file);
-      const auto import = std::find_if(binary_.imports.begin(), binary_.imports.end(),
-                                       [&](const Import& each) { return each.name == library; });
-      std::uint64_t version_offset = offset + need.vn_aux;
-      for (unsigned i = 0; i < need.vn_cnt; ++i) {
-        const auto version = at<typename Types::Vernaux>(version_offset);
-        facts_.versions[version.vna_other] = {text(version.vna_name), library};
-        if (import != binary_.imports.end() && (version.vna_flags & elf::VER_FLG_WEAK) == 0) {
-          import->versions.push_back(text(version.vna_name));
-        }
-        version_offset += version.vna_next;
-      }
-      offset = need.vn_next == 0 ? 0 : offset + need.vn_next;
+  // On big-endian POWER, it points at a descriptor among the data.
+  if (const auto start = file.tag(dt_init); start && architecture(file) != "ppc64") {
+    const Segment* segment = file.segment_at(*start);
+    if (segment == nullptr || (segment->flags & pf_x) == 0) {
+      return unloadable("its DT_INIT points outside its code",
+                        "link it again; an old patchelf does this");
     }
   }
+  if (libc != Libc::musl && file.has_flag(dt_flags_1, df_1_noopen)) {
+    return unloadable("it forbids dlopen", "link it without -z nodlopen");
+  }
+  return std::nullopt;
+}
 
-  void read_version_definitions() {
-    std::uint64_t offset = tags_.contains(elf::DT_VERDEF) ? offset_of(elf::DT_VERDEF) : 0;
-    while (offset != 0) {
-      const auto version = at<typename Types::Verdef>(offset);
-      if (version.vd_ndx > elf::VER_NDX_GLOBAL) {
-        facts_.versions[version.vd_ndx].name =
-            text(at<typename Types::Verdaux>(offset + version.vd_aux).vda_name);
-      }
-      offset = version.vd_next == 0 ? 0 : offset + version.vd_next;
+Binary read_facts(ElfFile& file) {
+  Binary binary;
+  binary.size = file.image.size();
+  ElfFacts& facts = binary.elf.emplace();
+  const std::uint64_t machine = file.header.get(e_machine);
+  const Segment* stack = file.segment(pt_gnu_stack);
+  facts.executable_stack =
+      stack == nullptr ? machine == em_x86_64 || machine == em_386 : (stack->flags & pf_x) != 0;
+  if (const Segment* tls = file.segment(pt_tls);
+      tls != nullptr && file.has_flag(dt_flags, df_static_tls)) {
+    facts.static_tls_bytes = tls->memory_size;
+  }
+  for (const Tag& tag : file.tags) {
+    if (tag.name == dt_needed) {
+      binary.imports.push_back({file.strings.at(tag.value), {}, false});
     }
   }
-
-  /// For each symbol, what the relocations make of it.
-  [[nodiscard]] std::vector<Use> read_uses(std::uint64_t count) const {
-    std::vector<Use> uses(count);
-    const auto read = [&](std::int64_t table, std::int64_t size, bool with_addend, Use use) {
-      const std::uint64_t step =
-          with_addend ? sizeof(typename Types::Rela) : sizeof(typename Types::Rel);
-      const std::uint64_t start = tag(size) == 0 ? 0 : offset_of(table);
-      for (std::uint64_t done = 0; done < tag(size); done += step) {
-        const std::uint32_t index =
-            at<typename Types::Rel>(start + done).getSymbol(file_.isMips64EL());
-        if (index < count) {
-          uses[index] = std::max(uses[index], use);
-        }
-      }
-    };
-    const bool binds_now =
-        (tag(elf::DT_FLAGS) & elf::DF_BIND_NOW) != 0 || (tag(elf::DT_FLAGS_1) & elf::DF_1_NOW) != 0;
-    read(elf::DT_RELA, elf::DT_RELASZ, true, Use::at_load);
-    read(elf::DT_REL, elf::DT_RELSZ, false, Use::at_load);
-    read(elf::DT_JMPREL, elf::DT_PLTRELSZ, tag(elf::DT_PLTREL) == elf::DT_RELA,
-         binds_now ? Use::at_load : Use::at_first_call);
-    return uses;
+  if (const auto name = file.tag(dt_soname)) {
+    binary.own_name = file.strings.at(*name);
   }
-
-  void read_symbols() {
-    const std::uint64_t count = take(file_.getDynSymtabSize());
-    const std::uint64_t table = offset_of(elf::DT_SYMTAB);
-    const std::uint64_t versions = tags_.contains(elf::DT_VERSYM) ? offset_of(elf::DT_VERSYM) : 0;
-    range(table, std::min<std::uint64_t>(count, bytes_.size()) * sizeof(Symbol));
-    const std::vector<Use> uses = read_uses(count);
-    for (std::uint64_t index = 1; index < count; ++index) {
-      const std::uint64_t offset = table + index * sizeof(Symbol);
-      const unsigned version =
-          versions == 0 ? 0U : unsigned{at<typename Types::Half>(versions + 2 * index)};
-      add_symbol(at<Symbol>(offset), offset, version, uses[index]);
-    }
-    facts_.defined.shrink_to_fit();
+  facts.inheritable_run_paths = !file.tag(dt_runpath) && file.tag(dt_rpath);
+  if (const auto paths = file.tag(facts.inheritable_run_paths ? dt_rpath : dt_runpath)) {
+    const std::string list = file.strings.at(*paths);
+    binary.run_paths = list.empty() ? std::vector<std::string>() : split(list, ':');
   }
+  read_symbols(file, binary);
+  return binary;
+}
 
-  void add_symbol(const Symbol& entry, std::uint64_t offset, unsigned version, Use use) {
-    ElfSymbol symbol{text(entry.st_name), static_cast<std::uint16_t>(version & elf::VERSYM_VERSION),
-                     (version & elf::VERSYM_HIDDEN) != 0, entry.getBinding() == elf::STB_WEAK, use};
-    if (entry.getBinding() == elf::STB_LOCAL || symbol.name.empty() ||
-        symbol.name == facts_.version_of(symbol).name) {
-      return;
-    }
-    if (entry.isUndefined()) {
-      facts_.calls_dlopen = facts_.calls_dlopen || symbol.name == "dlopen";
-      facts_.undefined.push_back(std::move(symbol));
-      return;
-    }
-    binary_.jni = binary_.jni || is_jni_symbol(symbol.name);
-    if (entry.getBinding() == elf::STB_GNU_UNIQUE) {
-      facts_.unique.push_back(
-          {symbol.name, offset, symbol.version > elf::VER_NDX_GLOBAL, initial_value(entry)});
-    }
-    facts_.defined.push_back(std::move(symbol));
+Reading read(ElfFile file) {
+  if (file.header.get(e_type) != et_dyn) {
+    return not_a_library("a program or an object file", "link it with -shared, or use --data");
   }
-
-  [[nodiscard]] std::string initial_value(const Symbol& symbol) const {
-    const bool per_thread = symbol.getType() == elf::STT_TLS;
-    for (const auto& segment : take(file_.program_headers())) {
-      const std::uint64_t inside =
-          symbol.st_value - (per_thread ? 0 : std::uint64_t{segment.p_vaddr});
-      if (segment.p_type == (per_thread ? elf::PT_TLS : elf::PT_LOAD) &&
-          inside < segment.p_filesz) {
-        return range(segment.p_offset, segment.p_filesz)
-            .substr(inside, symbol.st_size)
-            .rtrim('\0')
-            .str();
-      }
-    }
-    return "";
+  if (is_debug_information(file)) {
+    return not_a_library("a file of debug information", "name the library that it belongs to");
   }
-
-  Reading with_platform() {
-    const auto& header = file_.getHeader();
-    Libc libc = android_note_ ? Libc::bionic : Libc::unnamed;
-    for (const Import& import : binary_.imports) {
-      libc = std::max(libc, libc_named_by(import));
-    }
-    const unsigned abi = header.e_ident[elf::EI_OSABI];
-    if (libc == Libc::bionic) {
-      return foreign_library("Android");
-    }
-    if (libc == Libc::other || (abi != elf::ELFOSABI_NONE && abi != elf::ELFOSABI_GNU)) {
-      return foreign_library("a Unix other than Linux");
-    }
-    const std::string architecture =
-        elf_architecture(header.e_machine, Types::Is64Bits, file_.isLE());
-    if (architecture.empty()) {
-      return foreign_library("ELF machine " + std::to_string(header.e_machine));
-    }
-    facts_.names_its_libc = libc != Libc::unnamed;
-    binary_.platform = (libc == Libc::musl ? "linux-musl-" : "linux-") + architecture;
-    binary_.size = bytes_.size();
-    binary_.elf = std::move(facts_);
-    Reading reading;
-    reading.binaries.push_back(std::move(binary_));
-    return reading;
+  file.read_dynamic();
+  if (file.has_flag(dt_flags_1, df_1_pie)) {
+    return not_a_library("a program", "to ship it as it is, use --data");
   }
-
-  // NOLINTNEXTLINE(modernize-use-nodiscard): also called only for its check
-  llvm::StringRef range(std::uint64_t offset, std::uint64_t size) const {
-    if (offset > bytes_.size() || size > bytes_.size() - offset) {
-      throw Malformed("its headers point past its end");
-    }
-    return bytes_.substr(offset, size);
+  Binary binary = read_facts(file);
+  const Libc libc = libc_of(file, binary);
+  if (libc >= Libc::bionic) {
+    return foreign_library(libc == Libc::bionic ? "Android" : "a Unix other than Linux");
   }
-
-  template <typename Record>
-  [[nodiscard]] Record at(std::uint64_t offset) const {
-    Record record{};
-    std::memcpy(static_cast<void*>(&record), range(offset, sizeof record).data(), sizeof record);
-    return record;
+  if (architecture(file).empty()) {
+    return foreign_library("ELF machine " + std::to_string(file.header.get(e_machine)));
   }
-
-  [[nodiscard]] std::uint64_t tag(std::int64_t name) const {
-    const auto found = tags_.find(name);
-    return found == tags_.end() ? 0 : found->second;
-  }
-
-  [[nodiscard]] std::uint64_t offset_of(std::int64_t address_tag) const {
-    return take(file_.toMappedAddr(tag(address_tag))) - file_.base();
-  }
-
-  [[nodiscard]] std::string text(std::uint64_t index) const {
-    if (index >= strings_.size()) {
-      throw Malformed("a name lies outside its string table");
-    }
-    return strings_.substr(index).split('\0').first.str();
-  }
-
-  llvm::StringRef bytes_;
-  llvm::object::ELFFile<Types> file_;
-  std::map<std::int64_t, std::uint64_t> tags_;
-  llvm::StringRef strings_;
-  bool android_note_ = false;
-  Binary binary_;
-  ElfFacts facts_;
-};
+  binary.elf->names_its_libc = libc != Libc::unnamed;
+  binary.platform = (libc == Libc::musl ? "linux-musl-" : "linux-") + architecture(file);
+  std::optional<Reading> refusal = refusal_of(file, libc);
+  return refusal ? std::move(*refusal) : library_reading(std::move(binary));
+}
 
 }  // namespace
+}  // namespace elf
 
-Reading read_elf(llvm::MemoryBufferRef bytes) {
-  using namespace llvm::object;
-  const llvm::StringRef image = bytes.getBuffer();
-  const auto [file_class, byte_order] = getElfArchType(image);
-  const bool little_endian = byte_order == elf::ELFDATA2LSB;
-  if (file_class == elf::ELFCLASS64) {
-    return little_endian ? ElfReader<ELF64LE>(image).read() : ElfReader<ELF64BE>(image).read();
-  }
-  return little_endian ? ElfReader<ELF32LE>(image).read() : ElfReader<ELF32BE>(image).read();
-}
+Reading read_elf(const Image& image) { return elf::read(elf::ElfFile(image)); }
 
 }  // namespace nb::pack

@@ -21,7 +21,7 @@ const std::string& Files::sha256(const Extent& bytes) {
   std::string& hex = hashes_[bytes];
   if (hex.empty()) {
     constexpr std::uint64_t chunk_size = 1U << 20U;
-    const os::File file = os::File::open(bytes.path);
+    const os::File file = os::File::open(text_of(bytes.path));
     Sha256 hash;
     Buffer buffer;
     for (std::uint64_t done = 0; done < bytes.size; done += chunk_size) {

@@ -16,6 +16,7 @@ struct Extent {
   std::uint64_t offset = 0;
   std::uint64_t size = 0;
 
+  [[nodiscard]] Image open() const { return Image::of_file(path).part(offset, size); }
   bool operator==(const Extent&) const = default;
   bool operator<(const Extent& other) const {
     return std::tie(path, offset, size) < std::tie(other.path, other.offset, other.size);

@@ -1,11 +1,7 @@
 #include "read/paths.hpp"
 
-#include <glob.h>
-
 #include <algorithm>
 #include <set>
-
-#include "base/text.hpp"
 
 namespace nb::pack {
 namespace {
@@ -65,19 +61,6 @@ std::vector<Path> files_below(const Path& folder) {
   std::vector<Path> files = walk_of(folder).files;
   std::sort(files.begin(), files.end());
   return files;
-}
-
-std::vector<Path> expand_glob(const Path& base, const std::string& pattern) {
-  std::string escaped;
-  for (const char c : base.native()) {
-    escaped.append(contains("*?[\\", {&c, 1}) ? "\\" : "").push_back(c);
-  }
-  glob_t found{};
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): only tilde expansion is unsafe
-  ::glob((Path(escaped) / pattern).c_str(), 0, nullptr, &found);
-  std::vector<Path> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
-  ::globfree(&found);
-  return paths;
 }
 
 }  // namespace nb::pack

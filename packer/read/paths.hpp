@@ -9,6 +9,9 @@ namespace nb::pack {
 
 using Path = std::filesystem::path;
 
+/// In UTF-8 and with forward slashes, on every host. Any text becomes a Path as it is.
+inline std::string text_of(const Path& path) { return path.generic_string(); }
+
 /// True for a broken link too.
 bool is_present(const Path& path);
 
@@ -26,8 +29,5 @@ std::vector<Path> folders_from(const Path& folder);
 
 /// Every file below a folder, sorted. Links to folders are followed, but not in circles.
 std::vector<Path> files_below(const Path& folder);
-
-/// The paths that `pattern` matches under `base`, whose own characters are not special.
-std::vector<Path> expand_glob(const Path& base, const std::string& pattern);
 
 }  // namespace nb::pack

@@ -27,7 +27,7 @@ std::string read_whole_file(const Path& path) {
 
 std::string read_start(const Path& path, std::size_t size) {
   std::string start(size, '\0');
-  start.resize(os::File::open(path).read_at(0, std::as_writable_bytes(std::span(start))));
+  start.resize(os::File::open(text_of(path)).read_at(0, std::as_writable_bytes(std::span(start))));
   return start;
 }
 

@@ -2,12 +2,14 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "format/layout.hpp"
 #include "os/cpu.hpp"
+#include "read/glob.hpp"
 #include "read/whole_file.hpp"
 #include "recipe/recipe.hpp"
 
@@ -100,6 +102,9 @@ class Table {
       const Path path = folder() / item.text;
       if (is_present(path)) {
         paths.push_back(path);
+      } else if (const std::vector<Path> matches = expand_glob(folder(), item.text);
+                 !matches.empty()) {
+        paths.insert(paths.end(), matches.begin(), matches.end());
       } else {
         complain(*item.node, shown(path) + " does not exist" +
                                  detail("fix", had_backslashes(item.text)
@@ -199,6 +204,26 @@ Contents read_contents(Table& table) {
   return contents;
 }
 
+/// Our name for a CPU feature, which may be spelt as /proc/cpuinfo does.
+std::string feature_named(const std::string& text) {
+  static const std::map<std::string, std::string> spellings{{"pni", "sse3"},
+                                                            {"sse4_1", "sse4.1"},
+                                                            {"sse4_2", "sse4.2"},
+                                                            {"pclmulqdq", "pclmul"},
+                                                            {"sha_ni", "sha"},
+                                                            {"avx_vnni", "avxvnni"},
+                                                            {"avx512_vnni", "avx512vnni"},
+                                                            {"avx512_bf16", "avx512bf16"},
+                                                            {"avx512_vbmi", "avx512vbmi"},
+                                                            {"asimd", "neon"},
+                                                            {"atomics", "lse"},
+                                                            {"fphp", "fp16"},
+                                                            {"asimdhp", "fp16"},
+                                                            {"asimddp", "dotprod"}};
+  const auto found = spellings.find(lower_case(text));
+  return found == spellings.end() ? lower_case(text) : found->second;
+}
+
 Requirements read_requirements(Table& variant) {
   const auto* node = variant.get<toml::table>("requires", "a table: { cpu = [\"avx2\"] }");
   if (node == nullptr) {
@@ -211,7 +236,7 @@ Requirements read_requirements(Table& variant) {
   }
   Requirements requirements;
   for (const Item& feature : table.list("cpu")) {
-    requirements.cpu.push_back(lower_case(feature.text));
+    requirements.cpu.push_back(feature_named(feature.text));
     if (!features.contains(requirements.cpu.back())) {
       table.complain(*feature.node,
                      "unknown CPU feature " + in_quotes(feature.text) +
@@ -273,6 +298,7 @@ Recipe read_recipe(Table table) {
     }
   }
   recipe.isolate = table.flag("isolate");
+  recipe.clear_execstack = table.flag("clear_execstack");
   recipe.no_repair = table.flag("no_repair");
   recipe.strict = table.flag("strict");
   recipe.common = read_contents(table);

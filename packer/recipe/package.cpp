@@ -1,13 +1,11 @@
 #include "recipe/package.hpp"
 
-#include <llvm/ADT/StringRef.h>
-#include <llvm/Support/ConvertUTF.h>
-
 #include <algorithm>
 #include <regex>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "read/unicode.hpp"
 
 namespace nb::pack {
 namespace {
@@ -41,10 +39,8 @@ void check_description(const std::string& text) {
   const auto is_control = [](unsigned char c) {
     return c < ' ' && c != '\t' && c != '\n' && c != '\r';
   };
-  std::wstring decoded;
-  if (!llvm::ConvertUTF8toWide(text, decoded) ||
-      std::any_of(text.begin(), text.end(), is_control) || contains(text, "\xEF\xBF\xBE") ||
-      contains(text, "\xEF\xBF\xBF")) {
+  if (!characters_of(text) || std::any_of(text.begin(), text.end(), is_control) ||
+      contains(text, "\xEF\xBF\xBE") || contains(text, "\xEF\xBF\xBF")) {
     throw UsageError("the description must be UTF-8 text with no control character in it");
   }
 }
@@ -52,12 +48,12 @@ void check_description(const std::string& text) {
 }  // namespace
 
 bool is_package_name(const Path& output) {
-  return lower_case(output.extension().native()) == ".nupkg";
+  return lower_case(text_of(output.extension())) == ".nupkg";
 }
 
 Package describe_package(const Path& output, const std::string& version,
                          const std::string& description) {
-  const std::string stem = output.stem();
+  const std::string stem = text_of(output.stem());
   Package package{stem, version.empty() ? "1.0.0" : version, description};
   // It takes three numbers, so that Core.Binding.2.6 is all ID.
   if (std::smatch parts;

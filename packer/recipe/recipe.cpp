@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "format/layout.hpp"
 #include "format/platform.hpp"
+#include "read/glob.hpp"
 
 namespace nb::pack {
 namespace {
@@ -68,6 +69,11 @@ std::optional<std::string> variable_problem(const std::string& name, const std::
 
 Recipe complete_recipe(Recipe flags, const Recipe& config) {
   Recipe recipe = std::move(flags);
+  recipe.common.inputs = with_globs_expanded(recipe.common.inputs);
+  recipe.common.data = with_globs_expanded(recipe.common.data);
+  for (std::string& glob : recipe.common.keep) {
+    glob = text_of(glob);  // as for a plug-in
+  }
   default_to(recipe.output, config.output);
   default_to(recipe.name, config.name);
   default_to(recipe.version, config.version);
@@ -75,6 +81,7 @@ Recipe complete_recipe(Recipe flags, const Recipe& config) {
   default_to(recipe.platforms, config.platforms);
   default_to(recipe.level, config.level);
   default_to(recipe.isolate, config.isolate);
+  default_to(recipe.clear_execstack, config.clear_execstack);
   default_to(recipe.no_repair, config.no_repair);
   default_to(recipe.strict, config.strict);
   recipe.variants = config.variants;
@@ -100,7 +107,7 @@ Recipe complete_recipe(Recipe flags, const Recipe& config) {
       throw UsageError(shown(recipe.output) + " is taken for a folder, so --name must be given" +
                        detail("or", "end the output in .nbundle, .jar or .nupkg"));
     }
-    recipe.name = lower_case(recipe.output.stem().native());
+    recipe.name = lower_case(text_of(recipe.output.stem()));
   }
   if (!is_valid_name(recipe.name)) {
     throw UsageError(in_quotes(recipe.name) + " cannot name a bundle" +
@@ -135,7 +142,7 @@ void require_platforms(const std::vector<std::string>& wanted, const std::set<st
 }
 
 bool is_archive_name(const Path& output) {
-  const std::string extension = lower_case(output.extension().native());
+  const std::string extension = lower_case(text_of(output.extension()));
   return extension == ".nbundle" || extension == ".jar" || extension == ".nupkg";
 }
 

@@ -29,8 +29,9 @@ struct Alias {
 };
 
 struct PluginPattern {
-  explicit PluginPattern(std::string pattern, Path folder = {})
-      : glob(std::move(pattern)), base(std::move(folder)) {}
+  /// It may be a path, and so on Windows have backslashes.
+  explicit PluginPattern(const std::string& pattern, Path folder = {})
+      : glob(text_of(pattern)), base(std::move(folder)) {}
 
   std::string glob;
   Path base;  ///< What the glob is relative to, when it is taken as a path.
@@ -74,6 +75,7 @@ struct Recipe {
   std::vector<std::string> platforms;
   std::optional<int> level;
   bool isolate = false;
+  bool clear_execstack = false;
   bool no_repair = false;
   bool strict = false;
   /// Goes into every variant.

@@ -1,4 +1,4 @@
-// The few imports that a group cannot serve. docs/packing.md lists them.
+// What a group cannot do for an ELF library. docs/packing.md lists the cases.
 #include <algorithm>
 #include <utility>
 
@@ -17,20 +17,27 @@ namespace {
 bool is_plugin(const File& file) { return file.kind == FileKind::plugin; }
 
 bool searches_beside(const Origin& origin) {
-  const std::vector<std::string>& run_paths = origin.binary->run_paths;
-  return origin.edits.add_origin || (!run_paths.empty() && is_origin(run_paths.front()));
+  return !origin.run_paths().empty() && is_origin(origin.run_paths().front());
 }
 
 /// A DT_RPATH also serves the libraries that it loads, and beats LD_LIBRARY_PATH.
 bool passes_origin_on(const Origin& origin) {
-  return origin.edits.add_origin ||
-         (searches_beside(origin) && origin.binary->elf->inheritable_run_paths);
+  return searches_beside(origin) &&
+         (!origin.edits.run_paths.empty() || origin.binary->elf->inheritable_run_paths);
+}
+
+void lead_with_origin(Origin& origin) {
+  std::vector<std::string> run_paths = origin.run_paths();
+  std::erase_if(run_paths, is_origin);
+  run_paths.insert(run_paths.begin(), "$ORIGIN");
+  origin.edits.run_paths = std::move(run_paths);
 }
 
 void add_origin(Plan& plan, std::size_t file, const std::string& fault, RepairLog& repairs) {
-  if (!searches_beside(plan.origins[file])) {
-    plan.origins[file].edits.add_origin = repairs.allow(
-        plan, file, fault, "$ORIGIN now leads its run paths", "link it with -Wl,-rpath,'$ORIGIN'");
+  if (!searches_beside(plan.origins[file]) &&
+      repairs.allow(plan, file, fault, "$ORIGIN now leads its run paths",
+                    "link it with -Wl,-rpath,'$ORIGIN'")) {
+    lead_with_origin(plan.origins[file]);
   }
 }
 
@@ -73,7 +80,7 @@ void repair_opened(Plan& plan, RepairLog& repairs) {
         add_origin(plan, file,
                    "can be opened by a sibling's dlopen, and needs " + printable(unmet->name),
                    repairs);
-      } else if (origin.binary->elf->calls_dlopen && has_other_plugins && !is_musl(plan.platform)) {
+      } else if (origin.binary->calls_dlopen && has_other_plugins && !is_musl(plan.platform)) {
         add_origin(plan, file, "can be opened by a sibling's dlopen, and calls dlopen too",
                    repairs);
       }
@@ -87,12 +94,14 @@ void repair_openers(Plan& plan, bool isolate, RepairLog& repairs) {
       std::any_of(plan.variant.files.begin(), plan.variant.files.end(), is_plugin);
   for (std::size_t file = 0; file < plan.size(); ++file) {
     Origin& origin = plan.origins[file];
-    if (!origin.binary->elf->calls_dlopen || plan.size() == 1 || is_musl(plan.platform)) {
+    if (!origin.binary->calls_dlopen || plan.size() == 1 || is_musl(plan.platform)) {
       continue;
     }
     if (isolate && !is_kept(plan, file)) {
       // No sibling answers to its old name any more, so the directory must be searched, and first.
-      origin.edits.add_origin = origin.edits.add_origin || !passes_origin_on(origin);
+      if (!passes_origin_on(origin)) {
+        lead_with_origin(origin);
+      }
     } else if ((has_plugins || isolate) && !origin.binary->run_paths.empty()) {
       add_origin(plan, file, "calls dlopen, and has run paths that lead away from its siblings",
                  repairs);
@@ -110,6 +119,17 @@ void repair_imports(Plan& plan, bool isolate, RepairLog& repairs) {
   repair_opened(plan, repairs);
 }
 
+void clear_execstacks(Plan& plan, Diagnostics& diagnostics) {
+  for (std::size_t file = 0; file < plan.size(); ++file) {
+    Origin& origin = plan.origins[file];
+    if (origin.binary->elf->executable_stack && !is_kept(plan, file)) {
+      origin.edits.clear_execstack = true;
+      diagnostics.note(plan.about(file) + "asks for an executable stack" +
+                       detail("repaired", "it no longer does, in the bundle's copy"));
+    }
+  }
+}
+
 bool imports_need_groups(const Plan& plan) {
   const std::vector<File>& files = plan.variant.files;
   const bool has_plugins = std::any_of(files.begin(), files.end(), is_plugin);
@@ -120,7 +140,7 @@ bool imports_need_groups(const Plan& plan) {
              !is_musl(plan.platform);
     };
     if (!searches_beside(origin) &&
-        ((has_plugins && origin.binary->elf->calls_dlopen && plan.size() > 1) ||
+        ((has_plugins && origin.binary->calls_dlopen && plan.size() > 1) ||
          !std::all_of(files[file].needs.begin(), files[file].needs.end(), is_preloaded))) {
       return true;
     }

@@ -1,10 +1,11 @@
-// --isolate: giving two versions of a library different SONAMEs.
+// --isolate: giving two versions of a library different names for their loader.
 #include <algorithm>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "format/closure.hpp"
 #include "format/elf_names.hpp"
+#include "format/platform.hpp"
 #include "repair/repair.hpp"
 
 namespace nb::pack {
@@ -16,7 +17,7 @@ std::string fingerprint(const Plan& plan, std::size_t file, Files& files) {
   Sha256 hash;
   hash.add_field(files.sha256(plan.origins[file].bytes));
   hash.add_field(plan.variant.files[file].name);
-  hash.add_field(edits.add_origin ? "$ORIGIN" : "");
+  hash.add_field(joined(edits.run_paths) + (edits.clear_execstack ? " noexecstack" : ""));
   for (const auto* names : {&edits.add_needed, &edits.own_symbols, &edits.borrowed_symbols}) {
     hash.add_field(joined({names->begin(), names->end()}));
   }
@@ -39,7 +40,7 @@ void rename_import(Origin& origin, Need& need, const std::string& name) {
   need.import = name;
 }
 
-/// A file under --keep keeps its SONAME, and so must those that it imports.
+/// A file under --keep keeps its name, and so must those that it imports.
 std::vector<bool> files_to_rename(const Plan& plan, Diagnostics& diagnostics) {
   std::vector<bool> renamed(plan.size(), true);
   for (std::size_t file = 0; file < plan.size(); ++file) {
@@ -55,14 +56,14 @@ std::vector<bool> files_to_rename(const Plan& plan, Diagnostics& diagnostics) {
   return renamed;
 }
 
-}  // namespace
-
-void isolate_names(Plan& plan, Files& files, Diagnostics& diagnostics) {
+/// For each library, a name made from it and all that it needs. Empty for one that keeps its own.
+std::vector<std::string> isolated_names(const Plan& plan, Files& files, Diagnostics& diagnostics) {
   const std::vector<bool> renamed = files_to_rename(plan, diagnostics);
   std::vector<std::string> fingerprints;
   for (std::size_t file = 0; file < plan.size(); ++file) {
     fingerprints.push_back(fingerprint(plan, file, files));
   }
+  std::vector<std::string> names;
   for (std::size_t file = 0; file < plan.size(); ++file) {
     const Closure closure(plan.variant, {file});
     std::set<std::string> reached;
@@ -72,21 +73,56 @@ void isolate_names(Plan& plan, Files& files, Diagnostics& diagnostics) {
     Sha256 hash;
     hash.add_field(fingerprints[file]);
     hash.add_field(joined({reached.begin(), reached.end()}));
-    plan.origins[file].edits.soname = renamed[file] ? isolated_name(to_hex(hash.finish())) : "";
+    names.push_back(renamed[file] ? isolated_name(to_hex(hash.finish())) : "");
   }
+  return names;
+}
+
+/// Windows knows a DLL by the name of its file, so that is what changes, and only for one that is
+/// imported. The old name stays as a link. A host that scans the folder would see a plug-in twice.
+std::string rename_dll(File& dll, const std::string& isolated, bool is_imported) {
+  if (!is_imported || dll.kind == FileKind::plugin) {
+    return "";
+  }
+  std::string stem = dll.name.substr(0, dll.name.rfind('.'));
+  std::replace(stem.begin(), stem.end(), '.', '_');  // a forwarder's DLL can have no dot
+  dll.other_names.insert(dll.other_names.begin(), dll.name);
+  return dll.name = stem + isolated.substr(isolated.rfind('-')) + ".dll";
+}
+
+}  // namespace
+
+void isolate_names(Plan& plan, Files& files, Diagnostics& diagnostics) {
+  std::vector<std::string> names = isolated_names(plan, files, diagnostics);
   std::vector<bool> imported(plan.size());
-  for (std::size_t file = 0; file < plan.size(); ++file) {
-    for (Need& need : plan.variant.files[file].needs) {
+  for (const File& file : plan.variant.files) {
+    for (const Need& need : file.needs) {
       imported[need.file] = true;
-      if (renamed[need.file]) {
-        rename_import(plan.origins[file], need, plan.origins[need.file].edits.soname);
-      }
     }
   }
   for (std::size_t file = 0; file < plan.size(); ++file) {
     File& library = plan.variant.files[file];
-    if (renamed[file] && (imported[file] || library.kind != FileKind::plugin)) {
-      library.other_names.push_back(plan.origins[file].edits.soname);
+    Origin& origin = plan.origins[file];
+    if (names[file].empty()) {
+      continue;
+    }
+    if (is_windows(plan.platform)) {
+      names[file] = rename_dll(library, names[file], imported[file]);
+    } else if (is_macos(plan.platform)) {  // its importers go by path, and need no name
+      origin.edits.soname = origin.binary->own_name.empty() ? "" : "@rpath/" + names[file];
+      names[file].clear();
+    } else {
+      origin.edits.soname = names[file];
+      if (imported[file] || library.kind != FileKind::plugin) {
+        library.other_names.push_back(names[file]);
+      }
+    }
+  }
+  for (std::size_t file = 0; file < plan.size(); ++file) {
+    for (Need& need : plan.variant.files[file].needs) {
+      if (!names[need.file].empty()) {
+        rename_import(plan.origins[file], need, names[need.file]);
+      }
     }
   }
 }

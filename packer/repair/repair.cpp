@@ -1,9 +1,11 @@
 // What the deciding passes share.
 #include "repair/repair.hpp"
 
-#include <llvm/Demangle/Demangle.h>
+#include <cxxabi.h>
 
 #include <algorithm>
+#include <cstdlib>
+#include <memory>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -41,7 +43,7 @@ bool RepairLog::allow(const Plan& plan, std::size_t file, const std::string& fau
 
 bool is_kept(const Plan& plan, std::size_t file) {
   std::vector<std::string> names = plan.variant.files[file].all_names();
-  names.push_back(plan.origins[file].found_at);
+  names.push_back(text_of(plan.origins[file].found_at));
   return std::any_of(names.begin(), names.end(), [&](const std::string& name) {
     return matches_any(plan.contents.keep, name, plan.platform);
   });
@@ -68,7 +70,11 @@ bool is_opened_natively(const Plan& plan, const SearchScope& scope, std::size_t 
 std::string symbol_list(const std::set<std::string>& symbols, std::size_t most) {
   std::vector<std::string> names;
   for (auto symbol = symbols.begin(); symbol != symbols.end() && names.size() < most; ++symbol) {
-    names.push_back(printable(llvm::demangle(*symbol)));
+    const std::unique_ptr<char, void (*)(void*)> plain(
+        symbol->starts_with("_Z") ? abi::__cxa_demangle(symbol->c_str(), nullptr, nullptr, nullptr)
+                                  : nullptr,
+        std::free);
+    names.push_back(printable(plain ? plain.get() : *symbol));
   }
   if (symbols.size() > most) {
     names.push_back("and " + std::to_string(symbols.size() - most) + " more");

@@ -1,5 +1,5 @@
-// Deciding which ELF libraries must be changed to load from the directory, and changing our copies.
-// The deciding passes take a Linux plan that has no data files yet.
+// Deciding which libraries must be changed to load from the directory, and changing our copies.
+// The deciding passes take a plan that has no data files yet.
 #pragma once
 
 #include <set>
@@ -41,6 +41,17 @@ void link_symbols(Plan& plan, SystemSymbols& system, RepairLog& repairs, Diagnos
 /// Repairs imports by path, and the run paths on which a bundled library's own dlopen depends.
 void repair_imports(Plan& plan, bool isolate, RepairLog& repairs);
 
+/// For --clear-execstack.
+void clear_execstacks(Plan& plan, Diagnostics& diagnostics);
+
+/// Repairs the Mach-O imports that dyld would not lead to the bundled copy. The plan must be in
+/// load order.
+void repair_install_names(Plan& plan, bool isolate, RepairLog& repairs);
+
+/// Signs the arm64 Mach-O files that macOS would refuse, and warns of each real signature that an
+/// edit takes away. It comes after every edit is decided.
+void mind_signatures(Plan& plan, RepairLog& repairs, Diagnostics& diagnostics);
+
 /// Whether an import would miss the bundled copy, if the libraries were loaded one by one. The plan
 /// must be in load order.
 bool imports_need_groups(const Plan& plan);
@@ -48,11 +59,15 @@ bool imports_need_groups(const Plan& plan);
 /// Keeps C++ inline and template statics shared within the plan, and apart from other versions.
 void isolate_statics(Plan& plan, Diagnostics& diagnostics);
 
-/// Gives each library a SONAME of its own. It comes after every other decision, which it hashes.
+/// Gives each library a name of its own for its loader. It comes after every other decision, which
+/// it hashes.
 void isolate_names(Plan& plan, Files& files, Diagnostics& diagnostics);
 
+/// Warns of what --isolate cannot keep apart, or breaks, on Windows and macOS.
+void check_isolation(const Plan& plan, Diagnostics& diagnostics);
+
 /// Carries out each file's edits on a copy in `scratch`, which then stands for the file.
-void apply_edits(Plan& plan, const Path& scratch, Files& files);
+void apply_edits(Plan& plan, const Path& scratch, Files& files, Diagnostics& diagnostics);
 
 /// Has the runtime load `provider` with `file`. With `edit`, it becomes a real import too.
 void add_need(Plan& plan, std::size_t file, std::size_t provider, bool edit);

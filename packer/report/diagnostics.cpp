@@ -37,6 +37,6 @@ bool Diagnostics::print(const char* kind, const std::string& message) {
   return is_new;
 }
 
-std::string shown(const std::filesystem::path& path) { return printable(path.native()); }
+std::string shown(const std::filesystem::path& path) { return printable(path.generic_string()); }
 
 }  // namespace nb::pack

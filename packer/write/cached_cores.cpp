@@ -4,7 +4,7 @@
 #include "directory/directory.hpp"
 #include "format/file_names.hpp"
 #include "os/file.hpp"
-#include "read/paths.hpp"
+#include "read/glob.hpp"
 #include "read/whole_file.hpp"
 
 namespace nb::pack {

@@ -46,14 +46,14 @@ class FrameEncoder {
 class Compressor {
  public:
   Compressor(const Path& spool, int level, std::size_t threads)
-      : spool_(os::File::create(spool, os::Readers::owner, false)),
+      : spool_(os::File::create(text_of(spool), os::Readers::owner, false)),
         level_(level),
         encoders_(threads),
         inputs_(Workers::slots_for(threads)),
         workers_(threads) {}
 
   void queue(const Extent& bytes, Object& object, Progress& progress) {
-    const os::File input = os::File::open(bytes.path);
+    const os::File input = os::File::open(text_of(bytes.path));
     const std::size_t count =
         std::max<std::uint64_t>(1, (bytes.size + frame_size - 1) / frame_size);
     object.content.size = bytes.size;
@@ -92,7 +92,7 @@ class Compressor {
 
 void copy_frames(const Path& spool, const Content& content,
                  const std::vector<std::uint64_t>& offsets, const Sink& sink) {
-  const os::File file = os::File::open(spool);
+  const os::File file = os::File::open(text_of(spool));
   Buffer buffer;
   for (std::size_t index = 0; index < offsets.size(); ++index) {
     const std::span<std::byte> packed = buffer.take(content.frames[index].packed_size);

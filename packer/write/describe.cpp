@@ -50,11 +50,18 @@ std::string system_text(const Variant& variant, std::string_view platform) {
   if (is_linux(platform)) {
     parts.emplace_back(is_musl(platform) ? "musl" : "glibc");
   }
+  const auto is_older = [](const File& a, const File& b) {
+    return version_numbers(a.min_os) < version_numbers(b.min_os);
+  };
+  if (const File& newest = *std::max_element(variant.files.begin(), variant.files.end(), is_older);
+      !newest.min_os.empty()) {
+    parts.push_back("macOS " + newest.min_os + " or later");
+  }
   // A library with packed relocations asks for them by a name in place of a number.
   std::replace(libc_versions.begin(), libc_versions.end(), std::string("GLIBC_ABI_DT_RELR"),
                std::string("GLIBC_2.36"));
   for (const std::string& version : newest_versions(libc_versions)) {
-    if (version.starts_with("GLIBC_2")) {
+    if (version.starts_with("GLIBC_2") && is_linux(platform)) {
       parts.front() = "glibc " + version.substr(version.find('_') + 1) + " or later";
     }
   }

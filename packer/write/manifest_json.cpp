@@ -38,6 +38,7 @@ Json file_json(const File& file, const Variant& variant, Style style) {
                {"object", file.content.object},
                {"executable", file.executable},
                {"jni", file.jni},
+               {"min_os", file.min_os},
                {"needs", Json::array()},
                {"system", Json::array()}};
   for (const Need& need : file.needs) {

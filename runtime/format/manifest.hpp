@@ -89,6 +89,7 @@ struct File {
   std::string original_sha256;  ///< Empty unless the packer changed the file.
   bool executable = false;      ///< Data that can be run. Libraries always can.
   bool jni = false;
+  std::string min_os;  ///< The macOS version that it was built for.
   std::vector<Need> needs;
   std::vector<SystemNeed> system;
   Shortcut shortcut;

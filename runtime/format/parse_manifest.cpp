@@ -237,6 +237,7 @@ File parse_file(const Json& json, const LibraryIndex& libraries) {
   }
   file.executable = fields.flag("executable");
   file.jni = fields.flag("jni");
+  file.min_os = fields.text("min_os");
   for (const Json& item : fields.list("needs")) {
     const Fields need(item, "a need of " + shown);
     file.needs.push_back({need.required_text("import"), libraries.of(need.required_text("file"))});

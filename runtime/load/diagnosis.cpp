@@ -53,6 +53,12 @@ Cause cause_of(const std::string& path, const std::string& complaint) {
 
 }  // namespace
 
+std::string too_new_for(const std::string& running, const std::string& min_os) {
+  return !running.empty() && version_numbers(running) < version_numbers(min_os)
+             ? "\nit was built for macOS " + printable(min_os) + " or later, and this is " + running
+             : "";
+}
+
 Error explain_refusal(const std::string& name, const std::string& path, const std::string& chain,
                       const std::string& complaint) {
   const Cause cause = cause_of(path, complaint);

@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "load/clash.hpp"
 #include "load/diagnosis.hpp"
+#include "os/host.hpp"
 
 namespace nb {
 namespace {
@@ -77,8 +78,9 @@ Hold Linker::open_alone(std::size_t file, const Closure& closure) const {
     hold.library = is_imported(site_.variant, file) ? os::Library::open_imported(path)
                                                     : os::Library::open(path);
   } catch (const os::LoaderError& error) {
-    throw explain_refusal(site_.variant.files[file].name, path, closure.chain_to(file),
-                          error.what());
+    throw explain_refusal(
+        site_.variant.files[file].name, path, closure.chain_to(file),
+        error.what() + too_new_for(os::macos_version(), site_.variant.files[file].min_os));
   }
   check_not_redirected(site_, file, *hold.library);
   return hold;

@@ -16,6 +16,9 @@ namespace nb::os {
 /// The running process's platform, such as "linux-musl-x64".
 std::string_view platform();
 
+/// Such as "14.2.1". Empty elsewhere.
+std::string macos_version();
+
 /// An environment variable, even an empty one. All count as unset in a set-user-ID process.
 std::optional<std::string> variable(const std::string& name);
 

@@ -4,9 +4,9 @@
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 setup_native() {
-  need_packages g++ cmake ninja-build patchelf \
-    libarchive-dev libbz2-dev libcli11-dev libfmt-dev liblzma-dev libncurses-dev libspdlog-dev \
-    libssl-dev libtomlplusplus-dev libzstd-dev llvm-14-dev nlohmann-json3-dev zlib1g-dev
+  need_packages g++ cmake ninja-build \
+    libarchive-dev libbz2-dev libcli11-dev libfmt-dev liblzma-dev libspdlog-dev \
+    libssl-dev libtomlplusplus-dev libzstd-dev libutf8proc-dev nlohmann-json3-dev zlib1g-dev
 }
 
 setup_native_tests() {

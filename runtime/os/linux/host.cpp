@@ -33,6 +33,8 @@ namespace nb::os {
 
 std::string_view platform() { return NB_LINUX NB_ARCHITECTURE; }
 
+std::string macos_version() { return {}; }
+
 std::optional<std::string> variable(const std::string& name) {
   const char* value = ::secure_getenv(name.c_str());
   return value == nullptr ? std::nullopt : std::optional<std::string>(value);

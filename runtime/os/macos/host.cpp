@@ -1,9 +1,11 @@
 #include "os/host.hpp"
 
 #include <sys/mount.h>
+#include <sys/sysctl.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 
 #include "os/file.hpp"
@@ -17,6 +19,13 @@ std::string_view platform() {
 #else
   return "osx-x64";
 #endif
+}
+
+std::string macos_version() {
+  std::array<char, 32> text{};
+  std::size_t size = text.size() - 1;
+  ::sysctlbyname("kern.osproductversion", text.data(), &size, nullptr, 0);
+  return text.data();
 }
 
 std::optional<std::string> variable(const std::string& name) {

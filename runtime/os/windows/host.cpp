@@ -40,6 +40,8 @@ std::string_view platform() {
 #endif
 }
 
+std::string macos_version() { return {}; }
+
 std::optional<std::string> variable(const std::string& name) {
   const std::wstring wide_name = win32::wide(name);
   if (GetEnvironmentVariableW(wide_name.c_str(), nullptr, 0) == 0) {  // an empty one needs 1

@@ -1,0 +1,74 @@
+// The records are those of xnu's cs_blobs.h.
+#include "edit/macho_signature.hpp"
+
+#include <algorithm>
+
+#include "base/sha256.hpp"
+#include "edit/edit.hpp"
+#include "read/macho_file.hpp"
+
+namespace nb::pack {
+namespace macho {
+namespace {
+
+constexpr unsigned page_bits = 12;
+constexpr std::uint64_t page_size = 1U << page_bits;
+constexpr std::uint64_t sha256_kind = 2;
+constexpr std::uint64_t directory_start = 24;
+constexpr std::uint64_t directory_header_size = 88;
+
+std::string page_hashes(const Image& code, std::uint64_t page) {
+  std::string hashes;
+  for (std::uint64_t offset = 0; offset < code.size(); offset += page) {
+    const std::string bytes = code.up_to(offset, page);
+    const Digest digest = sha256(std::as_bytes(std::span(bytes)));
+    hashes.append(reinterpret_cast<const char*>(digest.data()), digest.size());
+  }
+  return hashes;
+}
+
+std::uint64_t hashes_start(const SignedCode& code) {
+  return round_up(directory_start + directory_header_size + code.identifier.size() + 1, 16);
+}
+
+}  // namespace
+
+std::uint64_t SignedCode::signature_size() const {
+  return hashes_start(*this) + round_up(size, page_size) / page_size * sizeof(Digest);
+}
+
+Block SignedCode::signature(const Image& image) const {
+  constexpr std::uint64_t version_with_executable_segment = 0x20400;
+  constexpr std::uint64_t linker_signed = 0x20000;  // so that codesign replaces it with no --force
+  const std::string hashes = page_hashes(image.part(0, size), page_size);
+  Block blob{"", Order::big};
+  blob.add(4, signature_magic).add(4, signature_size()).add(4, 1);
+  blob.add(4, 0).add(4, directory_start).pad(directory_start);  // its one slot
+  blob.add(4, directory_magic).add(4, signature_size() - directory_start);
+  blob.add(4, version_with_executable_segment).add(4, ad_hoc_flag | linker_signed);
+  blob.add(4, hashes_start(*this) - directory_start).add(4, directory_header_size);
+  blob.add(4, 0).add(4, hashes.size() / sizeof(Digest)).add(4, size);
+  blob.add(1, sizeof(Digest)).add(1, sha256_kind).add(1, 0).add(1, page_bits);
+  blob.add(8, 0).add(8, 0).add(8, 0);  // no scatter list, no team and no 64-bit size
+  blob.add(8, text_offset).add(8, text_size).add(8, is_program ? 1 : 0);
+  blob.bytes += identifier;
+  blob.bytes.resize(hashes_start(*this));
+  blob.bytes += hashes;
+  return blob;
+}
+
+}  // namespace macho
+
+bool has_stale_signature(const Image& image) {
+  const std::optional<Block> directory = macho::MachoFile(image).code_directory();
+  if (!directory || directory->get({37, 1}) != macho::sha256_kind) {
+    return false;  // an older kind, which we cannot judge
+  }
+  const std::uint64_t bits =
+      std::clamp<std::uint64_t>(directory->get({39, 1}), macho::page_bits, 16);
+  const std::string hashes =
+      macho::page_hashes(image.part(0, directory->get({32, 4})), std::uint64_t{1} << bits);
+  return hashes != directory->part(directory->get({16, 4}), hashes.size()).bytes;
+}
+
+}  // namespace nb::pack

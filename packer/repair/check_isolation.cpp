@@ -1,0 +1,81 @@
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "format/elf_names.hpp"
+#include "format/platform.hpp"
+#include "repair/repair.hpp"
+
+namespace nb::pack {
+namespace {
+
+/// How often a file spells each DLL's name, in narrow or in wide text, in lower case.
+std::map<std::string, std::size_t> dll_names_in(const Image& image) {
+  constexpr std::uint64_t chunk_size = 1U << 20U;
+  constexpr std::uint64_t overlap = 1024;
+  const std::string wide_ending(".\0d\0l\0l\0", 8);
+  std::map<std::string, std::size_t> counts;
+  for (std::uint64_t offset = 0; offset < image.size(); offset += chunk_size) {
+    const std::uint64_t before = std::min(offset, overlap);
+    const std::string text = lower_case(image.up_to(offset - before, before + chunk_size + 8));
+    for (const std::string& ending : {std::string(".dll"), wide_ending}) {
+      const std::size_t step = ending.size() / 4;
+      for (std::size_t dot = text.find(ending, before); dot < before + chunk_size;
+           dot = text.find(ending, dot + 1)) {
+        std::string name = ".dll";
+        for (std::size_t place = dot; place >= step && text[place - step] > ' '; place -= step) {
+          name.insert(name.begin(), text[place - step]);
+        }
+        ++counts[name];
+      }
+    }
+  }
+  return counts;
+}
+
+/// A renamed DLL no longer answers to LoadLibrary or GetModuleHandle of its old name.
+void check_old_names(const Plan& plan, std::size_t file, Diagnostics& diagnostics) {
+  const Origin& origin = plan.origins[file];
+  std::map<std::string, std::size_t> counts = dll_names_in(origin.bytes.open());
+  for (const Import& import : origin.binary->imports) {
+    counts[lower_case(import.name)] -= std::min<std::size_t>(counts[lower_case(import.name)], 1);
+  }
+  for (const File& other : plan.variant.files) {
+    if (&other != &plan.variant.files[file] && !other.other_names.empty() &&
+        is_isolated_name(other.name.substr(0, other.name.rfind('.'))) &&
+        counts[lower_case(other.other_names.front())] > 0) {
+      const std::string name = printable(other.other_names.front());
+      diagnostics.warning(plan.about(file) + "may ask LoadLibrary for " + name +
+                          ", which --isolate loads under another name" +
+                          detail("fix", "leave that name with --keep " + name));
+    }
+  }
+}
+
+}  // namespace
+
+void check_isolation(const Plan& plan, Diagnostics& diagnostics) {
+  std::vector<std::string> weak;
+  for (std::size_t file = 0; file < plan.size(); ++file) {
+    const Binary& binary = *plan.origins[file].binary;
+    if (is_windows(plan.platform) && binary.calls_dlopen) {
+      check_old_names(plan, file, diagnostics);
+    }
+    const auto imports_it = [&](const File& importer) {
+      return std::any_of(importer.needs.begin(), importer.needs.end(),
+                         [&](const Need& need) { return need.file == file; });
+    };
+    if (binary.has_weak_definitions &&
+        std::any_of(plan.variant.files.begin(), plan.variant.files.end(), imports_it)) {
+      weak.push_back(shown(plan.origins[file].found_at));
+    }
+  }
+  if (!weak.empty()) {
+    diagnostics.warning(
+        joined(weak) + ": --isolate cannot keep weak definitions apart on macOS" +
+        detail("risk", "two versions share their C++ inline functions, templates and statics") +
+        detail("fix", "build with -fvisibility=hidden, or a namespace for each version"));
+  }
+}
+
+}  // namespace nb::pack
