@@ -8,7 +8,8 @@ find_library(NATIVEBUNDLE_STATIC_UTF8PROC libutf8proc.a REQUIRED)
 add_library(nativebundle_packer STATIC
   commands/build.cpp commands/check.cpp commands/extract.cpp commands/inspect.cpp
   commands/merge.cpp commands/sign.cpp commands/verify.cpp
-  edit/edit.cpp edit/elf.cpp edit/macho.cpp edit/macho_signature.cpp edit/pe.cpp
+  edit/edit.cpp edit/elf.cpp edit/elf_layout.cpp edit/macho.cpp edit/macho_signature.cpp
+  edit/pe.cpp
   plan/check_hazards.cpp plan/check_loadable.cpp plan/extras.cpp plan/groups.cpp plan/inputs.cpp
   plan/library_set.cpp plan/lookups.cpp plan/order.cpp plan/policy.cpp plan/resolve.cpp
   plan/scopes.cpp plan/search.cpp plan/search_order.cpp plan/system_symbols.cpp

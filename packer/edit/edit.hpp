@@ -1,5 +1,5 @@
-// Changing a library. An editor only says which bytes to lay over the file and after it, so
-// nothing that the linker placed ever moves.
+// Changing a library. An editor only says which bytes to lay over the file and after it, so no
+// code or data ever moves.
 #pragma once
 
 #include <cstdint>

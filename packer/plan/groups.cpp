@@ -44,7 +44,7 @@ class GroupPlanner {
       : plan_(plan),
         system_(plan, system),
         graph_(plan, system_.libraries),
-        lookups_(plan, graph_, system.of("libc.so.6").defined) {}
+        lookups_(plan, graph_) {}
 
   /// Whether loading one by one would bind something else than one dlopen of a root does.
   bool binds_differently() {

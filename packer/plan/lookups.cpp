@@ -6,8 +6,7 @@
 
 namespace nb::pack {
 
-SymbolLookups::SymbolLookups(const Plan& plan, const ImportGraph& graph,
-                             const std::unordered_set<std::string_view>& global)
+SymbolLookups::SymbolLookups(const Plan& plan, const ImportGraph& graph)
     : file_count_(plan.size()), graph_(graph), lookups_(graph.size()) {
   for (std::size_t library = 0; library < graph.size(); ++library) {
     if (graph.binary(library) == nullptr) {
@@ -16,7 +15,7 @@ SymbolLookups::SymbolLookups(const Plan& plan, const ImportGraph& graph,
     for (const ElfSymbol& symbol : graph.binary(library)->elf->defined) {
       const bool borrowed = library < plan.size() &&
                             plan.origins[library].edits.borrowed_symbols.contains(symbol.name);
-      if (!borrowed && !global.contains(symbol.name)) {
+      if (!borrowed) {
         definers_.push_back({symbol.name, library, &symbol});
       }
     }
@@ -24,7 +23,7 @@ SymbolLookups::SymbolLookups(const Plan& plan, const ImportGraph& graph,
   std::stable_sort(definers_.begin(), definers_.end());
   for (std::size_t library = 0; library < graph.size(); ++library) {
     if (graph.binary(library) != nullptr) {
-      lookups_[library] = gather(*graph.binary(library)->elf);
+      lookups_[library] = gather(*graph.binary(library)->elf, library < plan.size());
     }
   }
 }
@@ -38,15 +37,10 @@ std::vector<SymbolLookups::Definer> SymbolLookups::matching(const ElfFacts& fact
     return !versions_match(facts.version_of(symbol).name,
                            graph_.binary(definer.file)->elf->version_of(*definer.symbol).name);
   });
-  // The C++ runtime is nearly always in the global scope, and else its instance is as good as any.
-  if (!found.empty() && found.back().file >= file_count_ &&
-      belongs_to_the_standard_library(symbol.name)) {
-    found.clear();
-  }
   return found;
 }
 
-std::vector<SymbolLookup> SymbolLookups::gather(const ElfFacts& facts) const {
+std::vector<SymbolLookup> SymbolLookups::gather(const ElfFacts& facts, bool is_bundled) const {
   std::map<std::vector<std::size_t>, SymbolLookup> gathered;
   const auto add = [&](const ElfSymbol& symbol, const std::vector<Definer>& definers) {
     std::vector<std::size_t> files(definers.size());
@@ -64,6 +58,11 @@ std::vector<SymbolLookup> SymbolLookups::gather(const ElfFacts& facts) const {
       // Whether a use with no version takes a superseded one is up to the loader, so both count.
       const auto is_superseded = [](const Definer& definer) { return definer.symbol->superseded; };
       if (facts.version_of(symbol).name.empty() && std::erase_if(definers, is_superseded) > 0) {
+        add(symbol, definers);
+      }
+      // The user's system may lack it.
+      const auto is_system = [&](const Definer& definer) { return definer.file >= file_count_; };
+      if (is_bundled && std::erase_if(definers, is_system) > 0) {
         add(symbol, definers);
       }
     }

@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <string_view>
-#include <unordered_set>
 #include <vector>
 
 #include "plan/plan.hpp"
@@ -22,9 +21,7 @@ struct SymbolLookup {
 /// Every way in which an ELF plan's libraries bind to one another.
 class SymbolLookups {
  public:
-  /// The symbols in `global` are left out: no scope of ours comes before them.
-  SymbolLookups(const Plan& plan, const ImportGraph& graph,
-                const std::unordered_set<std::string_view>& global);
+  SymbolLookups(const Plan& plan, const ImportGraph& graph);
 
   [[nodiscard]] const std::vector<SymbolLookup>& of(std::size_t file) const {
     return lookups_[file];
@@ -40,7 +37,7 @@ class SymbolLookups {
   };
 
   [[nodiscard]] std::vector<Definer> matching(const ElfFacts& facts, const ElfSymbol& symbol) const;
-  [[nodiscard]] std::vector<SymbolLookup> gather(const ElfFacts& facts) const;
+  [[nodiscard]] std::vector<SymbolLookup> gather(const ElfFacts& facts, bool is_bundled) const;
 
   std::size_t file_count_;
   const ImportGraph& graph_;

@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "format/closure.hpp"
+#include "format/elf_names.hpp"
 #include "format/platform.hpp"
 #include "plan/policy.hpp"
 #include "plan/scopes.hpp"
@@ -17,12 +18,14 @@ namespace {
 struct Sight {
   SearchScope scope;
   std::vector<std::pair<const SystemNeed*, const SystemTree*>> system;
-  /// Whether all those could be read.
-  bool fully_known = true;
-  /// Whether one that could not may define a symbol that names no version. libc is in the global
-  /// scope, where it wins in any case, and the C++ runtime has a version for each.
+  /// Whether one that could not be read may define a symbol.
   bool may_hide_symbols = false;
 };
+
+bool defines(const SystemNeed& library, const SystemTree& tree, const std::string& symbol) {
+  return tree.defined.contains(symbol) ||
+         (library.name == "libstdc++.so.6" && belongs_to_the_standard_library(symbol));
+}
 
 class SymbolLinker {
  public:
@@ -54,15 +57,12 @@ class SymbolLinker {
     std::set<std::string> undefined;
     for (const ElfSymbol& symbol : facts.undefined) {
       if (!symbol.weak && !system_needs_.contains(facts.version_of(symbol).library) &&
-          !sees(own, symbol.name) && !is_in_every_process(symbol.name) &&
-          !supply(file, symbol.name)) {
+          !sees(own, symbol.name) && !supply(file, symbol.name) &&
+          is_surely_missing(file, symbol.name)) {
         undefined.insert(symbol.name);
       }
     }
-    const auto is_unsure = [&](const Sight& root) {
-      return root.scope.contains(file) && !root.fully_known;
-    };
-    if (!undefined.empty() && std::none_of(roots_.begin(), roots_.end(), is_unsure)) {
+    if (!undefined.empty()) {
       diagnostics_.warning(
           plan_.about(file) + "uses " + counted(undefined.size(), "symbol") +
           " that nothing in the bundle or its system libraries defines" +
@@ -80,7 +80,6 @@ class SymbolLinker {
 
   Sight sight_from(std::size_t root) {
     Sight sight{graph_.scope_of(root), {}};
-    sight.fully_known = !is_musl(plan_.platform) && system_.of("libc.so.6").complete;
     std::set<std::string> seen;
     for (const std::size_t file : sight.scope.files()) {
       for (const Import& import : plan_.origins[file].binary->imports) {
@@ -89,20 +88,26 @@ class SymbolLinker {
           continue;
         }
         const SystemTree& tree = system_.of(import.name);
-        const Provider provider = provider_of(import.name, plan_.platform);
         sight.system.emplace_back(&need->second, &tree);
-        sight.fully_known = sight.fully_known && tree.complete;
-        sight.may_hide_symbols =
-            sight.may_hide_symbols ||
-            (!tree.complete && provider != Provider::libc && provider != Provider::cxx_runtime);
+        sight.may_hide_symbols = sight.may_hide_symbols || !tree.complete;
       }
     }
     return sight;
   }
 
-  bool is_in_every_process(const std::string& symbol) {
-    return !is_musl(plan_.platform) &&
-           system_.of("libm.so.6").defined.contains(symbol);  // and libc
+  /// Whether all the system libraries that `file` is loaded with can be read, and lack the symbol.
+  bool is_surely_missing(std::size_t file, const std::string& symbol) {
+    const auto lacks_it = [&](const std::string& library) {
+      const SystemTree& tree = system_.as_found(library);
+      return tree.complete && !tree.defined.contains(symbol);
+    };
+    const auto all_lack_it = [&](const Sight& root) {
+      return !root.scope.contains(file) ||
+             std::all_of(root.system.begin(), root.system.end(),
+                         [&](const auto& library) { return lacks_it(library.first->name); });
+    };
+    return !is_musl(plan_.platform) && lacks_it("libm.so.6") &&  // and libc, in every process
+           std::all_of(roots_.begin(), roots_.end(), all_lack_it);
   }
 
   [[nodiscard]] std::optional<Provision> sees(const Sight& sight, const std::string& symbol) const {
@@ -110,7 +115,7 @@ class SymbolLinker {
       return Provision{file};
     }
     for (const auto& [need, tree] : sight.system) {
-      if (tree->defined.contains(symbol)) {
+      if (defines(*need, *tree, symbol)) {
         return Provision{std::nullopt, need};
       }
     }
@@ -158,7 +163,7 @@ class SymbolLinker {
       in_a_cycle = in_a_cycle.value_or(Provision{definer});
     }
     for (auto need = system_needs_.begin(); need != system_needs_.end() && !in_a_cycle; ++need) {
-      if (system_.of(need->first).defined.contains(symbol)) {
+      if (defines(need->second, system_.of(need->first), symbol)) {
         return Provision{std::nullopt, &need->second};
       }
     }
