@@ -1,0 +1,10 @@
+#include "host/host.hpp"
+
+namespace nb::pack::host {
+
+std::filesystem::path program_path() {
+  std::error_code no_proc;
+  return std::filesystem::canonical("/proc/self/exe", no_proc);
+}
+
+}  // namespace nb::pack::host

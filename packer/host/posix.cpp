@@ -1,0 +1,77 @@
+#include <sys/stat.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <csignal>
+
+#include "host/host.hpp"
+#include "os/file.hpp"
+
+namespace nb::pack::host {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::array ending_signals{SIGINT, SIGTERM, SIGHUP};
+std::atomic<int> deferred_signal{0};
+
+void note_signal(int number) { deferred_signal = number; }
+
+/// Leaves alone a signal that has another handler, such as one that nohup has us ignore.
+void change_handlers(void (*from)(int), void (*to)(int)) {
+  for (const int number : ending_signals) {
+    struct sigaction action {};
+    if (::sigaction(number, nullptr, &action) == 0 && action.sa_handler == from) {
+      action.sa_handler = to;
+      ::sigaction(number, &action, nullptr);
+    }
+  }
+}
+
+/// The runtime gives its files fixed modes. Folders come from mkdir, which has used the umask.
+void apply_umask(const fs::path& path, mode_t mask) {
+  const fs::file_status status = fs::symlink_status(path);
+  if (fs::is_directory(status)) {
+    for (const fs::directory_entry& entry : fs::directory_iterator(path)) {
+      apply_umask(entry.path(), mask);
+    }
+  } else if (fs::is_regular_file(status)) {
+    const bool can_run = (status.permissions() & fs::perms::owner_exec) != fs::perms::none;
+    fs::permissions(path, static_cast<fs::perms>((can_run ? 0777U : 0666U) & ~unsigned{mask}));
+  }
+}
+
+}  // namespace
+
+void prepare_streams() {}
+
+bool stderr_is_terminal() { return ::isatty(STDERR_FILENO) != 0; }
+
+void touch(const fs::path& path) { ::utimes(path.c_str(), nullptr); }
+
+void move_in_as_new(const fs::path& staged, const fs::path& to) {
+  const mode_t mask = ::umask(S_IRWXG | S_IRWXO);  // only setting it tells what it was
+  ::umask(mask);
+  apply_umask(staged, mask);
+  os::replace_file(staged, to);
+}
+
+void move_in_as_update(const fs::path& staged, const fs::path& to) {
+  fs::permissions(staged, fs::status(to).permissions());
+  os::replace_file(staged, to);
+}
+
+DeferredInterruption::DeferredInterruption() { change_handlers(SIG_DFL, note_signal); }
+
+DeferredInterruption::~DeferredInterruption() {
+  change_handlers(note_signal, SIG_DFL);
+  if (is_interrupted()) {
+    static_cast<void>(std::raise(deferred_signal));
+  }
+}
+
+bool is_interrupted() { return deferred_signal != 0; }
+
+}  // namespace nb::pack::host
