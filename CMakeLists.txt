@@ -4,12 +4,12 @@ project(NativeBundle VERSION 0.1.0 LANGUAGES C CXX
 
 # A project that includes this one gets the runtime and the packer, and needs no JDK or .NET.
 include(CMakeDependentOption)
-option(NATIVEBUNDLE_CORE_ONLY "Build only the core that the shims carry, as cross builds do" OFF)
+option(NATIVEBUNDLE_CORE_ONLY "Build only the core that the shims carry, and in a cross build nbpack" OFF)
 option(NATIVEBUNDLE_JAVA "Build the Java shim and its JAR" ${PROJECT_IS_TOP_LEVEL})
 cmake_dependent_option(NATIVEBUNDLE_DOTNET "Build the .NET shim and its NuGet package"
   ${PROJECT_IS_TOP_LEVEL} "NOT NATIVEBUNDLE_CORE_ONLY" OFF)
-cmake_dependent_option(NATIVEBUNDLE_PACKER "Build nbpack, which needs LLVM"
-  ON "NOT NATIVEBUNDLE_CORE_ONLY" OFF)
+cmake_dependent_option(NATIVEBUNDLE_PACKER "Build nbpack"
+  ON "NOT NATIVEBUNDLE_CORE_ONLY OR NATIVEBUNDLE_CROSS" OFF)
 cmake_dependent_option(NATIVEBUNDLE_EXAMPLES "Build the examples"
   ${PROJECT_IS_TOP_LEVEL} "NATIVEBUNDLE_PACKER" OFF)
 cmake_dependent_option(NATIVEBUNDLE_TESTS "Build the tests"
@@ -42,11 +42,11 @@ add_subdirectory(runtime)
 if(NATIVEBUNDLE_JAVA)
   add_subdirectory_if_present(bindings/java/jni)
 endif()
-if(NATIVEBUNDLE_CORE_ONLY)
-  return()
-endif()
 if(NATIVEBUNDLE_PACKER)
   add_subdirectory_if_present(packer)
+endif()
+if(NATIVEBUNDLE_CORE_ONLY)
+  return()
 endif()
 
 set(bindings "")

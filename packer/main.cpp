@@ -1,11 +1,11 @@
 // nbpack's command line. docs/command-line.md is its manual.
 #include <CLI/CLI.hpp>
 
-#include <clocale>
 #include <iostream>
 
 #include "base/text.hpp"
 #include "commands/commands.hpp"
+#include "host/host.hpp"
 
 namespace nb::pack {
 namespace {
@@ -256,8 +256,7 @@ int run(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   using namespace nb::pack;
-  // libarchive spells entry names in the locale's character set. NOLINTNEXTLINE(concurrency-*)
-  static_cast<void>(std::setlocale(LC_CTYPE, "C.UTF-8"));
+  host::prepare_streams();
   try {
     return run(argc, argv);
   } catch (const UsageError& error) {

@@ -54,7 +54,7 @@ elseif(NOT APPLE)
     "LINKER:--version-script=${exports}" LINKER:--gc-sections LINKER:-z,nodelete
     $<$<CONFIG:Release,MinSizeRel>:-s> "$<$<CXX_COMPILER_ID:GNU>:-static-libstdc++;-static-libgcc>")
 endif()
-if(NATIVEBUNDLE_CORE_ONLY)
+if(NATIVEBUNDLE_CORE_ONLY AND NOT NATIVEBUNDLE_PACKER)
   return()
 endif()
 

@@ -1,4 +1,5 @@
 /* What libarchive's configure would find on nbpack's hosts, as far as reading ZIP and tar asks. */
+#define __LIBARCHIVE_CONFIG_H_INCLUDED 1
 #define HAVE_DECL_INT32_MAX 1
 #define HAVE_DECL_INT32_MIN 1
 #define HAVE_DECL_INT64_MAX 1

@@ -10,6 +10,10 @@ add_compile_options(-Os)
 set(CMAKE_UNITY_BUILD ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
+if(NATIVEBUNDLE_PACKER)
+  include("${CMAKE_CURRENT_LIST_DIR}/packer_dependencies.cmake")
+endif()
+
 add_library(nativebundle_cxx_overrides OBJECT "${CMAKE_CURRENT_LIST_DIR}/no_demangler.cpp")
 target_compile_options(nativebundle_cxx_overrides PRIVATE -fPIC -fvisibility=hidden)
 if(APPLE)

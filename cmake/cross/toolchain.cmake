@@ -1,4 +1,4 @@
-# Builds the core for NATIVEBUNDLE_PLATFORM with what scripts/dist has set up in NATIVEBUNDLE_CROSS.
+# Builds the core and nbpack for NATIVEBUNDLE_PLATFORM, with what scripts/dist has set up in NATIVEBUNDLE_CROSS.
 set(CMAKE_TRY_COMPILE_PLATFORM_VARIABLES NATIVEBUNDLE_CROSS NATIVEBUNDLE_PLATFORM)
 
 if(NATIVEBUNDLE_PLATFORM MATCHES "^win-")

@@ -20,12 +20,13 @@ nativebundle::Options options_for(const CheckArguments& arguments) {
   if (!arguments.variant.empty()) {
     // With its bundle's name, since a bare name spares a bundle that has no variants.
     const std::string bundle =
-        arguments.name.empty() ? only_bundle_in(*path_source(arguments.bundle)) : arguments.name;
+        arguments.name.empty() ? only_bundle_in(*path_source(text_of(arguments.bundle))) : arguments.name;
     options.variant = bundle + '=' + arguments.variant;
   }
   // A JNI library may import the JVM's own libraries, which only a JVM has loaded.
   if (const auto java = os::environment("JAVA_HOME")) {
-    options.system_search = {Path(*java) / "lib/server", Path(*java) / "lib"};
+    const Path libraries = Path(*java) / (os::platform().starts_with("win-") ? "bin" : "lib");
+    options.system_search = {libraries / "server", libraries};
   }
   return options;
 }

@@ -6,6 +6,7 @@
 #include "commands/commands.hpp"
 #include "directory/cache.hpp"
 #include "directory/sweep.hpp"
+#include "host/host.hpp"
 #include "os/host.hpp"
 #include "read/archive.hpp"
 #include "source/find_manifest.hpp"
@@ -48,24 +49,43 @@ std::vector<const Variant*> variants_to_extract(const Manifest& manifest,
   return variants;
 }
 
+class InterruptibleSource final : public Source {
+ public:
+  explicit InterruptibleSource(Source& source) : source_(source) {}
+
+  [[nodiscard]] std::string description() const override { return source_.description(); }
+  [[nodiscard]] const std::vector<std::string>* entries() const override {
+    return source_.entries();
+  }
+  bool open(const std::string& entry) override { return source_.open(entry); }
+  std::size_t read_some(std::span<std::byte> buffer) override {
+    host::stop_if_interrupted();
+    return source_.read_some(buffer);
+  }
+
+ private:
+  Source& source_;
+};
+
 void extract_to_folder(Source& source, const Location& location, const Variant& variant,
                        const Path& output) {
   for (const File& file : variant.files) {
     for (const std::string& name : file.all_names()) {
       const Path path = output / name;
-      if (is_present(path) && !find_mismatches({{path, &file.content}}).empty()) {
+      if (is_present(path) && !find_mismatches({{text_of(path), &file.content}}).empty()) {
         throw Error(NB_IO, shown(path) + " already exists, and is different" +
                                detail("fix", "remove it, or extract into an empty folder"));
       }
     }
   }
   const Staging staging(output);
-  unpack(source, location, all_files(variant), staging.path(), os::Readers::everyone);
+  InterruptibleSource interruptible(source);
+  unpack(interruptible, location, all_files(variant), text_of(staging.path()), os::Readers::everyone);
   for (const File& file : variant.files) {
     for (const std::string& name : file.all_names()) {
       if (!is_present(output / name)) {
         fs::create_directories((output / name).parent_path());
-        fs::rename(staging.path() / name, output / name);
+        host::move_in_as_new(staging.path() / name, output / name);
       }
     }
   }
@@ -74,7 +94,7 @@ void extract_to_folder(Source& source, const Location& location, const Variant& 
 void print_result(const Location& location, const Variant& variant, const Path& folder,
                   const ExtractArguments& arguments) {
   if (arguments.print_directory) {
-    std::cout << fs::canonical(folder).native() << '\n';
+    std::cout << os::real_path(text_of(folder)) << '\n';
     return;
   }
   std::cout << location.bundle << " (" << location.platform << "), variant "
@@ -96,7 +116,7 @@ void extract(const ExtractArguments& arguments) {
       return;
     }
     // Everyone may read it: an image is usually built by root and run by another user.
-    const std::string cache = prepare_cache(arguments.cache, os::Readers::everyone);
+    const std::string cache = prepare_cache(text_of(arguments.cache), os::Readers::everyone);
     sweep({cache}, {});
     for (const Variant* variant : variants) {
       print_result(location, *variant,

@@ -43,15 +43,10 @@ std::string signature_of(const std::string& message, const PrivateKey& key) {
   return signature;
 }
 
-}  // namespace
-
-void sign(const KeyArguments& arguments) {
-  // Our libcrypto is static, so the providers that the system's openssl.cnf names are not its own.
-  OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG, nullptr);
-  const PrivateKey key = read_private_key(arguments.key);
-  const Archive archive(arguments.bundle);
+/// The entries that hold each bundle's signatures, with that of `key` among them.
+std::vector<Entry> signature_entries(const Archive& archive, const PrivateKey& key,
+                                     std::string& report) {
   std::vector<Entry> entries;
-  std::string report;
   for (const Location& location : archive.locations()) {
     const std::string signature = signature_of(archive.read(location).text, key);
     std::string signatures = read_signatures(archive.source(), location);
@@ -66,6 +61,18 @@ void sign(const KeyArguments& arguments) {
     report += location.bundle + " (" + location.platform +
               "): " + counted(signatures.size() / signature_bytes, "signature") + '\n';
   }
+  return entries;
+}
+
+}  // namespace
+
+void sign(const KeyArguments& arguments) {
+  // Our libcrypto is static, so the providers that the system's openssl.cnf names are not its own.
+  OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG, nullptr);
+  const PrivateKey key = read_private_key(arguments.key);
+  std::string report;
+  // The archive is closed again, since Windows does not replace a file that is open.
+  const std::vector<Entry> entries = signature_entries(Archive(arguments.bundle), key, report);
   const Path output = std::filesystem::canonical(arguments.bundle);
   update_output(output, entries, Staging(output));
   std::cout << report;

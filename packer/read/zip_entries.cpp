@@ -3,41 +3,116 @@
 #include <archive.h>
 #include <archive_entry.h>
 
+#include <algorithm>
+#include <cstdio>
+
 #include "base/buffer.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "os/file.hpp"
+#include "report/diagnostics.hpp"
+#include "source/zip_directory.hpp"
 
 namespace nb::pack {
+namespace {
 
-void for_each_zip_entry(const Path& file, const std::function<void(const Entry&)>& visit) {
-  constexpr std::size_t chunk_size = 65536;
-  const std::unique_ptr<archive, int (*)(archive*)> zip(archive_read_new(), archive_read_free);
-  // A warning counts too: it means that a name could not be read as it is.
-  const auto checked = [&](la_ssize_t result) {
-    if (result < ARCHIVE_OK) {
-      const char* reason = archive_error_string(zip.get());
-      throw Error(NB_DAMAGED, printable("cannot read " + file.native() + ": " +
-                                        (reason == nullptr ? "" : reason)));
+constexpr std::size_t zip_chunk_size = 65536;
+
+ZipBytes zip_bytes_of(const os::File& file, const Path& path) {
+  return {file.size(), [&](std::uint64_t offset, std::size_t count, Buffer& buffer) {
+            const std::span<std::byte> bytes = buffer.take(count);
+            if (file.read_at(offset, bytes) != count) {
+              throw Error(NB_IO, shown(path) + " changed while it was being read");
+            }
+            return std::string_view(reinterpret_cast<const char*>(bytes.data()), count);
+          }};
+}
+
+/// What libarchive is shown: the entries' bytes, and a directory that lists only one of them.
+struct OneEntryZip {
+  const ZipBytes& zip;
+  const ZipDirectory& directory;
+  Buffer& buffer;
+  std::string ending;
+  std::uint64_t position = 0;
+
+  std::string_view next_block() {
+    const std::uint64_t size = directory.entries_size;
+    const std::string_view block =
+        position >= size
+            ? std::string_view(ending).substr(position - size)
+            : zip.read(directory.entries_offset + position,
+                       std::min<std::uint64_t>(zip_chunk_size, size - position), buffer);
+    position += block.size();
+    return block;
+  }
+
+  static la_ssize_t read(archive* reader, void* self, const void** block) noexcept {
+    try {
+      const std::string_view bytes = static_cast<OneEntryZip*>(self)->next_block();
+      *block = bytes.data();
+      return static_cast<la_ssize_t>(bytes.size());
+    } catch (const std::exception& error) {
+      archive_set_error(reader, EIO, "%s", error.what());
+      return ARCHIVE_FATAL;
     }
-    return result;
-  };
-  Buffer buffer;
-  const auto copy = [&](const Sink& sink) {
-    const std::span<std::byte> chunk = buffer.take(chunk_size);
-    while (const auto count = checked(archive_read_data(zip.get(), chunk.data(), chunk.size()))) {
-      sink(chunk.first(count));
+  }
+
+  static la_int64_t seek(archive* /*reader*/, void* self, la_int64_t offset, int whence) noexcept {
+    auto& view = *static_cast<OneEntryZip*>(self);
+    const std::uint64_t size = view.directory.entries_size + view.ending.size();
+    const std::uint64_t origin = whence == SEEK_CUR ? view.position : 0;
+    const std::uint64_t target = (whence == SEEK_END ? size : origin) + offset;
+    if (target > size) {
+      return ARCHIVE_FATAL;
+    }
+    view.position = target;
+    return static_cast<la_int64_t>(target);
+  }
+};
+
+void visit_zip_entry(const Path& file, const std::string& name, OneEntryZip view,
+                     const std::function<void(const Entry&)>& visit) {
+  const std::unique_ptr<archive, int (*)(archive*)> zip(archive_read_new(), archive_read_free);
+  const auto require = [&](bool succeeded) {
+    if (!succeeded) {
+      const char* reason = archive_error_string(zip.get());
+      throw Error(NB_DAMAGED, "cannot read " + shown(file) + ": " + printable(name) + ": " +
+                                  printable(reason == nullptr ? "it is damaged" : reason));
     }
   };
   archive_read_support_format_zip_seekable(zip.get());
-  checked(archive_read_open_filename(zip.get(), file.c_str(), chunk_size));
+  archive_read_set_seek_callback(zip.get(), OneEntryZip::seek);
+  require(archive_read_open(zip.get(), &view, nullptr, OneEntryZip::read, nullptr) == ARCHIVE_OK);
   archive_entry* header = nullptr;
-  while (checked(archive_read_next_header(zip.get(), &header)) != ARCHIVE_EOF) {
-    const std::string name = archive_entry_pathname(header);
-    if (archive_entry_filetype(header) == AE_IFLNK) {
-      throw Error(NB_DAMAGED,
-                  printable(file.native() + " holds a link, which cannot be kept: " + name));
-    }
-    visit({name, static_cast<std::uint64_t>(archive_entry_size(header)), copy});
+  // It warns of a name that the locale cannot spell, but its spelling is not used.
+  const int result = archive_read_next_header(zip.get(), &header);
+  require(result == ARCHIVE_OK || result == ARCHIVE_WARN);
+  if (archive_entry_filetype(header) == AE_IFLNK) {
+    throw Error(NB_DAMAGED,
+                shown(file) + " holds a link, which cannot be kept: " + printable(name));
+  }
+  visit({name, static_cast<std::uint64_t>(archive_entry_size(header)), [&](const Sink& sink) {
+           Buffer buffer;
+           const std::span<std::byte> chunk = buffer.take(zip_chunk_size);
+           while (const auto count = archive_read_data(zip.get(), chunk.data(), chunk.size())) {
+             require(count > 0);
+             sink(chunk.first(count));
+           }
+         }});
+}
+
+}  // namespace
+
+void for_each_zip_entry(const Path& file, const std::function<void(const Entry&)>& visit) {
+  const os::File opened = os::File::open(text_of(file));
+  const ZipBytes zip = zip_bytes_of(opened, file);
+  // Names come from here, since libarchive would recode and normalise them, each host in its way.
+  const ZipDirectory directory = read_zip_directory(zip, shown(file));
+  Buffer buffer;
+  for (const ZipDirectory::Record& record : directory.records) {
+    visit_zip_entry(file, record.name, {zip, directory, buffer, directory.ending_for(record)},
+                    visit);
   }
 }
 

@@ -1,35 +1,33 @@
 #include "report/progress.hpp"
 
-#include <unistd.h>
-
 #include <iostream>
 
 #include "base/text.hpp"
+#include "host/host.hpp"
 
 namespace nb::pack {
-namespace {
-
-constexpr const char* erase_line = "\r\x1b[K";
-
-}  // namespace
 
 Progress::Progress(std::string verb, std::uint64_t total_bytes, bool quiet)
     : verb_(std::move(verb)),
       total_(total_bytes),
-      visible_(!quiet && ::isatty(STDERR_FILENO) != 0) {}
+      visible_(!quiet && host::stderr_is_terminal()) {}
 
 Progress::~Progress() {
   if (visible_) {
-    std::cerr << erase_line;
+    // With spaces, since a Windows console does not take escape sequences unless it is asked to.
+    std::cerr << '\r' + std::string(width_, ' ') + '\r';
   }
 }
 
 void Progress::advance(std::uint64_t bytes) {
+  host::stop_if_interrupted();
   done_ += bytes;
   const int percent = total_ == 0 ? 100 : static_cast<int>(done_ * 100 / total_);
   if (visible_ && percent != percent_) {
     percent_ = percent;
-    std::cerr << erase_line + verb_ + ' ' + std::to_string(percent) + "% of " + size_text(total_);
+    const std::string line = verb_ + ' ' + std::to_string(percent) + "% of " + size_text(total_);
+    width_ = line.size();  // it never shrinks
+    std::cerr << '\r' + line;
   }
 }
 

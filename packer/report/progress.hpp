@@ -14,6 +14,7 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
   ~Progress();
 
+  /// Throws host::Interrupted after a Ctrl-C.
   void advance(std::uint64_t bytes);
 
  private:
@@ -22,6 +23,7 @@ class Progress {
   bool visible_;
   std::uint64_t done_ = 0;
   int percent_ = -1;
+  std::size_t width_ = 0;
 };
 
 }  // namespace nb::pack

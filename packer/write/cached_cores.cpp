@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "directory/directory.hpp"
 #include "format/file_names.hpp"
+#include "host/host.hpp"
 #include "os/file.hpp"
 #include "read/paths.hpp"
 #include "read/whole_file.hpp"
@@ -30,14 +31,22 @@ void publish_core(const std::string& cache, const std::string& name, const std::
   os::replace_file(staged, os::join(cache, name));
 }
 
+/// The program is in bin/, or in share/nativebundle/nbpack/<platform>/.
+Path installed_cores() {
+  const Path above = host::program_path().parent_path().parent_path();
+  const Path beside = above.parent_path();
+  return above.filename() == "nbpack" && beside.filename() == "nativebundle"
+             ? beside / "cores"
+             : above / "share/nativebundle/cores";
+}
+
 }  // namespace
 
 void add_cores_to_cache(const std::string& cache, const std::string& platform, Source& bundle) {
-  std::error_code unknown;
-  const Path program = std::filesystem::canonical("/proc/self/exe", unknown);
-  const Path installed = program.parent_path().parent_path() / "share/nativebundle/cores";
+  const Path installed = installed_cores();
   for (const Path& core : expand_glob(installed, "*/*")) {
-    if (const std::string name = core.lexically_relative(installed); is_core_for(name, platform)) {
+    const std::string name = text_of(core.lexically_relative(installed));
+    if (is_core_for(name, platform)) {
       publish_core(cache, name, read_whole_file(core));
     }
   }

@@ -1,13 +1,12 @@
 #include "write/depfile.hpp"
 
-#include <sys/time.h>
-
 #include <cerrno>
 #include <fstream>
 #include <set>
 
 #include "base/error.hpp"
 #include "format/layout.hpp"
+#include "host/host.hpp"
 #include "os/file.hpp"
 #include "read/whole_file.hpp"
 
@@ -35,7 +34,7 @@ std::set<Path> paths_read(const Recipe& recipe, const std::vector<Plan>& plans,
   // An output folder may lie in a data folder, and cannot depend on itself.
   const Path bundles = real_place(recipe.output / entry_root);
   std::erase_if(paths, [&](const Path& path) {
-    return path.empty() || os::same_file(path, recipe.output) ||
+    return path.empty() || os::same_file(text_of(path), text_of(recipe.output)) ||
            (is_folder(path) && lies_in(fs::canonical(path), bundles));
   });
   return paths;
@@ -43,7 +42,7 @@ std::set<Path> paths_read(const Recipe& recipe, const std::vector<Plan>& plans,
 
 std::string make_word(const Path& path) {
   std::string word;
-  for (const char c : fs::absolute(path).string()) {
+  for (const char c : text_of(fs::absolute(path))) {
     if (c == ' ' || c == '#') {
       word += '\\';
     } else if (c == '$') {
@@ -56,19 +55,21 @@ std::string make_word(const Path& path) {
 
 /// Make would take these characters for part of the rule, and no escape suits Make, Ninja and CMake
 /// alike. A path that never exists stands in, so that the bundle is packed every time.
+/// All three know a drive's colon.
 Path spellable(const Path& input) {
-  const bool plain = fs::absolute(input).native().find_first_of("\r\n:;|=") == std::string::npos;
+  const std::string below_root = text_of(fs::absolute(input).relative_path());
+  const bool plain = below_root.find_first_of("\r\n:;|=") == std::string::npos;
   return plain ? input : "/nonexistent/an-input-that-make-cannot-spell";
 }
 
 /// A forgotten value, as in `--depfile liba.so libb.so`, must not cost the user a library.
 void require_free(const Path& depfile, const std::set<Path>& inputs) {
-  if (os::kind_behind_links(depfile) != os::Kind::file) {
+  if (os::kind_behind_links(text_of(depfile)) != os::Kind::file) {
     return;
   }
   bool taken = read_start(depfile, 256).find('\0') != std::string::npos;
   for (const Path& input : inputs) {
-    taken = taken || os::same_file(input, depfile);
+    taken = taken || os::same_file(text_of(input), text_of(depfile));
   }
   if (taken) {
     throw UsageError("--depfile would overwrite " + shown(depfile) + ", which is no depfile");
@@ -85,7 +86,7 @@ void write_depfile(const Recipe& recipe, const std::vector<Plan>& plans, const P
     words.insert(make_word(spellable(input)));
   }
   fs::create_directories(fs::absolute(recipe.depfile).parent_path());
-  std::ofstream makefile(recipe.depfile);
+  std::ofstream makefile(recipe.depfile, std::ios::binary);
   makefile << make_word(recipe.output) << ':';
   for (const std::string& word : words) {
     makefile << " \\\n  " << word;
@@ -102,7 +103,7 @@ void write_depfile(const Recipe& recipe, const std::vector<Plan>& plans, const P
 }
 
 void touch_output(const Recipe& recipe) {
-  ::utimes(recipe.output.c_str(), nullptr);  // A failure only costs another packing.
+  host::touch(recipe.output);  // A failure only costs another packing.
 }
 
 }  // namespace nb::pack

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "host/host.hpp"
 #include "os/file.hpp"
 #include "read/whole_file.hpp"
 #include "read/zip_entries.hpp"
@@ -43,7 +44,7 @@ std::vector<Entry> entries_of(const std::vector<Packed>& bundles) {
 /// What is missing, empty or cut short has none.
 std::vector<std::string> entries_if_zip(const Path& file) {
   try {
-    return *zip_file_source(file)->entries();
+    return *zip_file_source(text_of(file))->entries();
   } catch (const Error&) {
     return {};
   }
@@ -59,16 +60,11 @@ void require_nothing_before_entries(const Path& archive) {
 }
 
 /// If `base` is given, the entries of that ZIP come first, except those that `entries` replace.
-void write_archive(const Path& output, const std::vector<Entry>& entries, const Path& base,
-                   const Staging& staging) {
-  if (is_folder(output)) {
-    throw Error(NB_IO, "cannot write " + shown(output) + ": it is a folder");
-  }
-  const Path staged = staging.path() / "output";
+Path stage_archive(const std::vector<Entry>& entries, const Path& base, const Staging& staging) {
+  Path staged = staging.path() / "output";
   ZipWriter zip(staged);
   if (!base.empty()) {
     require_nothing_before_entries(base);
-    fs::permissions(staged, fs::status(base).permissions());
     std::set<std::string_view> replaced;
     for (const Entry& entry : entries) {
       replaced.insert(entry.name);
@@ -83,27 +79,38 @@ void write_archive(const Path& output, const std::vector<Entry>& entries, const 
     zip.add(entry);
   }
   zip.finish();
+  return staged;
+}
+
+void write_archive(const Path& output, const std::vector<Entry>& entries, const Staging& staging) {
+  if (is_folder(output)) {
+    throw Error(NB_IO, "cannot write " + shown(output) + ": it is a folder");
+  }
+  const Path staged = stage_archive(entries, {}, staging);
   fs::create_directories(fs::absolute(output).parent_path());
-  os::replace_file(staged, output);
+  host::move_in_as_new(staged, output);
 }
 
 /// Moves each of `parts` from `staged` into `output`. If one fails, all go back as they were.
 void swap_in(const Path& staged, const Path& output, const std::vector<std::string>& parts,
              const Path& retired) {
   std::vector<std::pair<Path, Path>> moves;
-  const auto move = [&](const Path& from, const Path& to) {
+  const auto move = [&](const Path& from, const Path& to, auto how) {
     fs::create_directories(to.parent_path());
-    fs::rename(from, to);
+    how(from, to);
     moves.emplace_back(from, to);
+  };
+  const auto unchanged = [](const Path& from, const Path& to) {
+    os::replace_file(text_of(from), text_of(to));
   };
   try {
     for (const std::string& part : parts) {
       if (is_present(output / part)) {
-        move(output / part, retired / part);
+        move(output / part, retired / part, unchanged);
       }
-      move(staged / part, output / part);
+      move(staged / part, output / part, host::move_in_as_new);
     }
-  } catch (const fs::filesystem_error&) {
+  } catch (const std::exception&) {
     for (auto done = moves.rbegin(); done != moves.rend(); ++done) {
       std::error_code ignored;
       fs::rename(done->second, done->first, ignored);
@@ -121,9 +128,10 @@ void write_folder(const Path& output, const std::vector<Entry>& entries,
   const Path staged = staging.path() / "output";
   for (const Entry& entry : entries) {
     fs::create_directories((staged / entry.name).parent_path());
-    const os::File file = os::File::create(staged / entry.name, os::Readers::everyone, false);
+    const os::File file = os::File::create(text_of(staged / entry.name), os::Readers::everyone, false);
     std::uint64_t offset = 0;
     entry.write([&](std::span<const std::byte> bytes) {
+      host::stop_if_interrupted();
       file.write_at(offset, bytes);
       offset += bytes.size();
     });
@@ -134,7 +142,7 @@ void write_folder(const Path& output, const std::vector<Entry>& entries,
 }  // namespace
 
 void require_replaceable(const Path& output) {
-  if (lower_case(output.extension().native()) != ".jar") {
+  if (lower_case(text_of(output.extension())) != ".jar") {
     return;
   }
   for (const std::string& entry : entries_if_zip(output)) {
@@ -154,11 +162,11 @@ void write_output(const Path& output, const std::vector<Packed>& bundles,
     std::vector<Entry> entries = package_entries(*package);
     const std::vector<Entry> contents = entries_of(bundles);
     entries.insert(entries.end(), contents.begin(), contents.end());
-    write_archive(output, entries, {}, staging);
+    write_archive(output, entries, staging);
     return;
   }
   if (is_archive_name(output)) {
-    write_archive(output, entries_of(bundles), {}, staging);
+    write_archive(output, entries_of(bundles), staging);
     return;
   }
   std::vector<std::string> folders;
@@ -171,7 +179,7 @@ void write_output(const Path& output, const std::vector<Packed>& bundles,
 
 void update_output(const Path& output, const std::vector<Entry>& entries, const Staging& staging) {
   if (!is_folder(output)) {
-    write_archive(output, entries, output, staging);
+    host::move_in_as_update(stage_archive(entries, output, staging), output);
     return;
   }
   std::vector<std::string> names;

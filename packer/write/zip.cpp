@@ -6,6 +6,8 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "host/host.hpp"
+#include "read/unicode.hpp"
 
 namespace nb::pack {
 namespace {
@@ -52,7 +54,8 @@ std::string zip64_extra(std::uint64_t size, std::uint64_t offset) {
 
 /// The run of fields that the local and the central header share.
 std::string entry_fields(const Entry& entry, std::uint64_t crc, const std::string& extra) {
-  constexpr unsigned name_is_utf8 = 0x800;
+  // Signing copies other tools' entries, whose names may be in an old code page.
+  const unsigned name_is_utf8 = characters_of(entry.name) ? 0x800 : 0;
   constexpr unsigned stored = 0;
   constexpr unsigned midnight = 0;
   constexpr unsigned first_of_february_1980 = 0x41;  // after the ZIP epoch in every time zone
@@ -80,7 +83,7 @@ Record central_header(const Entry& entry, std::uint64_t crc, std::uint64_t offse
 }  // namespace
 
 ZipWriter::ZipWriter(const Path& file)
-    : file_(os::File::create(file, os::Readers::everyone, false)) {}
+    : file_(os::File::create(text_of(file), os::Readers::everyone, false)) {}
 
 void ZipWriter::add(const Entry& entry) {
   const std::uint64_t offset = size_;
@@ -116,6 +119,7 @@ void ZipWriter::finish() {
 }
 
 void ZipWriter::append(std::span<const std::byte> bytes) {
+  host::stop_if_interrupted();
   file_.write_at(size_, bytes);
   size_ += bytes.size();
 }

@@ -4,6 +4,9 @@
 
 cross="$tools/cross"
 cross_platforms=(linux-x64 linux-arm64 linux-musl-x64 win-x64 osx-arm64 osx-x64)
+# Where nbpack runs.
+testable_packer_hosts=(linux-x64 linux-arm64 win-x64)
+packer_hosts=("${testable_packer_hosts[@]}" osx-arm64 osx-x64)
 zig_version=0.15.2
 declare -A zig_targets=(
   ['linux-x64']=x86_64-linux-gnu.2.17
@@ -80,14 +83,20 @@ need_compiler() {
 
 jdk_home() { dirname "$(dirname "$(realpath "$(command -v javac)")")"; }
 
-# build_core PLATFORM: builds in $build/cross/PLATFORM, with the functions of native.sh.
-build_core() {
-  local folder="$build/cross/$1"
+is_packer_host() { [[ " ${packer_hosts[*]} " == *" $1 "* ]]; }
+
+# build_for PLATFORM: builds the core, and for a host nbpack, with the functions of native.sh.
+build_for() {
+  local folder="$build/cross/$1" packer=OFF
+  ! is_packer_host "$1" || packer=ON
   configure "$folder" --no-warn-unused-cli -DCMAKE_TOOLCHAIN_FILE="$root/cmake/cross/toolchain.cmake" \
     -DNATIVEBUNDLE_CORE_ONLY=ON -DNATIVEBUNDLE_CROSS="$cross" -DNATIVEBUNDLE_PLATFORM="$1" \
-    -DNATIVEBUNDLE_JDK="$(jdk_home)" >/dev/null
+    -DNATIVEBUNDLE_PACKER=$packer -DNATIVEBUNDLE_JDK="$(jdk_home)" >/dev/null
   compile "$folder"
 }
+
+# packer_name PLATFORM
+packer_name() { if [[ $1 == win-* ]]; then echo nbpack.exe; else echo nbpack; fi; }
 
 # core_file PLATFORM
 core_file() {

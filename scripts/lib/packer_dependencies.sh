@@ -76,7 +76,7 @@ make_packer_libarchive() {
 make_packer_openssl() {
   local openssl="$packer_sources/openssl/src"
   archive_of openssl "$1" -Os -w -D_GNU_SOURCE -DWIN32_LEAN_AND_MEAN -DOPENSSL_BUILDING_OPENSSL \
-    -D{OPENSSL,ENGINES,MODULES}DIR='""' -include internal/deprecated.h \
+    -DOPENSSL_NO_APPLE_CRYPTO_RANDOM -D{OPENSSL,ENGINES,MODULES}DIR='""' -include internal/deprecated.h \
     -I"$openssl"/{.,crypto,include,providers/{common,fips,implementations}/include} \
     -I"$openssl/providers/common/include/prov" -- "$openssl"/units/*.c
 }
@@ -119,8 +119,14 @@ configure_openssl() {
 
 make_openssl_source() {
   fetch_source "$source_suite" openssl src
-  cd src || exit
-  configure_openssl >../configure.log 2> >(grep -vE '^DEBUG|^No value|installvars|^\w+ = $' >&2)
+  say "Configuring OpenSSL, with its messages in $PWD/configure.log"
+  (cd src && configure_openssl) >configure.log 2>&1
+}
+
+make_libarchive_source() {
+  fetch_source "$source_suite" libarchive src
+  # nbpack decrypts no ZIP, and zig lacks the headers of Apple's ciphers.
+  sed -i 's/^#ifdef __APPLE__/#if 0/' src/libarchive/archive_{cryptor,hmac}_private.h
 }
 
 openssl_recipe() { declare -f make_openssl_source configure_openssl write_openssl_units; }
@@ -129,9 +135,11 @@ need_packer_sources() {
   local package
   need_packages libcli11-dev libtomlplusplus-dev
   once "$packer_sources/include" "CLI toml++" ln -s /usr/include/{CLI,toml++} .
-  for package in bzip2 libarchive utf8proc xz-utils zlib; do
+  for package in bzip2 utf8proc xz-utils zlib; do
     once "$packer_sources/$package" "$source_suite" fetch_source "$source_suite" $package src
   done
+  once "$packer_sources/libarchive" "$source_suite $(declare -f make_libarchive_source)" \
+    make_libarchive_source
   once "$packer_sources/openssl" "$source_suite $(openssl_recipe)" make_openssl_source
 }
 

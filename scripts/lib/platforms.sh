@@ -8,16 +8,22 @@ source "$root/scripts/lib/archive.sh"
 source "$root/scripts/lib/cross.sh"
 # shellcheck source=scripts/lib/cross_dependencies.sh
 source "$root/scripts/lib/cross_dependencies.sh"
+# shellcheck source=scripts/lib/packer_dependencies.sh
+source "$root/scripts/lib/packer_dependencies.sh"
 
 need_toolchain() {
   need_compiler "$1"
   need_dependencies "$1"
+  if is_packer_host "$1"; then
+    need_packer_dependencies "$1"
+  fi
 }
 
 setup_cross_builds() {
   need_packages cmake ninja-build
   need_conda zig "zig=$zig_version"
   need_sources
+  need_packer_sources
   for_each_platform need_toolchain
 }
 
@@ -53,7 +59,7 @@ tidy_for() {
   local flags=(-target "${targets[$1]}" -nostdlibinc -fno-caret-diagnostics -D_UCRT
     -idirafter "$tools/zig/lib/zig/libc/include/any-$1-any" -idirafter "$tools/lint-headers"
     -isystem "$(jdk_home)/include" -isystem "$(jdk_home)/include/linux"
-    -I"$root/runtime" -I"$root/include")
+    -I"$root/packer" -I"$root/runtime" -I"$root/include")
   local file
   if [[ $2 == c ]]; then
     clang-tidy-14 --quiet "${@:3}" -- "${flags[@]}"
@@ -75,9 +81,11 @@ lint_platforms() {
   once "$tools/lint-headers" doctest ln -s /usr/include/doctest .
   say "clang-tidy, for Windows and macOS"
   tidy_for windows c++ "$root"/runtime/os/windows/*.cpp
+  tidy_for windows c++ "$root"/packer/host/windows/host.cpp
   tidy_for windows c++ "$root"/tests/platforms/windows/*.cpp
   tidy_for windows c "$root"/tests/platforms/fixtures/delay_helper.c
   tidy_for macos c++ "$root"/runtime/os/macos/*.cpp
+  tidy_for macos c++ "$root"/packer/host/{macos,posix}.cpp
   tidy_for macos c++ "$root"/cmake/cross/hidden_new.cpp
   tidy_for macos c++ "$root"/cmake/cross/no_demangler.cpp
   local portable

@@ -26,7 +26,8 @@ tidy_units() {
   while read -r file; do
     case $file in
       "${runtime[0]}" | "${packer[0]}" | "${tests[0]}") ;;
-      runtime/os/windows/* | runtime/os/macos/* | cmake/cross/* | tests/platforms/*) ;;
+      runtime/os/windows/* | runtime/os/macos/* | cmake/cross/*.cpp | tests/platforms/*) ;;
+      packer/host/windows/* | packer/host/macos.cpp) ;;
       */no_*.cpp | */cpu_arm.cpp | */sha256_pair_other.cpp | */main.cpp) alone+=("$file") ;;
       runtime/*) runtime+=("$file") ;;
       packer/*) packer+=("$file") ;;
