@@ -35,14 +35,17 @@ struct OneEntryZip {
   Buffer& buffer;
   std::string ending;
   std::uint64_t position = 0;
+  /// It grows from each seek on, so that a small entry costs a small read.
+  std::size_t block_size = 0;
 
   std::string_view next_block() {
     const std::uint64_t size = directory.entries_size;
+    block_size = std::clamp<std::size_t>(4 * block_size, 4096, zip_chunk_size);
     const std::string_view block =
         position >= size
             ? std::string_view(ending).substr(position - size)
             : zip.read(directory.entries_offset + position,
-                       std::min<std::uint64_t>(zip_chunk_size, size - position), buffer);
+                       std::min<std::uint64_t>(block_size, size - position), buffer);
     position += block.size();
     return block;
   }
@@ -67,6 +70,7 @@ struct OneEntryZip {
       return ARCHIVE_FATAL;
     }
     view.position = target;
+    view.block_size = 0;
     return static_cast<la_int64_t>(target);
   }
 };
