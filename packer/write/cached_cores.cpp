@@ -5,7 +5,7 @@
 #include "format/file_names.hpp"
 #include "host/host.hpp"
 #include "os/file.hpp"
-#include "read/paths.hpp"
+#include "read/glob.hpp"
 #include "read/whole_file.hpp"
 
 namespace nb::pack {
