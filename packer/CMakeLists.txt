@@ -1,8 +1,6 @@
-find_package(CLI11 CONFIG REQUIRED)
-find_package(tomlplusplus CONFIG REQUIRED)
-find_package(ZLIB REQUIRED)
-include("${PROJECT_SOURCE_DIR}/cmake/libarchive.cmake")
-find_library(NATIVEBUNDLE_STATIC_UTF8PROC libutf8proc.a REQUIRED)
+if(NOT TARGET nativebundle_packer_dependencies)
+  include("${PROJECT_SOURCE_DIR}/cmake/packer_dependencies.cmake")
+endif()
 
 # All of nbpack but its command line, so that tests can reach the passes.
 add_library(nativebundle_packer STATIC
@@ -26,19 +24,17 @@ add_library(nativebundle_packer STATIC
 nativebundle_warnings(nativebundle_packer)
 target_compile_definitions(nativebundle_packer PUBLIC "NATIVEBUNDLE_VERSION=\"${PROJECT_VERSION}\"")
 target_include_directories(nativebundle_packer PUBLIC .)
-target_include_directories(nativebundle_packer SYSTEM PRIVATE
-  "${OPENSSL_INCLUDE_DIR}" ${ZLIB_INCLUDE_DIRS}
-  $<TARGET_PROPERTY:tomlplusplus::tomlplusplus,INTERFACE_INCLUDE_DIRECTORIES>)
-# `nbpack check` loads bundles, where a shared library of nbpack's would beat a bundled one. So all
-# are static, and toml++ is used as headers. An executable exports nothing of them.
 target_link_libraries(nativebundle_packer
   PUBLIC NativeBundle::runtime nativebundle_internals
-  PRIVATE nativebundle_json nativebundle_libarchive "${NATIVEBUNDLE_STATIC_UTF8PROC}" "${NATIVEBUNDLE_STATIC_CRYPTO}"
-          "${NATIVEBUNDLE_STATIC_ZLIB}" zstd::libzstd_static)
+  PRIVATE nativebundle_json nativebundle_packer_dependencies)
 
 add_executable(nbpack main.cpp)
 add_executable(NativeBundle::nbpack ALIAS nbpack)
 nativebundle_warnings(nbpack)
 target_link_libraries(nbpack PRIVATE nativebundle_packer CLI11::CLI11)
-target_link_options(nbpack PRIVATE LINKER:--gc-sections LINKER:--as-needed)
+if(NOT APPLE)
+  target_link_options(nbpack PRIVATE LINKER:--gc-sections LINKER:--as-needed)
+endif()
 set_target_properties(nbpack PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+
+add_subdirectory(host)

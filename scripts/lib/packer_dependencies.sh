@@ -74,21 +74,23 @@ make_packer_libarchive() {
 }
 
 make_packer_openssl() {
-  local openssl="$packer_sources/openssl/src"
-  archive_of openssl "$1" -Os -w -D_GNU_SOURCE -DWIN32_LEAN_AND_MEAN -DOPENSSL_BUILDING_OPENSSL \
+  local openssl="$packer_sources/openssl/src" os=()
+  [[ $1 != linux-* ]] || os=(-D_GNU_SOURCE)
+  [[ $1 != win-* ]] || os=(-DWIN32_LEAN_AND_MEAN -DUNICODE -D_UNICODE)
+  archive_of openssl "$1" -Os -w "${os[@]}" -DOPENSSL_BUILDING_OPENSSL \
     -DOPENSSL_NO_APPLE_CRYPTO_RANDOM -D{OPENSSL,ENGINES,MODULES}DIR='""' -include internal/deprecated.h \
     -I"$openssl"/{.,crypto,include,providers/{common,fips,implementations}/include} \
     -I"$openssl/providers/common/include/prov" -- "$openssl"/units/*.c
 }
 
-# One unit for each folder, but for the files whose local names clash with a neighbour's.
+# One unit for each folder, but for the files whose local names or macros clash with a neighbour's.
 write_openssl_units() {
   local file unit
   local clashing='provider_co(nf|re)|punycode|eddsa|encoder_(lib|meth)|e_xcbc_d|evp_enc|keymgmt_meth'
   clashing+='|m_sigver|s_lib|rsa_(gen|lib|sign)|v3_(authattid|usernotice)|x509_(acert|ext|vpm)'
   clashing+='|defltprov|cipher_aes_xts|(null|[ghk]mac)_prov|decode_(msblob|pvk)2key|encode_key2any'
   clashing+='|ecdh_exch|hkdf|scrypt|sskdf|tls1_prf|(ecx|rsa)_kem|(ecx|mac_legacy|rsa)_kmgmt'
-  clashing+='|rand_(cpu_x86|tsc)|(ecdsa|eddsa|rsa)_sig|file_store_any2obj'
+  clashing+='|o_str|rand_(cpu_x86|tsc)|(ecdsa|eddsa|rsa)_sig|file_store_any2obj'
   find crypto providers include/{crypto,internal} -name '*.h' -exec sed -i '1i #pragma once' {} +
   mkdir units
   for file in "$@"; do

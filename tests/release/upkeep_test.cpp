@@ -142,5 +142,5 @@ TEST_CASE("includes point one way") {
   check_layers("runtime", {"base", "os", "format", "settings", "source", "choose", "unpack",
                            "directory", "load", "bundle", "api"});
   check_layers("packer",
-               {"report", "read", "edit", "recipe", "plan", "repair", "write", "commands", "main"});
+               {"host", "report", "read", "edit", "recipe", "plan", "repair", "write", "commands", "main"});
 }
