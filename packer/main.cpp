@@ -81,7 +81,15 @@ void add_bundle(CLI::App& command, Path& bundle) {
 }
 
 void add_contents(CLI::App& command, Contents& contents) {
-  add_list(command, "INPUT", "", contents.inputs, "Libraries, or folders of them");
+  add_list(command, "INPUT", "", contents.inputs, "Libraries, or folders or archives of them");
+  add_list(command, "--exclude", "GLOB", contents.exclude, "Pass over these files and folders");
+  add_value(command, "--prefix", "DIR", contents.prefix,
+            "Keep each file below this folder at its relative path")
+      ->check(CLI::Validator(CLI::ExistingDirectory).description(""));
+  add_list(command, "--program", "PATH", contents.programs,
+           "An executable to pack, with all that it needs");
+  add_list(command, "--global", "GLOB", contents.global,
+           "Load these libraries with global scope, as interpreters need");
   add_list(command, "-L,--library-path", "DIR", contents.library_path,
            "Also look for dependencies here")
       ->check(CLI::Validator(CLI::ExistingDirectory).description(""));

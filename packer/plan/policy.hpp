@@ -24,6 +24,12 @@ enum class Provider {
 
 Provider provider_of(const std::string& import, std::string_view platform);
 
+/// Whether such a library is packed after all, if the inputs come with a copy of their own.
+inline bool may_be_shipped(Provider provider) {
+  return provider == Provider::os_unless_shipped || provider == Provider::cxx_runtime ||
+         provider == Provider::visual_cpp;
+}
+
 /// Where macOS has Swift's runtime.
 inline constexpr std::string_view swift_folder = "/usr/lib/swift";
 bool searches_swift_folder(const Binary& binary);

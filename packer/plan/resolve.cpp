@@ -145,11 +145,14 @@ class Resolver {
     const bool is_declared = matches_any(plan_.contents.system, import.name, plan_.platform);
     if (!is_os_path && libraries_.find(name).value_or(input_count_) < input_count_) {
       bind_to_known(pending);
-    } else if (is_declared ||
-               (provider != Provider::nobody && provider != Provider::os_unless_shipped)) {
+    } else if (is_declared || (provider != Provider::nobody && !may_be_shipped(provider))) {
       require_from_system(importer, import, provider);
     } else {
-      search_.look_in(nearby_folders(importer, import.name), name, pending.lookup);
+      std::vector<Path> folders = nearby_folders(importer, import.name);
+      if (may_be_shipped(provider)) {
+        std::erase_if(folders, [&](const Path& folder) { return search_.is_systems(folder); });
+      }
+      search_.look_in(folders, name, pending.lookup);
       if (!pending.lookup.broken.empty()) {
         unresolved_.push_back(std::move(pending));
       } else if (!bind_to_found(pending)) {
@@ -171,8 +174,9 @@ class Resolver {
     if (bind_to_known(pending)) {
       return;
     }
-    if (provider_of(pending.import->name, plan_.platform) == Provider::os_unless_shipped) {
-      require_from_system(pending.importer, *pending.import, Provider::os);
+    if (const Provider provider = provider_of(pending.import->name, plan_.platform);
+        may_be_shipped(provider)) {
+      require_from_system(pending.importer, *pending.import, provider);
       return;
     }
     search_.look_in(search_.system_folders(), base_name(pending.import->name), pending.lookup);

@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "format/platform.hpp"
+#include "os/file.hpp"
 #include "os/host.hpp"
 #include "read/glob.hpp"
 
@@ -116,6 +117,12 @@ void Search::look_in(const std::vector<Path>& folders, const std::string& name,
                                 joined(platforms));
     }
   }
+}
+
+bool Search::is_systems(const Path& folder) const {
+  return std::any_of(system_folders_.begin(), system_folders_.end(), [&](const Path& each) {
+    return os::same_file(text_of(each), text_of(folder / "."));
+  });
 }
 
 std::vector<Path> Search::run_path_folders(const Located& library) const {

@@ -38,6 +38,9 @@ class Search {
   /// A Linux host's folders for its own platform, or the sysroot's; else none.
   [[nodiscard]] const std::vector<Path>& system_folders() const { return system_folders_; }
 
+  /// Whether a folder is one of those, by any path.
+  [[nodiscard]] bool is_systems(const Path& folder) const;
+
   /// The folders that a library's run paths mean on this machine.
   [[nodiscard]] std::vector<Path> run_path_folders(const Located& library) const;
 

@@ -115,6 +115,12 @@ class Table {
     return paths;
   }
 
+  /// Empty if the key is absent.
+  Path existing_path(const std::string& key) {
+    const std::vector<Path> paths = text(key).empty() ? std::vector<Path>() : existing_paths(key);
+    return paths.empty() ? Path() : paths.front();
+  }
+
   /// A path that need not exist yet. Empty if the key is absent.
   Path new_path(const std::string& key) {
     const auto* path = get<std::string>(key, "text in quotes");
@@ -182,13 +188,13 @@ Contents read_contents(Table& table) {
   contents.system = table.texts("system");
   contents.system_search = table.texts("system_search");
   contents.keep = table.texts("keep");
+  contents.programs = table.existing_paths("program");
+  contents.global = table.texts("global");
+  contents.exclude = table.texts("exclude");
   contents.environment = read_variables(table, "env", VariableKind::environment);
   contents.properties = read_variables(table, "property", VariableKind::property);
-  if (!table.text("sysroot").empty()) {
-    for (const Path& sysroot : table.existing_paths("sysroot")) {
-      contents.sysroot = sysroot;
-    }
-  }
+  contents.sysroot = table.existing_path("sysroot");
+  contents.prefix = table.existing_path("prefix");
   for (const std::string& glob : table.texts("plugin")) {
     contents.plugins.emplace_back(glob, table.folder());
   }

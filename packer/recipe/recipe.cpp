@@ -48,6 +48,10 @@ void Contents::add(const Contents& more) {
   append(system, more.system);
   append(system_search, more.system_search);
   append(keep, more.keep);
+  append(programs, more.programs);
+  append(global, more.global);
+  append(exclude, more.exclude);
+  default_to(prefix, more.prefix);
   default_to(sysroot, more.sysroot);
   environment.insert(more.environment.begin(), more.environment.end());
   properties.insert(more.properties.begin(), more.properties.end());
@@ -71,8 +75,11 @@ Recipe complete_recipe(Recipe flags, const Recipe& config) {
   Recipe recipe = std::move(flags);
   recipe.common.inputs = with_globs_expanded(recipe.common.inputs);
   recipe.common.data = with_globs_expanded(recipe.common.data);
-  for (std::string& glob : recipe.common.keep) {
-    glob = text_of(glob);  // as for a plug-in
+  recipe.common.programs = with_globs_expanded(recipe.common.programs);
+  for (auto* globs : {&recipe.common.keep, &recipe.common.global, &recipe.common.exclude}) {
+    for (std::string& glob : *globs) {
+      glob = text_of(glob);  // as for a plug-in
+    }
   }
   default_to(recipe.output, config.output);
   default_to(recipe.name, config.name);
@@ -88,6 +95,9 @@ Recipe complete_recipe(Recipe flags, const Recipe& config) {
   for (VariantRecipe& variant : recipe.variants) {
     if (!recipe.common.sysroot.empty()) {
       variant.contents.sysroot = recipe.common.sysroot;
+    }
+    if (!recipe.common.prefix.empty()) {
+      variant.contents.prefix = recipe.common.prefix;
     }
     replace_with(variant.contents.environment, recipe.common.environment);
     replace_with(variant.contents.properties, recipe.common.properties);
@@ -114,7 +124,7 @@ Recipe complete_recipe(Recipe flags, const Recipe& config) {
                      detail("fix", "give --name, with " + std::string(name_rule)));
   }
   if (recipe.variants.empty()) {
-    if (recipe.common.inputs.empty()) {
+    if (recipe.common.inputs.empty() && recipe.common.programs.empty()) {
       throw UsageError("there are no inputs: name libraries or folders, or give -c nbpack.toml");
     }
     recipe.variants.push_back({std::string(default_variant_name), {}, {}});

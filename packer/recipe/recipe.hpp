@@ -42,16 +42,20 @@ struct Contents {
   std::vector<Path> inputs;
   std::vector<Path> library_path;
   std::vector<Path> data;
+  std::vector<Path> programs;
   std::vector<PluginPattern> plugins;
   std::vector<Alias> aliases;
   std::vector<std::string> system;
   std::vector<std::string> system_search;
   std::vector<std::string> keep;
+  std::vector<std::string> global;
+  std::vector<std::string> exclude;
+  Path prefix;
   Path sysroot;
   Variables environment;
   Variables properties;
 
-  /// Appends `more`'s lists, and takes its sysroot and variables where this has none.
+  /// Appends `more`'s lists, and takes its prefix, sysroot and variables where this has none.
   void add(const Contents& more);
 };
 

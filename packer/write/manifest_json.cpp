@@ -28,6 +28,20 @@ Json trimmed(const Json& object, Style style) {
   return kept;
 }
 
+Json need_json(const Need& need, const Variant& variant, Style style) {
+  Json json = {{"import", need.import}, {"file", variant.files[need.file].name}};
+  if (style == Style::manifest) {
+    json["versions"] = need.terms.versions;
+    json["symbols"] = need.terms.symbols;
+    json["private_name"] = need.terms.private_name;
+    for (const Flip& flip : need.terms.flips) {
+      json["flips"].push_back(
+          {{"offset", flip.offset}, {"bits", to_hex(std::as_bytes(std::span(flip.bits)))}});
+    }
+  }
+  return trimmed(json, style);
+}
+
 Json file_json(const File& file, const Variant& variant, Style style) {
   Json json = {{"name", file.name},
                {"other_names", file.other_names},
@@ -38,11 +52,12 @@ Json file_json(const File& file, const Variant& variant, Style style) {
                {"object", file.content.object},
                {"executable", file.executable},
                {"jni", file.jni},
+               {"fallback", file.fallback},
                {"min_os", file.min_os},
                {"needs", Json::array()},
                {"system", Json::array()}};
   for (const Need& need : file.needs) {
-    json["needs"].push_back({{"import", need.import}, {"file", variant.files[need.file].name}});
+    json["needs"].push_back(need_json(need, variant, style));
   }
   for (const SystemNeed& need : file.system) {
     json["system"].push_back(trimmed({{"name", need.name},

@@ -66,8 +66,13 @@ std::string Variant::listing_sha256() const {
 }
 
 unsigned Manifest::format() const {
-  const auto needs_format_2 = [](const Variant& variant) {
-    return variant.needs_groups || !variant.environment.empty() || !variant.properties.empty();
+  const auto has_private_imports = [](const File& file) {
+    return std::any_of(file.needs.begin(), file.needs.end(),
+                       [](const Need& need) { return !need.terms.private_name.empty(); });
+  };
+  const auto needs_format_2 = [&](const Variant& variant) {
+    return variant.needs_groups || !variant.environment.empty() || !variant.properties.empty() ||
+           std::any_of(variant.files.begin(), variant.files.end(), has_private_imports);
   };
   return std::any_of(variants.begin(), variants.end(), needs_format_2) ? 2 : 1;
 }

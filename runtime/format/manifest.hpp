@@ -37,21 +37,45 @@ struct Frame {
   bool operator==(const Frame&) const = default;
 };
 
+/// Bits of a file to invert, so that doing it again gives the packed bytes back.
+struct Flip {
+  std::uint64_t offset = 0;
+  std::string bits;
+
+  bool operator==(const Flip&) const = default;
+};
+
 /// A file's bytes, and the entry that holds them.
 struct Content {
   std::uint64_t size = 0;
   std::string sha256;
   std::string object;  ///< The hash of the entry itself, which is its name.
   std::vector<Frame> frames;
+  /// How the unpacked file differs from what is hashed. Only choosing fills this in.
+  std::vector<Flip> flips = {};
 
   [[nodiscard]] std::uint64_t packed_size() const;
   bool operator==(const Content&) const = default;
+};
+
+/// What goes with an import of a library that is packed only as a fallback.
+struct Terms {
+  /// What the host's copy must have, to be used in its place.
+  std::vector<std::string> versions;
+  std::vector<std::string> symbols;
+  /// If ours is used: the name that keeps it apart from the host's, and how the importer must
+  /// change to ask for that. Both are empty where no host's copy can be in the way.
+  std::string private_name;
+  std::vector<Flip> flips;
+
+  bool operator==(const Terms&) const = default;
 };
 
 /// An import that the bundle satisfies.
 struct Need {
   std::string import;    ///< As the importer spells it.
   std::size_t file = 0;  ///< An index into the variant's files.
+  Terms terms = {};
 
   bool operator==(const Need&) const = default;
 };
@@ -89,7 +113,8 @@ struct File {
   std::string original_sha256;  ///< Empty unless the packer changed the file.
   bool executable = false;      ///< Data that can be run. Libraries always can.
   bool jni = false;
-  std::string min_os;  ///< The macOS version that it was built for.
+  bool fallback = false;  ///< The host's copy comes first, if it will do.
+  std::string min_os;     ///< The macOS version that it was built for.
   std::vector<Need> needs;
   std::vector<SystemNeed> system;
   Shortcut shortcut;

@@ -137,13 +137,34 @@ class Fields {
   Json nothing_;
 };
 
-Digest digest_from_hex(std::string_view hex) {
+std::string from_hex(std::string_view hex) {
   const auto value = [](char c) { return c <= '9' ? c - '0' : c - 'a' + 10; };
-  Digest digest{};
-  for (std::size_t i = 0; i < digest.size(); ++i) {
-    digest[i] = static_cast<std::byte>(value(hex[2 * i]) * 16 + value(hex[2 * i + 1]));
+  std::string bytes;
+  for (std::size_t i = 0; i < hex.size(); i += 2) {
+    bytes += static_cast<char>(value(hex[i]) * 16 + value(hex[i + 1]));
   }
+  return bytes;
+}
+
+Digest digest_from_hex(std::string_view hex) {
+  Digest digest{};
+  from_hex(hex).copy(reinterpret_cast<char*>(digest.data()), digest.size());
   return digest;
+}
+
+Terms parse_terms(const Fields& need, std::uint64_t file_size) {
+  Terms terms{need.texts("versions"), need.texts("symbols"), need.text("private_name"), {}};
+  for (const Json& item : need.list("flips")) {
+    const Fields flip(item, "a flip");
+    const std::uint64_t offset = flip.number("offset");
+    const std::string bits = flip.required_text("bits");
+    if (!is_hex(bits, bits.size() / 2 * 2) || offset > file_size ||
+        bits.size() / 2 > file_size - offset) {
+      flip.bad("bits");
+    }
+    terms.flips.push_back({offset, from_hex(bits)});
+  }
+  return terms;
 }
 
 Frame parse_frame(const Json& json, const std::string& file) {
@@ -237,10 +258,12 @@ File parse_file(const Json& json, const LibraryIndex& libraries) {
   }
   file.executable = fields.flag("executable");
   file.jni = fields.flag("jni");
+  file.fallback = fields.flag("fallback");
   file.min_os = fields.text("min_os");
   for (const Json& item : fields.list("needs")) {
     const Fields need(item, "a need of " + shown);
-    file.needs.push_back({need.required_text("import"), libraries.of(need.required_text("file"))});
+    file.needs.push_back({need.required_text("import"), libraries.of(need.required_text("file")),
+                          parse_terms(need, file.content.size)});
   }
   for (const Json& item : fields.list("system")) {
     const Fields need(item, "a system need of " + shown);
