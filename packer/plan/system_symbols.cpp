@@ -22,8 +22,10 @@ std::vector<std::string> symbol_patterns(const std::string& library) {
     return split("_Unwind_* __*[dhstx][cfi][234] __emutls_* __*register_frame* __gcc_*", ' ');
   }
   if (library == "libstdc++.so.6") {
+    // __cxa_atexit, __cxa_at_quick_exit, __cxa_finalize and __cxa_thread_atexit_impl are libc's.
     return split(
-        "_Zn[aw]* _Zd[al]* _Z*N*10__cxxabiv1* _ZT[IS]? _ZT[IS]P? _ZT[IS]PK? __cxa_* "
+        "_Zn[aw]* _Zd[al]* _Z*N*10__cxxabiv1* _ZT[IS]? _ZT[IS]P? _ZT[IS]PK? __cxa_[bcdegiprv]* "
+        "__cxa_allocate_* __cxa_free_* __cxa_throw* __cxa_thread_atexit __cxa_tm_* "
         "__dynamic_cast __gxx_* __once_proxy",
         ' ');
   }

@@ -201,9 +201,7 @@ TEST_CASE_FIXTURE(InstalledHost, "signatures do not depend on the system's opens
 TEST_SUITE_BEGIN("slow");
 
 TEST_CASE_FIXTURE(Workspace, "a bundled conda-forge OpenSSL reports its own version") {
-  const auto tools = nb::os::environment("NATIVEBUNDLE_TOOLS");
-  REQUIRE_MESSAGE(tools.has_value(), "scripts/test --slow sets NATIVEBUNDLE_TOOLS");
-  const std::string conda = *tools + "/openssl";
+  const std::string conda = installed("openssl");
   const auto number_in = [](const Words& command) { return nb::split(output_of(command), ' ')[1]; };
   const std::string version = number_in({conda + "/bin/openssl", "version"});
   REQUIRE(version != number_in({"openssl", "version"}));

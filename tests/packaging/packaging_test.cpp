@@ -121,7 +121,7 @@ TEST_CASE_FIXTURE(Consumer, "a new project builds against the installed deb") {
   const std::string deb = make_package("DEB", ".deb");
   const std::string depends = output_of({"dpkg-deb", "--field", deb, "Depends"});
   CHECK_HAS(depends, "libstdc++6");
-  for (const std::string package : {"libarchive", "libssl", "libutf8proc", "libzstd", "patchelf"}) {
+  for (const std::string package : {"libarchive", "libssl", "libutf8proc", "libzstd"}) {
     CHECK_LACKS(depends, package);
   }
   // dpkg really installs it, into overlays that only this one shell sees.

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "support/cross.hpp"
 #include "support/manifests.hpp"
 
@@ -200,4 +202,16 @@ TEST_CASE_FIXTURE(Workspace, "the sysroot flag wins over a variant's own") {
   pack({"--sysroot", "two", "-o", "app.nbundle"});
   CHECK(file_named(variant_of(), "libdep.so.1").content.sha256 ==
         sha256_of("two/usr/lib/libdep.so.1"));
+}
+
+TEST_CASE_FIXTURE(Workspace, "a CPU feature may be spelt as /proc/cpuinfo does") {
+  library("libf.so", "");
+  write_file("nbpack.toml", R"([[variant]]
+    name = "fast"
+    inputs = ["libf.so"]
+    requires = { cpu = ["sse4_2", "AVX512_VNNI", "pni"] })");
+  pack({"-o", "app.nbundle"});
+  Words features = variant_of().requirements.cpu;
+  std::sort(features.begin(), features.end());
+  CHECK(features == Words{"avx512vnni", "sse3", "sse4.2"});
 }

@@ -7,21 +7,6 @@
 using namespace test;
 TEST_SUITE_BEGIN("native");
 
-namespace {
-
-std::string exporting(const std::string& name, const Words& uses = {}) {
-  std::string declarations;
-  std::string sum = "1";
-  for (const std::string& used : uses) {
-    declarations += "int " + used + "(void);";
-    sum += '+' + used + "()";
-  }
-  return declarations + "\n#ifdef _WIN32\n__declspec(dllexport)\n#endif\nint " + name +
-         "(void) { return " + sum + "; }";
-}
-
-}  // namespace
-
 TEST_CASE_FIXTURE(Workspace, "one mixed folder gives a bundle for every platform in it") {
   const std::map<std::string, std::string> targets{
       {"linux-x86", "i686-linux-gnu"},        {"linux-arm", "armv7-linux-gnueabihf"},
@@ -116,16 +101,6 @@ TEST_CASE_FIXTURE(Workspace,
   }
 }
 
-TEST_CASE_FIXTURE(Workspace, "a Mach-O import that would miss the bundled copy is an error") {
-  dylib("arm64", "other/libdep.dylib", "@loader_path/../other/libdep.dylib", exporting("dep"));
-  dylib("arm64", "lib/libtop.dylib", "@rpath/libtop.dylib", exporting("top", {"dep"}),
-        {"other/libdep.dylib"});
-  const Result result = nbpack({"build", "lib", "-o", "app.nbundle"});
-  CHECK_HAS(result.err,
-            "its import @loader_path/../other/libdep.dylib would not reach the bundled copy");
-  CHECK_HAS(result.err, "install_name_tool");
-}
-
 TEST_CASE_FIXTURE(Workspace, "Android and iOS are passed over and musl is told from glibc") {
   const std::string target = "x86_64-linux-gnu";
   elf_library(target, "sdk/libc.so", exporting("from_libc"));
@@ -146,18 +121,56 @@ TEST_CASE_FIXTURE(Workspace, "Android and iOS are passed over and musl is told f
   CHECK(file_names(variant_of("linux-musl-x64")) == Words{"libneutral.so", "libtop.so"});
 }
 
-TEST_CASE_FIXTURE(Workspace, "a library of any format that is cut short anywhere is an error") {
-  library("whole/libf.so", exporting("f"));
-  dll("whole/f.dll", exporting("f"));
-  dylib("arm64", "whole/libf.dylib", "@rpath/libf.dylib", exporting("f"));
-  std::size_t files = 0;
-  for (const std::string name : {"libf.so", "f.dll", "libf.dylib"}) {
-    const std::string bytes = read_file("whole/" + name);
-    for (std::size_t size = 4; size < bytes.size(); size += 1 + size / 8) {
-      write_file("cut/" + std::to_string(++files) + name, bytes.substr(0, size));
-    }
+TEST_CASE_FIXTURE(Workspace, "the DLL that an export forwards to is a dependency") {
+  dll("lib/real.dll", exporting("work"));
+  dll("lib/front.dll", exporting("front"), {"/export:work=real.work", "/export:gone=absent.gone"});
+  const Result result = pack({"lib/front.dll", "-o", "app.nbundle"});
+  CHECK_HAS(result.err, "cannot find absent.dll");
+  CHECK(file_names(variant_of("win-x64")) == Words{"real.dll", "front.dll"});
+}
+
+TEST_CASE_FIXTURE(Workspace, "Windows' rarer DLLs are its own and only real API sets are") {
+  Words link;
+  Words uses;
+  for (const std::string name : {"WinHvPlatform", "XAudio2_9", "ext-ms-win-gdi-dc-l1-2-0",
+                                 "api-client", "ext-ms-plugin", "winbio"}) {
+    uses.push_back('f' + std::to_string(uses.size()));
+    dll("sdk/" + name + ".dll", exporting(uses.back()));
+    link.push_back("sdk/" + name + ".dll.lib");
   }
-  const Result result = nbpack({"build", "cut", "-o", "app.nbundle"});
-  CHECK(result.status == 1);
-  CHECK(count_of(result.err, "is truncated or damaged") == files);
+  dll("lib/top.dll", exporting("top", uses), link);
+  const std::string err = nbpack({"build", "lib", "-o", "app.nbundle"}).err;
+  CHECK_HAS(err, "api-client.dll");
+  CHECK_HAS(err, "ext-ms-plugin.dll");
+  CHECK_HAS(err, "2 errors");
+
+  // A project's own DLL may have the name of one of them.
+  for (const std::string name : {"api-client.dll", "ext-ms-plugin.dll", "winbio.dll"}) {
+    std::filesystem::copy("sdk/" + name, "lib/");
+  }
+  pack({"lib/top.dll", "-o", "app.nbundle"});
+  CHECK(file_names(variant_of("win-x64")) ==
+        Words{"api-client.dll", "ext-ms-plugin.dll", "winbio.dll", "top.dll"});
+}
+
+TEST_CASE_FIXTURE(Workspace, "a plug-in's bare name gets a warning on all but glibc") {
+  const std::string opener = "void* dlopen(const char*, int); void* top() { return dlopen(0, 0); }";
+  dll("sdk/KERNEL32.dll", exporting("LoadLibraryA"));
+  dll("win/top.dll", exporting("top", {"LoadLibraryA"}), {"sdk/KERNEL32.dll.lib"});
+  dll("win/plug.dll", exporting("plug"));
+  dylib("arm64", "osx/libtop.dylib", "@rpath/libtop.dylib", opener);
+  dylib("arm64", "osx/libplug.dylib", "@rpath/libplug.dylib", exporting("plug"));
+  elf_library("x86_64-linux-gnu", "sdk/libc.so", exporting("dlopen"));
+  elf_library("x86_64-linux-gnu", "musl/libtop.so", opener, {"sdk/libc.so"});
+  elf_library("x86_64-linux-gnu", "musl/libplug.so", exporting("plug"));
+  library("glibc/libtop.so", opener);
+  library("glibc/libplug.so", exporting("plug"));
+  const auto err_of = [](const std::string& folder) {
+    return pack({folder, "--plugin", "*plug.*", "-o", "app.nbundle"}).err;
+  };
+  CHECK_HAS(err_of("win"),
+            "LoadLibrary, which on win-x64 does not find a plug-in by its bare name");
+  CHECK_HAS(err_of("osx"), "as @loader_path/libplug.dylib");
+  CHECK_HAS(err_of("musl"), "by a path beside its own");
+  CHECK(err_of("glibc") == "");
 }

@@ -205,7 +205,9 @@ TEST_CASE_FIXTURE(Workspace,
   REQUIRE_MESSAGE(result.status == 0, result.err);
   CHECK(result.err == "");
   CHECK_LACKS(output_of({"unzip", "-p", "opencv.jar", "*.json"}), "original_sha256");
-  CHECK_HAS(output_of({"unzip", "-p", "opencv.jar", "*.json"}), "search_order");
+  const nb::Variant variant =
+      nb::parse_manifest(output_of({"unzip", "-p", "opencv.jar", "*.json"})).variants.at(0);
+  CHECK(variant.files[variant.entries.at(0)].shortcut.alone.size() > 150);
   output_of({built("NBPACK"), "extract", "opencv.jar", "-o", "files"});
   output_of({"zip", "-qry", "deflated.zip", "files"});
   CHECK(fs::file_size("opencv.jar") <= fs::file_size("deflated.zip"));

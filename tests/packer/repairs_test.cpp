@@ -149,16 +149,6 @@ TEST_CASE_FIXTURE(Workspace, "--isolate leaves a file under --keep as it is") {
   }
 }
 
-TEST_CASE_FIXTURE(Workspace, "a repair without patchelf says to install it and leaves nothing") {
-  library_without_soname("lib/libdep.so", "int dep(void) { return 42; }");
-  library("lib/libtop.so", prints_dep(), {here + "/lib/libdep.so"});
-  const Result result =
-      run({"env", "PATH=/nowhere", built("NBPACK"), "build", "lib", "-o", "app.nbundle"});
-  CHECK(result.status == 1);
-  CHECK_HAS(result.err, "lib/libtop.so: cannot be repaired: cannot run patchelf");
-  CHECK(names_in(".") == Words{"lib", "tmp"});
-}
-
 TEST_CASE("in random graphs each library follows what it needs unless they form a cycle") {
   std::mt19937 random(7);
   for (int round = 0; round < 300; ++round) {

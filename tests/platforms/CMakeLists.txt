@@ -1,5 +1,5 @@
 # Each function test_<behaviour> in these scripts is one test. They try what scripts/dist made.
-set(suites cores linux nbpack real_packages windows windows_hosts)
+set(suites cores linux nbpack real_packages windows windows_hosts windows_isolate)
 
 set(out "${CMAKE_CURRENT_BINARY_DIR}")
 set(environment "NATIVEBUNDLE_BUILD=${PROJECT_BINARY_DIR}" ${NATIVEBUNDLE_DOTNET_ENVIRONMENT})

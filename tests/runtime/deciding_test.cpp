@@ -3,6 +3,7 @@
 #include "format/file_names.hpp"
 #include "format/platform.hpp"
 #include "format/symbol_versions.hpp"
+#include "load/diagnosis.hpp"
 #include "load/lookup.hpp"
 #include "support/in_process.hpp"
 #include "support/workspace.hpp"
@@ -134,4 +135,12 @@ TEST_CASE("sizes are rounded to one decimal of the right unit") {
   CHECK(nb::size_text(999'949) == "999.9 kB");
   CHECK(nb::size_text(999'950) == "1.0 MB");
   CHECK(nb::size_text(UINT64_MAX) == "18.4 EB");
+}
+
+TEST_CASE("a failed load names the minimum macOS only where this one is older") {
+  CHECK_HAS(nb::too_new_for("13.6.1", "14.0"), "built for macOS 14.0 or later, and this is 13.6.1");
+  CHECK_HAS(nb::too_new_for("10.9", "10.15"), "10.15");
+  CHECK(nb::too_new_for("14.0", "14.0") == "");
+  CHECK(nb::too_new_for("26.1", "14.0") == "");
+  CHECK(nb::too_new_for("", "14.0") == "");
 }

@@ -8,6 +8,18 @@
 
 namespace test {
 
+/// C for a function that gives 1, plus what each of `uses` gives.
+inline std::string exporting(const std::string& name, const Words& uses = {}) {
+  std::string declarations;
+  std::string sum = "1";
+  for (const std::string& used : uses) {
+    declarations += "int " + used + "(void);";
+    sum += '+' + used + "()";
+  }
+  return declarations + "\n#ifdef _WIN32\n__declspec(dllexport)\n#endif\nint " + name +
+         "(void) { return " + sum + "; }";
+}
+
 inline void compile_for(const std::string& target, const std::string& source,
                         const std::string& output) {
   write_file("cross.c", source);

@@ -54,6 +54,14 @@ std::string built(const std::string& name) {
   return *value;
 }
 
+std::string installed(const std::string& name) {
+  const auto tools = nb::os::environment("NATIVEBUNDLE_TOOLS");
+  if (!tools) {
+    throw std::runtime_error("NATIVEBUNDLE_TOOLS is not set. Run this with scripts/test.");
+  }
+  return *tools + '/' + name;
+}
+
 bool sanitized() { return nb::os::environment("NB_TEST_SANITIZER").has_value(); }
 
 std::string read_file(const std::string& path) {

@@ -29,6 +29,9 @@ void check_text(const std::string& text, const std::string& part, bool expected,
 /// A program or file of the build, which CTest names in NB_TEST_<name>.
 std::string built(const std::string& name);
 
+/// A folder that scripts/test has installed something into.
+std::string installed(const std::string& name);
+
 /// Whether the tests run under a sanitizer, which cannot live with a memory limit or qemu.
 bool sanitized();
 

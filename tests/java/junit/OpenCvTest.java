@@ -20,8 +20,20 @@ class OpenCvTest extends Sandbox {
 
   @Test
   void debiansOpenCvRunsFromOneJarWithTheSystemsCopiesHidden() throws Exception {
-    Path library = Build.installed("/usr/lib/jni/libopencv_java460.so");
-    Path jar = pack("opencv.jar", library, "--depfile", folder.resolve("packed.d"));
+    runFrom(pack("opencv.jar", library(), "--level=1", "--depfile", folder.resolve("packed.d")));
+  }
+
+  @Test
+  void itRunsWithEveryLibraryIsolated() throws Exception {
+    Path depfile = folder.resolve("packed.d");
+    runFrom(pack("opencv.jar", library(), "--level=1", "--isolate", "--depfile", depfile));
+  }
+
+  private static Path library() {
+    return Build.installed("/usr/lib/jni/libopencv_java460.so");
+  }
+
+  private void runFrom(Path jar) throws Exception {
     Path classes = Files.createDirectory(folder.resolve("classes"));
     Path wrapper = Build.installed("/usr/share/java/opencv.jar");
     String classPath =

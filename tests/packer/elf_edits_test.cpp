@@ -1,0 +1,147 @@
+// Edited copies of what each linker makes, under each CPU's own glibc.
+#include <filesystem>
+
+#include "support/cross.hpp"
+#include "support/manifests.hpp"
+
+using namespace test;
+namespace fs = std::filesystem;
+
+namespace {
+
+struct Machine {
+  std::string triple;
+  /// The command that runs a program, with the libraries in the folder that follows.
+  Words loader;
+  std::string libc;
+};
+
+Machine this_machine() {
+  return {"x86_64-linux-gnu",
+          {"/lib64/ld-linux-x86-64.so.2", "--library-path"},
+          "/lib/x86_64-linux-gnu/libc.so.6"};
+}
+
+Machine emulated(const std::string& cpu, const std::string& triple, const std::string& loader) {
+  const std::string root = "/usr/" + triple;
+  return {triple,
+          {"qemu-" + cpu, "-L", root, root + "/lib/" + loader, "--library-path"},
+          root + "/lib/libc.so.6"};
+}
+
+/// lib/libtop.so imports lib/libdep.so by its path, and with a version. Both want an executable
+/// stack. ./program exits with what top() gives.
+void build_with(const Machine& machine, const Words& linker) {
+  const Words link = linker + Words{"cross.o", "-z", "execstack", "-o"};
+  write_file("versions", "V1 { global: dep; table; };");
+  compile_for(machine.triple, "int table = 40; int dep(void) { return table; }", "lib/libdep.so");
+  output_of(link + Words{"lib/libdep.so", "-shared", "--version-script", "versions"});
+  compile_for(machine.triple,
+              "int dep(void); static int more; int top(void) { return dep() + more; }\n"
+              "__attribute__((constructor)) static void start(void) { more = 2; }",
+              "lib/libtop.so");
+  output_of(link + Words{"lib/libtop.so", "-shared", "-soname", "libtop.so",
+                         fs::absolute("lib/libdep.so")});
+  compile_for(machine.triple, "int top(void); void _exit(int); void _start(void) { _exit(top()); }",
+              "program");
+  output_of(link +
+            Words{"program", "-pie", "--allow-shlib-undefined", "lib/libtop.so", machine.libc});
+}
+
+/// Makes every kind of edit, and leaves the copies in out/.
+void edit_all() {
+  pack({"lib/libtop.so", "--isolate", "--clear-execstack", "--strict", "-o", "app.nbundle"});
+  fs::remove_all("lib");
+  fs::remove_all("out");
+  output_of({built("NBPACK"), "extract", "app.nbundle", "-o", "out"});
+}
+
+void check_works(const Machine& machine) {
+  const Result result = run(
+      machine.loader + Words{"out:" + fs::path(machine.libc).parent_path().string(), "./program"});
+  CHECK_MESSAGE(result.status == 42, result.err);
+  const Result headers = run({"readelf", "-W", "--all", "out/libtop.so", "out/libdep.so"});
+  CHECK(headers.err == "");
+  CHECK(count_of(headers.out, "Library soname: [.nb-") == 2);
+  CHECK(count_of(headers.out, "Shared library: [.nb-") == 1);
+  CHECK(count_of(headers.out, "GNU_STACK") == 2);
+  CHECK_LACKS(headers.out, " RWE ");
+}
+
+void check_edits(const Machine& machine, const Words& linker, const Words& strippers) {
+  CAPTURE(machine.triple);
+  CAPTURE(linker);
+  build_with(machine, linker);
+  edit_all();
+  check_works(machine);
+  for (const std::string& stripper : strippers) {
+    CAPTURE(stripper);
+    fs::remove_all("out");
+    output_of({built("NBPACK"), "extract", "app.nbundle", "-o", "out"});
+    for (const std::string file : {"out/libtop.so", "out/libdep.so"}) {
+      const fs::path name = fs::path(file).filename();
+      output_of({stripper, file, "-o", "stripped"});
+      write_file("out/" + name.string(), read_file("stripped"));
+    }
+    check_works(machine);
+  }
+
+  build_with(machine, linker);
+  output_of({"llvm-objcopy-14", "--strip-sections", "lib/libtop.so"});
+  output_of({"llvm-objcopy-14", "--strip-sections", "lib/libdep.so"});
+  edit_all();
+  check_works(machine);
+}
+
+std::string conda_ld(const std::string& name) {
+  const std::string folder = installed(name) + "/bin/";
+  return folder + names_in(folder).back();
+}
+
+}  // namespace
+
+TEST_SUITE_BEGIN("native");
+
+TEST_CASE_FIXTURE(Workspace, "edited copies work from GNU ld and gold and lld and after strip") {
+  for (const std::string linker : {"ld.bfd", "ld.gold", "ld.lld-14"}) {
+    check_edits(this_machine(), {linker}, {"strip", "llvm-strip-14"});
+  }
+}
+
+TEST_CASE_FIXTURE(Workspace, "--clear-execstack lets a library load where the stack may not run") {
+  library("lib/libtop.so", printing("top", "42"), {"-Wl,-z,execstack"});
+  const Words load = Words{built("DENY_EXECUTABLE_STACK")} + probe({"load=app.nbundle"});
+  CHECK_HAS(pack({"lib", "-o", "app.nbundle"}).err, "--clear-execstack");
+  CHECK(run(load).status != 0);
+  pack({"lib", "--clear-execstack", "--strict", "-o", "app.nbundle"});
+  CHECK_HAS(output_of(load), "top 42\n");
+}
+
+TEST_SUITE_BEGIN("slow");
+
+TEST_CASE_FIXTURE(Workspace, "edited copies work from old and new linkers and their options") {
+  const std::vector<Words> linkers{
+      {conda_ld("ld-old"), "-z", "noseparate-code", "--hash-style=sysv"},
+      {conda_ld("ld-old")},
+      {conda_ld("ld-new"), "--rosegment", "--build-id"},
+      {conda_ld("ld-new"), "--spare-dynamic-tags=0", "-z", "now", "-z", "max-page-size=65536"},
+      {"ld.gold", "--build-id"},
+      {"ld.lld-14", "--build-id", "-z", "now"},
+      {"mold"},
+      {"mold", "--build-id", "-z", "separate-code"}};
+  for (const Words& linker : linkers) {
+    check_edits(this_machine(), linker, {"strip", "llvm-strip-14", "eu-strip"});
+  }
+}
+
+TEST_CASE_FIXTURE(Workspace, "edited copies work in both word sizes and both byte orders") {
+  const Machine x86 = emulated("i386", "i686-linux-gnu", "ld-linux.so.2");
+  for (const std::string linker : {"ld.bfd", "ld.gold", "ld.lld-14", "mold"}) {
+    check_edits(x86, {linker, "-m", "elf_i386"}, {"strip", "llvm-strip-14"});
+  }
+  check_edits(emulated("arm", "arm-linux-gnueabihf", "ld-linux-armhf.so.3"), {"ld.lld-14"},
+              {"llvm-strip-14"});
+  check_edits(emulated("ppc", "powerpc-linux-gnu", "ld.so.1"), {"ld.lld-14"}, {"llvm-strip-14"});
+  check_edits(emulated("s390x", "s390x-linux-gnu", "ld64.so.1"), {"mold", "-m", "elf64_s390"},
+              {"llvm-strip-14"});
+}
