@@ -66,12 +66,11 @@ void check_library(const Plan& plan, std::size_t file, Diagnostics& diagnostics)
   const bool is_isolated = is_isolated_name(own_name.substr(0, own_name.rfind('.')));
   for (const std::string& name : plan.variant.files[file].all_names()) {
     const Provider provider = provider_of(name, plan.platform);
-    if ((provider == Provider::cxx_runtime || provider == Provider::visual_cpp) && !is_isolated) {
-      diagnostics.warning(plan.about(file) + "is a C++ runtime, and is bundled" +
-                          detail("risk", "a JVM or .NET has usually loaded its own, which wins") +
-                          detail("fix", is_windows(plan.platform)
-                                            ? "give --isolate, or leave it out"
-                                            : "leave it out, or link the C++ runtime statically"));
+    if ((provider == Provider::cxx_runtime || provider == Provider::visual_cpp) && !is_isolated &&
+        std::count(plan.variant.entries.begin(), plan.variant.entries.end(), file) > 0) {
+      diagnostics.warning(plan.about(file) + "is a C++ runtime that no bundled library imports" +
+                          detail("risk", "it is loaded as an entry, beside the host's own") +
+                          detail("fix", "leave it out"));
     }
   }
 }
@@ -88,7 +87,7 @@ void check_visual_cpp(const Plan& plan, std::size_t file, Diagnostics& diagnosti
     diagnostics.warning(plan.about(file) + "needs the Visual C++ runtime: " + joined(names) +
                         detail("risk", "it is not part of Windows, and a JDK brings an older one") +
                         detail("fix",
-                               "link with /MT; name its DLLs as inputs, with --isolate; or have "
+                               "link with /MT; pack it, by naming its folder with -L; or have "
                                "users install it and say --system"));
   }
 }

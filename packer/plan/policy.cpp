@@ -19,7 +19,7 @@ struct Rule {
 };
 
 // Vendor-neutral loaders such as libGL, libOpenCL and libvulkan are not drivers on Linux: a host
-// may lack them, and a packed copy still finds the host's driver.
+// may lack them, so they are packed as fallbacks.
 constexpr auto rules = std::to_array<Rule>({
     {"linux-", Provider::libc,
      "ld-linux*.so.* ld64.so.* ld.so.1 ld-musl-* linux-vdso.so.* libc.so libc.so.6 libc.musl-* "
@@ -82,6 +82,26 @@ Provider provider_of(const std::string& import, std::string_view platform) {
   }
   return is_windows(platform) && comes_with_windows(lower_case(name)) ? Provider::os_unless_shipped
                                                                       : Provider::nobody;
+}
+
+bool is_compiler_runtime(const std::string& import, std::string_view platform) {
+  const Provider provider = provider_of(import, platform);
+  return provider == Provider::cxx_runtime || provider == Provider::visual_cpp ||
+         (is_linux(platform) && import == "libgomp.so.1");
+}
+
+bool goes_with_drivers(const std::string& import, std::string_view platform) {
+  // Only with a number: an app's own build of ANGLE or SwiftShader has none.
+  static const std::vector<std::string> globs = split(
+      "libGL.so.1 libEGL.so.1 libGLX.so.0 libGLdispatch.so.0 libOpenGL.so.0 libGLESv*.so.[12] "
+      "libglapi.so.0 libgbm.so.1 libdrm.so.2 libdrm_*.so.[12] libvulkan.so.1 libOpenCL.so.1 "
+      "libva.so.[12] libva-*.so.[12] libvdpau.so.1 libwayland-*.so.[01] libX11.so.6 "
+      "libX11-xcb.so.1 libxcb.so.1 libxcb-*.so.[0-9] libxshmfence.so.1 libXau.so.6 libXdmcp.so.6 "
+      "libXcomposite.so.1 libXcursor.so.1 libXdamage.so.1 libXext.so.6 libXfixes.so.3 libXi.so.6 "
+      "libXinerama.so.1 libXrandr.so.2 libXrender.so.1 libXss.so.1 libXv.so.1 libXxf86vm.so.1 "
+      "libasound.so.2 libpulse.so.0 libpulse-*.so.0 libjack.so.0 libpipewire-0.3.so.0",
+      ' ');
+  return is_linux(platform) && matches_any(globs, import, platform);
 }
 
 bool searches_swift_folder(const Binary& binary) {

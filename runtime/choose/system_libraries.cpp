@@ -1,5 +1,6 @@
 #include "choose/system_libraries.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/text.hpp"
@@ -54,7 +55,10 @@ std::optional<std::string> SystemLibraries::provide(const Closure& closure) {
       if (need.builtin || (need.optional && variant_.system_search.empty())) {
         continue;
       }
-      auto problem = find(need, closure, importer);
+      std::optional<std::string> problem;
+      if (!found_.contains(need.name)) {
+        problem = find(need, needed_by(closure, importer, need));
+      }
       if (!problem) {
         problem = check_versions(need, closure, importer);
       }
@@ -66,6 +70,27 @@ std::optional<std::string> SystemLibraries::provide(const Closure& closure) {
   return imported_by_system_.empty()
              ? std::nullopt
              : provide(Closure(variant_, std::exchange(imported_by_system_, {})));
+}
+
+HostCopy SystemLibraries::copy_of(const std::string& name, const Terms& terms) {
+  if (!found_.contains(name) && find({name, {}, {}, false, false}, "")) {
+    return {};
+  }
+  const Found& found = found_.at(name);
+  const auto is_there = [&](const std::string& symbol) {
+    return found.library->symbol(symbol) != nullptr;
+  };
+  return {found.place.path,
+          lacking_versions(terms.versions, found.versions).empty() &&
+              (found.library ? std::all_of(terms.symbols.begin(), terms.symbols.end(), is_there)
+                             : os::defines_all(found.place.path, terms.symbols))};
+}
+
+bool would_serve_a_program(const std::string& name, const Terms& terms) {
+  const std::optional<os::Place> place = os::locate(name);
+  const std::optional<os::Preview> preview = place ? os::preview(*place) : std::nullopt;
+  return preview && lacking_versions(terms.versions, preview->versions).empty() &&
+         os::defines_all(place->path, terms.symbols);
 }
 
 const os::Place* SystemLibraries::awaited(const std::string& name) const {
@@ -127,11 +152,7 @@ bool SystemLibraries::follow(const std::string& name, const os::Place& place, Tr
   return true;
 }
 
-std::optional<std::string> SystemLibraries::find(const SystemNeed& need, const Closure& closure,
-                                                 std::size_t importer) {
-  if (found_.contains(need.name)) {
-    return std::nullopt;
-  }
+std::optional<std::string> SystemLibraries::find(const SystemNeed& need, const std::string& needed_by) {
   std::optional<os::Library> library = os::Library::find_loaded(need.name);
   std::vector<std::string> folders = search_;
   folders.insert(folders.end(), need.search.begin(), need.search.end());
@@ -166,7 +187,7 @@ std::optional<std::string> SystemLibraries::find(const SystemNeed& need, const C
     refusals += error.absent() ? "" : detail("loader", printable(error.what()));
     return printable(need.name) +
            (refusals.empty() ? " is not on this system" : " is on this system, but does not load") +
-           needed_by(closure, importer, need) + detail("searched", joined(searched)) + refusals +
+           needed_by + detail("searched", joined(searched)) + refusals +
            detail("fix", "install it, or bundle it: nbpack build -L <its folder> ...");
   }
   log_.debug("system library " + printable(need.name) + " is " + library->path());
@@ -193,7 +214,8 @@ std::optional<std::string> SystemLibraries::check_versions(const SystemNeed& nee
   const std::string product = product_of(family, need.name);
   return "this system's " + product + " is too old" + detail("needed", printable(needed)) +
          detail("found", newest + ", in " + found.place.path) + needed_by(closure, importer, need) +
-         detail("fix", "run on a newer system, or build the libraries against an older " + product);
+         detail("fix", "run on a newer system, or build the libraries against an older " + product +
+                           (product == "glibc" ? "" : "; or bundle it: nbpack build -L <its folder> ..."));
 }
 
 }  // namespace nb

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/log.hpp"
+#include "choose/fallbacks.hpp"
 #include "format/closure.hpp"
 #include "format/manifest.hpp"
 #include "os/library.hpp"
@@ -27,6 +28,9 @@ class SystemLibraries {
   /// broken or too old. No code of the bundle runs.
   std::optional<std::string> provide(const Closure& closure);
 
+  /// The copy that an import of `name` would get.
+  HostCopy copy_of(const std::string& name, const Terms& terms);
+
   /// Where provide() saw a library, or one that it imports, if it did not load it.
   [[nodiscard]] const os::Place* awaited(const std::string& name) const;
 
@@ -43,8 +47,7 @@ class SystemLibraries {
   };
 
   static Found loaded(os::Library library);
-  std::optional<std::string> find(const SystemNeed& need, const Closure& closure,
-                                  std::size_t importer);
+  std::optional<std::string> find(const SystemNeed& need, const std::string& needed_by);
   bool await(const std::string& name, const os::Place& place);
   bool follow(const std::string& name, const os::Place& place, Tree& tree) const;
   [[nodiscard]] std::optional<std::string> check_versions(const SystemNeed& need,
@@ -59,6 +62,9 @@ class SystemLibraries {
   /// Bundled libraries that the system's import, whose own needs have yet to be provided.
   std::vector<std::size_t> imported_by_system_;
 };
+
+/// Whether the copy that a new process would get meets the terms. This one may have loaded another.
+bool would_serve_a_program(const std::string& name, const Terms& terms);
 
 /// Replaces each ${NAME} with that environment variable. Returns nothing if one is unset.
 std::optional<std::string> expand_variables(std::string_view text);

@@ -9,6 +9,10 @@ bool is_on_library_path(const std::string& /*name*/) { return false; }
 
 std::optional<Preview> preview(const Place& /*place*/) { return std::nullopt; }
 
+bool defines_all(const std::string& /*path*/, const std::vector<std::string>& symbols) {
+  return symbols.empty();
+}
+
 bool may_not_load(const std::vector<std::string>& /*paths*/) { return false; }
 
 }  // namespace nb::os

@@ -43,6 +43,9 @@ bool is_on_library_path(const std::string& name);
 /// Nothing if the file is no library that this process could load.
 std::optional<Preview> preview(const Place& place);
 
+/// Whether the library at `path` defines each of these.
+bool defines_all(const std::string& path, const std::vector<std::string>& symbols);
+
 /// Whether these libraries may fail to load together, for want of a symbol or of static TLS.
 bool may_not_load(const std::vector<std::string>& paths);
 

@@ -16,22 +16,29 @@ namespace {
 /// Small enough that the bytes are still in the CPU's cache when they are hashed.
 constexpr std::size_t recheck_chunk = 128U << 10U;
 
-/// Reads a frame's part of a file, a chunk at a time.
+struct Stored {
+  os::File file;
+  const std::vector<Flip>& flips;
+};
+
+/// Reads a frame's part of a file as it was packed, a chunk at a time.
 class FrameReader {
  public:
-  FrameReader(const os::File& file, std::uint64_t offset, std::size_t size, Buffer& buffer)
-      : file_(file), offset_(offset), end_(offset + size), buffer_(buffer) {}
+  FrameReader(const Stored& stored, std::uint64_t offset, std::size_t size, Buffer& buffer)
+      : stored_(stored), offset_(offset), end_(offset + size), buffer_(buffer) {}
 
   [[nodiscard]] bool at_end() const { return offset_ == end_; }
 
   std::span<const std::byte> next_chunk() {
     const std::span<std::byte> chunk =
         buffer_.take(std::min<std::uint64_t>(recheck_chunk, end_ - offset_));
-    return chunk.first(file_.read_at(std::exchange(offset_, offset_ + chunk.size()), chunk));
+    const std::span<std::byte> read = chunk.first(stored_.file.read_at(offset_, chunk));
+    apply_flips(stored_.flips, std::exchange(offset_, offset_ + chunk.size()), read);
+    return read;
   }
 
  private:
-  const os::File& file_;
+  const Stored& stored_;
   std::uint64_t offset_;
   std::uint64_t end_;
   Buffer& buffer_;
@@ -40,7 +47,7 @@ class FrameReader {
 using TwoBuffers = std::array<Buffer, 2>;
 
 /// Whether the file has one or two frames, which are hashed at once, from `offset` on.
-bool holds_frames(const os::File& file, std::uint64_t offset, std::span<const Frame> frames,
+bool holds_frames(const Stored& file, std::uint64_t offset, std::span<const Frame> frames,
                   TwoBuffers& buffers) {
   const bool two = frames.size() == 2;
   FrameReader first(file, offset, frames[0].size, buffers[0]);
@@ -58,10 +65,10 @@ bool holds_frames(const os::File& file, std::uint64_t offset, std::span<const Fr
          (!two || second_hash.finish() == frames[1].sha256);
 }
 
-std::shared_ptr<os::File> open_if_right_size(const Expected& expected) {
+std::shared_ptr<Stored> open_if_right_size(const Expected& expected) {
   try {
-    auto file = std::make_shared<os::File>(os::File::open(expected.path));
-    return file->size() == expected.content->size ? file : nullptr;
+    auto file = std::make_shared<Stored>(Stored{os::File::open(expected.path), expected.content->flips});
+    return file->file.size() == expected.content->size ? file : nullptr;
   } catch (const os::FileError&) {
     return nullptr;
   }
@@ -79,7 +86,7 @@ std::vector<std::size_t> find_mismatches(const std::vector<Expected>& files) {
   std::vector<std::atomic<bool>> differs(files.size());
   Workers workers(threads);
   for (std::size_t index = 0; index < files.size(); ++index) {
-    const std::shared_ptr<os::File> file = open_if_right_size(files[index]);
+    const std::shared_ptr<Stored> file = open_if_right_size(files[index]);
     if (!file) {
       differs[index] = true;
       continue;

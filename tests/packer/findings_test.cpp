@@ -162,7 +162,7 @@ TEST_CASE_FIXTURE(Workspace,
   library("libf.so", source, {"-ftls-model=initial-exec", "-DSIZE=4096"});
   check_warning({"libf.so"}, {"needs 4.1 kB of static TLS"});
   library("libstdc++.so.6", "");
-  check_warning({"libstdc++.so.6"}, {"is a C++ runtime, and is bundled"});
+  check_warning({"libstdc++.so.6"}, {"is a C++ runtime that no bundled library imports"});
 
   library("libsmall.so", source, {"-ftls-model=initial-exec", "-DSIZE=64"});
   library("libdynamic.so", source, {"-DSIZE=4096"});

@@ -37,7 +37,7 @@ test_a_forwarded_export_reaches_the_bundled_dll_with_and_without_isolation() {
 }
 
 # As Oracle's and Temurin's JDKs do, this one gets a Visual C++ runtime beside java.exe.
-test_an_isolated_msvcp140_runs_beside_the_older_one_of_a_jdk() {
+test_a_bundled_msvcp140_runs_beside_the_older_one_of_a_jdk() {
   local jdk
   jdk=$(jdk_home)
   cp -rs "$tools/windows/Library/lib/jvm" jvm
@@ -51,13 +51,20 @@ test_an_isolated_msvcp140_runs_beside_the_older_one_of_a_jdk() {
     msvcp140.lib -o lib/top_jni.dll
   local app=("$wine" jvm/bin/java.exe -XX:-UsePerfData -XX:+UseSerialGC -Xint
     -cp "$(windows_path "$jar");$(windows_path "$fixtures/java");chain.jar" ChainApp)
-  pack chain.jar lib
+  pack chain.jar lib --keep top_jni.dll
   capture "${app[@]}"
   says "msvcp140.dll is already loaded" 'jvm\bin\msvcp140.dll'
   ((status != 0)) || die "the JDK's msvcp140.dll is not too old"
   pack chain.jar lib --isolate
   succeeds "${app[@]}"
   says "value 123"
+  pack chain.jar lib --strict
+  NATIVEBUNDLE_LOG=debug succeeds "${app[@]}"
+  says "value 123" "msvcp140.dll is too old"
+
+  cp lib/{msvcp,vcruntime}*.dll --remove-destination jvm/bin/
+  NATIVEBUNDLE_LOG=debug succeeds "${app[@]}"
+  says "value 123" "msvcp140.dll is the host's"
 }
 
 test_an_edit_that_voids_a_real_signature_is_warned_of_and_keep_forbids_it() {

@@ -180,6 +180,18 @@ std::optional<Preview> preview(const Place& place) {
   return seen;
 }
 
+bool defines_all(const std::string& path, const std::vector<std::string>& symbols) {
+  if (symbols.empty()) {
+    return true;
+  }
+  std::set<std::string_view> lacking(symbols.begin(), symbols.end());
+  const ElfImage image = ElfImage::of_file(path).value_or(ElfImage());
+  for (const ElfSymbol& symbol : image.definitions()) {
+    lacking.erase(symbol.name);
+  }
+  return lacking.empty();
+}
+
 bool may_not_load(const std::vector<std::string>& paths) {
   std::vector<ElfImage> images;
   std::set<std::string_view> lacking;

@@ -1,0 +1,87 @@
+#include "plan/fallbacks.hpp"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "format/platform.hpp"
+#include "plan/policy.hpp"
+#include "read/pe_file.hpp"
+
+namespace nb::pack {
+namespace {
+
+/// A DLL has no symbol versions, so the runtime gives it one for each linker up to its own.
+Terms windows_terms(const Origin& runtime) {
+  const Block headers = pe::PeFile(runtime.bytes.open()).headers;
+  return {{"MSVC_" + std::to_string(headers.get(pe::linker_major)) + '.' +
+           std::to_string(headers.get(pe::linker_minor))},
+          {},
+          {}};
+}
+
+/// A runtime's versions say all, where the loader heeds them.
+Terms elf_terms(const Binary& importer, const Binary& fallback, bool versions_say_all) {
+  Terms terms;
+  for (const Import& import : importer.imports) {
+    if (import.name == fallback.own_name) {
+      terms.versions = import.versions;
+    }
+  }
+  std::unordered_set<std::string_view> offered;
+  for (const ElfSymbol& symbol : fallback.elf->defined) {
+    offered.insert(symbol.name);
+  }
+  for (const ElfSymbol& symbol : importer.elf->undefined) {
+    const std::string& library = importer.elf->version_of(symbol).library;
+    if (!symbol.weak && offered.contains(symbol.name) &&
+        (library.empty() || (library == fallback.own_name && !versions_say_all))) {
+      terms.symbols.push_back(symbol.name);
+    }
+  }
+  std::sort(terms.versions.begin(), terms.versions.end());
+  std::sort(terms.symbols.begin(), terms.symbols.end());
+  return terms;
+}
+
+}  // namespace
+
+void mark_fallbacks(Plan& plan, bool isolate) {
+  // There --isolate gives the Visual C++ runtime a name of its own for good.
+  if (isolate && is_windows(plan.platform)) {
+    return;
+  }
+  Variant& variant = plan.variant;
+  for (const File& importer : variant.files) {
+    for (const Need& need : importer.needs) {
+      File& file = variant.files[need.file];
+      const bool is_named = std::count(variant.entries.begin(), variant.entries.end(), need.file) > 0;
+      if (file.kind != FileKind::library ||
+          (is_linux(plan.platform) && plan.origins[need.file].binary->own_name != need.import)) {
+        continue;
+      }
+      if (is_compiler_runtime(need.import, plan.platform) ||
+          (!is_named && goes_with_drivers(need.import, plan.platform))) {
+        file.fallback = true;
+        std::erase(variant.entries, need.file);
+      }
+    }
+  }
+}
+
+void set_terms(Plan& plan) {
+  for (std::size_t file = 0; file < plan.size(); ++file) {
+    for (Need& need : plan.variant.files[file].needs) {
+      const Origin& origin = plan.origins[need.file];
+      if (!plan.variant.files[need.file].fallback) {
+        continue;
+      }
+      need.terms = is_windows(plan.platform)
+                       ? windows_terms(origin)
+                       : elf_terms(*plan.origins[file].binary, *origin.binary,
+                                   !is_musl(plan.platform) &&
+                                       is_compiler_runtime(need.import, plan.platform));
+    }
+  }
+}
+
+}  // namespace nb::pack

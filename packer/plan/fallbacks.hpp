@@ -1,0 +1,14 @@
+// Libraries that are packed for a host that lacks them, or whose copy is too old.
+#pragma once
+
+#include "plan/plan.hpp"
+
+namespace nb::pack {
+
+/// Marks them. It comes before the entries are chosen, since a C++ runtime is none.
+void mark_fallbacks(Plan& plan, bool isolate);
+
+/// Records what each importer needs the host's copy to have. It comes once all needs are known.
+void set_terms(Plan& plan);
+
+}  // namespace nb::pack
