@@ -114,7 +114,8 @@ class Placer {
       }
       for (const Block& section : sections_) {
         const std::uint64_t offset = section.get(layout_.sh_offset);
-        if (!wanted.meets(offset, section.get(layout_.sh_size))) {
+        if (section.get(sh_type) == sht_nobits ||
+            !wanted.meets(offset, section.get(layout_.sh_size))) {
           continue;
         }
         if (!movable.contains(section.get(sh_type)) &&

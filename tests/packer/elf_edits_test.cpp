@@ -11,22 +11,18 @@ namespace {
 
 struct Machine {
   std::string triple;
-  /// The command that runs a program, with the libraries in the folder that follows.
-  Words loader;
-  std::string libc;
+  /// Runs ./program with the libraries in out/.
+  Words command;
 };
 
 Machine this_machine() {
   return {"x86_64-linux-gnu",
-          {"/lib64/ld-linux-x86-64.so.2", "--library-path"},
-          "/lib/x86_64-linux-gnu/libc.so.6"};
+          {"/lib64/ld-linux-x86-64.so.2", "--library-path", "out", "./program"}};
 }
 
 Machine emulated(const std::string& cpu, const std::string& triple, const std::string& loader) {
-  const std::string root = "/usr/" + triple;
-  return {triple,
-          {"qemu-" + cpu, "-L", root, root + "/lib/" + loader, "--library-path"},
-          root + "/lib/libc.so.6"};
+  const std::string folder = "/usr/" + triple + "/lib/";
+  return {triple, {"qemu-" + cpu, folder + loader, "--library-path", "out:" + folder, "./program"}};
 }
 
 /// lib/libtop.so imports lib/libdep.so by its path, and with a version. Both want an executable
@@ -42,10 +38,11 @@ void build_with(const Machine& machine, const Words& linker) {
               "lib/libtop.so");
   output_of(link + Words{"lib/libtop.so", "-shared", "-soname", "libtop.so",
                          fs::absolute("lib/libdep.so")});
+  compile_for(machine.triple, "void _exit(int status) {}", "libc.so.6");
+  output_of(link + Words{"libc.so.6", "-shared", "-soname", "libc.so.6"});
   compile_for(machine.triple, "int top(void); void _exit(int); void _start(void) { _exit(top()); }",
               "program");
-  output_of(link +
-            Words{"program", "-pie", "--allow-shlib-undefined", "lib/libtop.so", machine.libc});
+  output_of(link + Words{"program", "-pie", "lib/libtop.so", "./libc.so.6"});
 }
 
 /// Makes every kind of edit, and leaves the copies in out/.
@@ -57,8 +54,7 @@ void edit_all() {
 }
 
 void check_works(const Machine& machine) {
-  const Result result = run(
-      machine.loader + Words{"out:" + fs::path(machine.libc).parent_path().string(), "./program"});
+  const Result result = run(machine.command);
   CHECK_MESSAGE(result.status == 42, result.err);
   const Result headers = run({"readelf", "-W", "--all", "out/libtop.so", "out/libdep.so"});
   CHECK(headers.err == "");
@@ -79,9 +75,8 @@ void check_edits(const Machine& machine, const Words& linker, const Words& strip
     fs::remove_all("out");
     output_of({built("NBPACK"), "extract", "app.nbundle", "-o", "out"});
     for (const std::string file : {"out/libtop.so", "out/libdep.so"}) {
-      const fs::path name = fs::path(file).filename();
       output_of({stripper, file, "-o", "stripped"});
-      write_file("out/" + name.string(), read_file("stripped"));
+      write_file(file, read_file("stripped"));
     }
     check_works(machine);
   }
@@ -91,11 +86,6 @@ void check_edits(const Machine& machine, const Words& linker, const Words& strip
   output_of({"llvm-objcopy-14", "--strip-sections", "lib/libdep.so"});
   edit_all();
   check_works(machine);
-}
-
-std::string conda_ld(const std::string& name) {
-  const std::string folder = installed(name) + "/bin/";
-  return folder + names_in(folder).back();
 }
 
 }  // namespace
@@ -120,11 +110,13 @@ TEST_CASE_FIXTURE(Workspace, "--clear-execstack lets a library load where the st
 TEST_SUITE_BEGIN("slow");
 
 TEST_CASE_FIXTURE(Workspace, "edited copies work from old and new linkers and their options") {
+  const std::string old_ld = installed("ld-old/bin/x86_64-conda_cos6-linux-gnu-ld");
+  const std::string new_ld = installed("ld-new/bin/x86_64-conda-linux-gnu-ld");
   const std::vector<Words> linkers{
-      {conda_ld("ld-old"), "-z", "noseparate-code", "--hash-style=sysv"},
-      {conda_ld("ld-old")},
-      {conda_ld("ld-new"), "--rosegment", "--build-id"},
-      {conda_ld("ld-new"), "--spare-dynamic-tags=0", "-z", "now", "-z", "max-page-size=65536"},
+      {old_ld, "-z", "noseparate-code", "--hash-style=sysv"},
+      {old_ld},
+      {new_ld, "--rosegment", "--build-id"},
+      {new_ld, "--spare-dynamic-tags=1", "-z", "now", "-z", "max-page-size=65536"},
       {"ld.gold", "--build-id"},
       {"ld.lld-14", "--build-id", "-z", "now"},
       {"mold"},
@@ -142,6 +134,6 @@ TEST_CASE_FIXTURE(Workspace, "edited copies work in both word sizes and both byt
   check_edits(emulated("arm", "arm-linux-gnueabihf", "ld-linux-armhf.so.3"), {"ld.lld-14"},
               {"llvm-strip-14"});
   check_edits(emulated("ppc", "powerpc-linux-gnu", "ld.so.1"), {"ld.lld-14"}, {"llvm-strip-14"});
-  check_edits(emulated("s390x", "s390x-linux-gnu", "ld64.so.1"), {"mold", "-m", "elf64_s390"},
-              {"llvm-strip-14"});
+  check_edits(emulated("s390x", "s390x-linux-gnu", "ld64.so.1"),
+              {"mold", "-m", "elf64_s390", "--hash-style=gnu"}, {"llvm-strip-14"});
 }

@@ -24,8 +24,10 @@ inline void compile_for(const std::string& target, const std::string& source,
                         const std::string& output) {
   write_file("cross.c", source);
   std::filesystem::create_directories(std::filesystem::absolute(output).parent_path());
-  output_of({"clang-14", "--target=" + target, "-c", "cross.c", "-o", "cross.o",
-             target.find("linux") == std::string::npos ? "-O1" : "-fPIC"});
+  // LLD makes only the newer of 32-bit POWER's two kinds of PLT.
+  output_of(Words{"clang-14", "--target=" + target, "-c", "cross.c", "-o", "cross.o",
+                  target.find("linux") == std::string::npos ? "-O1" : "-fPIC"} +
+            (target.starts_with("powerpc-") ? Words{"-msecure-plt"} : Words{}));
 }
 
 inline void elf_library(const std::string& target, const std::string& path,
