@@ -130,7 +130,8 @@ class Placer {
 
   void displace(Range range) {
     constexpr std::uint64_t widest_alignment = 16;
-    const std::uint64_t lead = range.start % widest_alignment;
+    // llvm-strip would give the new segment the alignment of a note's that starts with it.
+    const std::uint64_t lead = widest_alignment + range.start % widest_alignment;
     const std::uint64_t to = reserve(lead + range.end - range.start).offset + lead;
     const auto offset_after = [&](std::uint64_t offset) { return to + (offset - range.start); };
     const auto address_after = [&](std::uint64_t offset) {

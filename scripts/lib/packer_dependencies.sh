@@ -90,7 +90,7 @@ write_openssl_units() {
   clashing+='|m_sigver|s_lib|rsa_(gen|lib|sign)|v3_(authattid|usernotice)|x509_(acert|ext|vpm)'
   clashing+='|defltprov|cipher_aes_xts|(null|[ghk]mac)_prov|decode_(msblob|pvk)2key|encode_key2any'
   clashing+='|ecdh_exch|hkdf|scrypt|sskdf|tls1_prf|(ecx|rsa)_kem|(ecx|mac_legacy|rsa)_kmgmt'
-  clashing+='|o_str|rand_(cpu_x86|tsc)|(ecdsa|eddsa|rsa)_sig|file_store_any2obj'
+  clashing+='|ctype|o_str|rand_(cpu_x86|meth|tsc)|(ecdsa|eddsa|rsa)_sig|file_store_any2obj'
   find crypto providers include/{crypto,internal} -name '*.h' -exec sed -i '1i #pragma once' {} +
   mkdir units
   for file in "$@"; do
@@ -98,7 +98,7 @@ write_openssl_units() {
     unit=${BASH_REMATCH[0]}
     [[ ! $file =~ /($clashing)\.c$ ]] || unit=${file%.c}
     # The core's objects, with their assembly, take the place of these.
-    [[ $file =~ ^crypto/(cpuid|ctype|mem_clr|sha/sha256)\.c$ ]] ||
+    [[ $file =~ ^crypto/(cpuid|mem_clr|sha/sha256)\.c$ ]] ||
       printf '#include "%s"\n' "$file" >>"units/${unit//\//-}.c"
   done
 }
@@ -116,7 +116,8 @@ configure_openssl() {
   mapfile -t files < <(make --dry-run libcrypto.a | awk '/ -c -o / { print $NF }' | LC_ALL=C sort -u)
   make build_generated crypto/buildinf.h providers/common/include/prov/der_{digests,ec,ecx,rsa,wrap}.h \
     "${files[@]}"
-  write_openssl_units "${files[@]}"
+  # In one unit with its neighbours, rand_lib.c sees the deprecated functions.
+  write_openssl_units "${files[@]}" crypto/rand/rand_meth.c
 }
 
 make_openssl_source() {
