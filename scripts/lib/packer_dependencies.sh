@@ -90,7 +90,7 @@ write_openssl_units() {
   clashing+='|m_sigver|s_lib|rsa_(gen|lib|sign)|v3_(authattid|usernotice)|x509_(acert|ext|vpm)'
   clashing+='|defltprov|cipher_aes_xts|(null|[ghk]mac)_prov|decode_(msblob|pvk)2key|encode_key2any'
   clashing+='|ecdh_exch|hkdf|scrypt|sskdf|tls1_prf|(ecx|rsa)_kem|(ecx|mac_legacy|rsa)_kmgmt'
-  clashing+='|ctype|o_str|rand_(cpu_x86|meth|tsc)|(ecdsa|eddsa|rsa)_sig|file_store_any2obj'
+  clashing+='|ctype|store_(init|register)|x_long|o_str|rand_(cpu_x86|meth|tsc)|(ecdsa|eddsa|rsa)_sig|file_store_any2obj'
   find crypto providers include/{crypto,internal} -name '*.h' -exec sed -i '1i #pragma once' {} +
   mkdir units
   for file in "$@"; do
@@ -116,8 +116,8 @@ configure_openssl() {
   mapfile -t files < <(make --dry-run libcrypto.a | awk '/ -c -o / { print $NF }' | LC_ALL=C sort -u)
   make build_generated crypto/buildinf.h providers/common/include/prov/der_{digests,ec,ecx,rsa,wrap}.h \
     "${files[@]}"
-  # In one unit with its neighbours, rand_lib.c sees the deprecated functions.
-  write_openssl_units "${files[@]}" crypto/rand/rand_meth.c
+  # Sources that share a unit see the deprecated functions, and call these.
+  write_openssl_units "${files[@]}" crypto/{asn1/x_long,rand/rand_meth,store/store_{init,register}}.c
 }
 
 make_openssl_source() {
