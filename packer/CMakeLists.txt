@@ -12,6 +12,8 @@ add_library(nativebundle_packer STATIC
   plan/library_set.cpp plan/lookups.cpp plan/order.cpp plan/policy.cpp plan/resolve.cpp
   plan/scopes.cpp plan/search.cpp plan/search_order.cpp plan/system_symbols.cpp
   plan/windows_dlls.cpp
+  plan/alternatives.cpp plan/archives.cpp plan/cpu_levels.cpp plan/exclude.cpp plan/provenance.cpp
+  read/elf_arm.cpp read/member.cpp read/member_names.cpp read/tar_members.cpp read/unpack_input.cpp
   read/archive.cpp read/binary.cpp read/elf.cpp read/elf_file.cpp read/elf_symbols.cpp
   read/files.cpp read/glob.cpp read/image.cpp read/macho.cpp read/macho_file.cpp read/paths.cpp
   read/pe.cpp read/pe_file.cpp read/unicode.cpp read/whole_file.cpp read/zip_entries.cpp

@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "commands/commands.hpp"
 #include "host/host.hpp"
+#include "read/unpack_input.hpp"
 
 namespace nb::pack {
 namespace {
@@ -63,6 +64,11 @@ void add_variable_flag(CLI::App& command, const std::string& flag, VariableKind 
       ->allow_extra_args(false);
 }
 
+/// An archive counts as a folder, and what it holds is checked when it is opened.
+std::string check_folder(std::string& path) {
+  return path_in_archive(path) ? "" : CLI::ExistingDirectory(path);
+}
+
 std::string check_platform(const std::string& platform) {
   return platform_problem(platform).value_or("");
 }
@@ -85,14 +91,14 @@ void add_contents(CLI::App& command, Contents& contents) {
   add_list(command, "--exclude", "GLOB", contents.exclude, "Pass over these files and folders");
   add_value(command, "--prefix", "DIR", contents.prefix,
             "Keep each file below this folder at its relative path")
-      ->check(CLI::Validator(CLI::ExistingDirectory).description(""));
+      ->check(CLI::Validator(check_folder, ""));
   add_list(command, "--program", "PATH", contents.programs,
            "An executable to pack, with all that it needs");
   add_list(command, "--global", "GLOB", contents.global,
            "Load these libraries with global scope, as interpreters need");
   add_list(command, "-L,--library-path", "DIR", contents.library_path,
            "Also look for dependencies here")
-      ->check(CLI::Validator(CLI::ExistingDirectory).description(""));
+      ->check(CLI::Validator(check_folder, ""));
   add_value(command, "--sysroot", "DIR", contents.sysroot,
             "Look in this root's system folders, not this machine's")
       ->check(CLI::Validator(CLI::ExistingDirectory).description(""));
@@ -116,6 +122,7 @@ void add_build(CLI::App& app, BuildArguments& arguments) {
   CLI::App& command = add_command(
       app, "build", "Pack libraries, with all that they need",
       "  nbpack build libz3java.so -o z3.jar\n"
+      "  nbpack build zstd-jni.jar -o zstd-natives.jar\n"
       "  nbpack build runtimes/ -o Foo.Native.1.2.0.nupkg\n"
       "  nbpack build libnet.so -L /opt/cuda/lib64 --system 'libmpi.so.*' -o net.nbundle\n"
       "  nbpack build lib/ --plugin 'libcodec_*' --data models -o target/classes --name media\n"

@@ -1,12 +1,20 @@
 #include <iostream>
+#include <optional>
 
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "commands/commands.hpp"
 #include "format/platform.hpp"
+#include "plan/alternatives.hpp"
+#include "plan/archives.hpp"
 #include "plan/checks.hpp"
+#include "plan/cpu_levels.hpp"
+#include "plan/exclude.hpp"
 #include "plan/extras.hpp"
 #include "plan/groups.hpp"
 #include "plan/inputs.hpp"
 #include "plan/order.hpp"
+#include "plan/provenance.hpp"
 #include "plan/resolve.hpp"
 #include "recipe/package.hpp"
 #include "repair/repair.hpp"
@@ -69,9 +77,8 @@ void plan_edits(Plan& plan, const Recipe& recipe, SystemSymbols& system, Files& 
 }
 
 /// Every pass that only decides. Nothing is written until all plans have passed.
-void make_plan(Plan& plan, const std::vector<Input>& inputs, const Recipe& recipe, Files& files,
-               Diagnostics& diagnostics) {
-  const Search search(plan.platform, plan.contents.sysroot, files);
+void make_plan(Plan& plan, const std::vector<Input>& inputs, const Search& search,
+               const Recipe& recipe, Files& files, Diagnostics& diagnostics) {
   const bool complete = resolve(plan, inputs, search, files, diagnostics);
   choose_entries(plan.variant);
   put_in_load_order(plan);
@@ -84,25 +91,67 @@ void make_plan(Plan& plan, const std::vector<Input>& inputs, const Recipe& recip
   if (complete && is_linux(plan.platform)) {
     plan_groups(plan, system);
   }
+  check_exclusions(plan, diagnostics);
   check_loadable(plan, diagnostics);
   check_hazards(plan, diagnostics);
 }
 
-std::vector<Plan> make_plans(const Recipe& recipe, Files& files, Diagnostics& diagnostics) {
-  InputFinder finder(recipe, files, diagnostics);
-  std::vector<Plan> plans;
-  for (const VariantRecipe& variant : recipe.variants) {
-    for (const auto& [platform, inputs] : finder.find(variant)) {
-      Plan& plan = plans.emplace_back(Plan{platform, variant.contents, {}, {}});
-      plan.contents.add(recipe.common);
-      plan.variant.name = variant.name;
-      plan.variant.requirements = variant.requirements;
-      plan.variant.system_search = plan.contents.system_search;
-      plan.variant.environment = plan.contents.environment;
-      plan.variant.properties = plan.contents.properties;
-      make_plan(plan, inputs, recipe, files, diagnostics);
+/// A plan with no files yet, and the libraries that it starts from.
+struct Outline {
+  Plan plan;
+  std::vector<Input> inputs;
+};
+
+void add_outlines(const VariantRecipe& variant, const Recipe& recipe, InputFinder& finder,
+                  std::vector<Outline>& outlines, Diagnostics& diagnostics) {
+  Contents contents = variant.contents;
+  contents.add(recipe.common);
+  for (auto& [platform, inputs] : finder.find(variant)) {
+    choose_arm_builds(inputs, diagnostics);
+    for (VariantInputs& level : split_by_cpu_level(variant, platform, std::move(inputs),
+                                                   !contents.prefix.empty(), diagnostics)) {
+      Plan plan{platform, contents, {}, {}};
+      plan.variant.name = level.name;
+      plan.variant.requirements = level.requirements;
+      plan.variant.system_search = contents.system_search;
+      plan.variant.environment = contents.environment;
+      plan.variant.properties = contents.properties;
+      outlines.push_back({std::move(plan), std::move(level.inputs)});
     }
   }
+}
+
+/// More lines for the summaries, by platform and variant.
+using Remarks = std::map<std::pair<std::string, std::string>, std::string>;
+
+std::vector<Plan> make_plans(const Recipe& recipe, const OpenArchives& archives, Files& files,
+                             Remarks& remarks, Diagnostics& diagnostics) {
+  InputFinder finder(recipe, files, diagnostics);
+  std::vector<Outline> outlines;
+  for (const VariantRecipe& variant : recipe.variants) {
+    add_outlines(variant, recipe, finder, outlines, diagnostics);
+  }
+  std::vector<Plan> plans;
+  RivalFolders rivals;
+  for (auto& [plan, inputs] : outlines) {
+    const std::string name = plan.variant.name;
+    diagnostics.hold_for(plan.platform, name == default_variant_name ? "" : name);
+    if (remarks.contains({plan.platform, name})) {
+      diagnostics.error("a CPU level's folder makes a second variant named " + in_quotes(name) +
+                        detail("fix", "rename the other one"));
+    }
+    offer_alternatives(inputs, archives, files, diagnostics);
+    if (plan.contents.prefix.empty()) {
+      rivals.add(inputs, plan.platform, files);
+    }
+    const Search search(plan.platform, plan.contents.sysroot, files);
+    make_plan(plan, inputs, search, recipe, files, diagnostics);
+    remarks[{plan.platform, name}] = provenance_text(plan, inputs, search, archives);
+    plans.push_back(std::move(plan));
+  }
+  diagnostics.flush();
+  rivals.advise(recipe, diagnostics);
+  note_idle_exclusions(recipe, diagnostics);
   finder.report_unused();
   std::erase_if(plans, [](const Plan& plan) { return plan.size() == 0; });
   if (plans.empty() && !diagnostics.has_errors()) {
@@ -129,10 +178,18 @@ std::vector<Packed> by_platform(std::vector<Plan> plans, const Recipe& recipe,
   return bundles;
 }
 
-/// Every pass that writes. Its staging folder is gone when it returns.
-void write_bundles(std::vector<Plan> plans, const Recipe& recipe, Files& files, bool quiet,
-                   Diagnostics& diagnostics) {
-  const Staging staging(recipe.output);
+std::string summary_with(const Remarks& remarks, const Manifest& manifest) {
+  std::string text;
+  for (const Variant& variant : manifest.variants) {
+    text += summary({manifest.name, manifest.version, manifest.platform, {variant}});
+    text.insert(text.size() - 1, remarks.at({manifest.platform, variant.name}));
+  }
+  return text;
+}
+
+/// Every pass that writes.
+void write_bundles(std::vector<Plan> plans, const Recipe& recipe, const Remarks& remarks,
+                   const Staging& staging, Files& files, bool quiet, Diagnostics& diagnostics) {
   for (Plan& plan : plans) {
     apply_edits(plan, staging.path(), files, diagnostics);
   }
@@ -142,7 +199,7 @@ void write_bundles(std::vector<Plan> plans, const Recipe& recipe, Files& files, 
   const std::vector<Packed> bundles = by_platform(std::move(plans), recipe, objects);
   write_output(recipe.output, bundles, recipe.package, staging);
   for (const Packed& bundle : bundles) {
-    std::cout << (quiet ? "" : summary(bundle.manifest));
+    std::cout << (quiet ? "" : summary_with(remarks, bundle.manifest));
   }
 }
 
@@ -150,16 +207,24 @@ void write_bundles(std::vector<Plan> plans, const Recipe& recipe, Files& files, 
 
 void build(const BuildArguments& arguments) {
   Diagnostics diagnostics(arguments.quiet);
-  const Recipe recipe = load_recipe(arguments, diagnostics);
+  Recipe recipe = load_recipe(arguments, diagnostics);
   diagnostics.set_strict(recipe.strict);
+  std::optional<Staging> staging;
+  const auto staged = [&]() -> const Staging& {
+    return staging ? *staging : staging.emplace(recipe.output);
+  };
   Files files;
-  std::vector<Plan> plans = make_plans(recipe, files, diagnostics);
+  const OpenArchives archives = open_archives(
+      recipe, [&] { return staged().path(); }, files, diagnostics);
+  Remarks remarks;
+  std::vector<Plan> plans = make_plans(recipe, archives, files, remarks, diagnostics);
   diagnostics.stop_if_failed();
   require_replaceable(recipe.output);
   if (!recipe.depfile.empty()) {
-    write_depfile(recipe, plans, config_file(arguments));
+    write_depfile(recipe, plans, config_file(arguments), archives);
   }
-  write_bundles(std::move(plans), recipe, files, arguments.quiet, diagnostics);
+  write_bundles(std::move(plans), recipe, remarks, staged(), files, arguments.quiet, diagnostics);
+  staging.reset();
   if (!recipe.depfile.empty()) {
     touch_output(recipe);
   }

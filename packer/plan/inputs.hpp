@@ -15,6 +15,8 @@ struct Input {
   const Binary* binary = nullptr;
   bool named = false;  ///< Named itself, as opposed to lying in a named folder.
   bool plugin = false;
+  /// From the name of the folder that was given, or of a named file's own folder.
+  Path short_path = {};
 };
 
 using InputsByPlatform = std::map<std::string, std::vector<Input>>;
@@ -32,16 +34,26 @@ class InputFinder {
   void report_unused();
 
  private:
+  /// The platforms of the libraries that name their C library, by folder.
+  using Neighbours = std::map<Path, std::set<std::string>>;
+
   std::vector<Input> libraries_in(const std::vector<Path>& paths);
+  void add_folder(const Path& folder, std::vector<Input>& inputs);
   void add_file(const Path& path, bool named, std::vector<Input>& inputs);
   void add_plugins(const PluginPattern& pattern, std::vector<Input>& inputs);
-  std::string platform_of(const Input& input, const std::vector<Input>& inputs);
+  void note_passed_over();
+  std::string platform_by_imports(const Binary& binary, const Path& folder,
+                                  std::set<const Binary*>& seen);
+  std::string platform_of(const Input& input, const Neighbours& neighbours);
 
   const Recipe& recipe_;
   Files& files_;
   Diagnostics& diagnostics_;
   std::map<std::string, bool> pattern_matched_;
   std::set<std::string> platforms_seen_;
+  std::vector<std::string> exclude_;
+  std::map<std::string, std::vector<Path>> passed_over_;  ///< By reason.
+  std::map<const Binary*, std::string> platforms_by_imports_;
 };
 
 }  // namespace nb::pack

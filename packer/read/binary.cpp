@@ -9,11 +9,34 @@ namespace nb::pack {
 namespace {
 
 bool is_linker_script(std::string_view start) {
-  const auto has_command = [&](const std::string& command) {
-    return contains(start, command + '(') || contains(start, command + " (");
+  const auto has_command = [&](std::string_view command) {
+    for (auto at = start.find(command); at != std::string_view::npos;
+         at = start.find(command, at + 1)) {
+      const std::size_t next = start.find_first_not_of(" \t\r\n", at + command.size());
+      if (next != std::string_view::npos && start[next] == '(') {
+        return true;
+      }
+    }
+    return false;
   };
   return start.find('\0') == std::string_view::npos &&
          (has_command("GROUP") || has_command("INPUT"));
+}
+
+/// The system whose own format a file has, if it is one that we know and do not read.
+const char* system_of_other_format(std::string_view start) {
+  using namespace std::string_view_literals;
+  for (const auto& [magic, system] : {std::pair{"\x01\xdf"sv, "AIX"},
+                                      {"\x01\xf7"sv, "AIX"},
+                                      {"<bigaf>\n"sv, "AIX"},
+                                      {"\xc9\xc5\xe6\xd7\xd3\xd4\xc8"sv, "z/OS"},
+                                      {"\xfe\xed\xfa"sv, "macOS on PowerPC"},
+                                      {"\0asm"sv, "WebAssembly"}}) {
+    if (start.starts_with(magic)) {
+      return system;
+    }
+  }
+  return nullptr;
 }
 
 /// Java's class files have the same magic number, and then a version of at least 45.
@@ -34,7 +57,10 @@ Reading read_other(std::string_view start) {
                          "name the shared library, or link one with -shared");
   }
   if (is_linker_script(start)) {
-    return not_a_library("a linker script", "name the library that the script refers to");
+    return clutter("a linker script", "name the library that the script refers to");
+  }
+  if (const char* system = system_of_other_format(start)) {
+    return foreign_library(system);
   }
   return not_a_library("a file with no ELF, PE or Mach-O header",
                        "to ship it as it is, use --data");
@@ -47,20 +73,22 @@ bool Binary::fits(std::string_view target) const {
                                 architecture_of(target) == architecture_of(platform));
 }
 
+bool starts_like_a_binary(std::string_view start) {
+  return start.starts_with("\177ELF") || start.starts_with("MZ") ||
+         start.starts_with("\xcf\xfa\xed\xfe") || start.starts_with("\xce\xfa\xed\xfe") ||
+         is_universal(start);
+}
+
 Reading read_image(const Image& image) {
   try {
-    const std::string start = image.up_to(0, 1024);
+    const std::string start = image.up_to(0, telling_start_size);
     if (start.starts_with("\177ELF")) {
       return read_elf(image);
     }
     if (start.starts_with("MZ")) {
       return read_pe(image);
     }
-    if (start.starts_with("\xcf\xfa\xed\xfe") || start.starts_with("\xce\xfa\xed\xfe") ||
-        is_universal(start)) {
-      return read_macho(image);
-    }
-    return read_other(start);
+    return starts_like_a_binary(start) ? read_macho(image) : read_other(start);
   } catch (const Malformed& malformed) {
     return unusable(std::string("is truncated or damaged: ") + malformed.what(),
                     "build or download it again");

@@ -44,6 +44,12 @@ struct UniqueSymbol {
   std::string initial;
 };
 
+/// Builds for 32-bit ARM share a platform, and differ in these.
+struct ArmBuild {
+  bool hard_float = false;
+  std::uint64_t architecture = 0;  ///< It grows with the version. 0 if the file does not say.
+};
+
 struct ElfFacts {
   /// False if it imports no C library, and so could be for glibc or musl.
   bool names_its_libc = false;
@@ -51,6 +57,7 @@ struct ElfFacts {
   bool inheritable_run_paths = false;
   bool executable_stack = false;
   std::uint64_t static_tls_bytes = 0;
+  std::optional<ArmBuild> arm;
   std::vector<ElfSymbol> defined;
   std::vector<ElfSymbol> undefined;
   std::vector<UniqueSymbol> unique;
@@ -92,7 +99,15 @@ struct Reading {
   std::string foreign;  ///< A system that we do not serve, such as "Android".
   std::string problem;  ///< Such as "is a Git LFS pointer, not a library".
   std::string fix;
+  /// It is no library, but installs have such files under a library's name.
+  bool is_clutter = false;
 };
+
+/// What is no binary is told by this many of its first bytes.
+inline constexpr std::size_t telling_start_size = 4096;
+
+/// Whether a file starts as ELF, PE or Mach-O do.
+bool starts_like_a_binary(std::string_view start);
 
 /// Looks only at content, never at the name.
 Reading read_file(const Path& path);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "read/elf_arm.hpp"
 #include "read/elf_file.hpp"
 #include "read/elf_symbols.hpp"
 #include "read/formats.hpp"
@@ -37,7 +38,8 @@ std::string architecture(const ElfFile& file) {
   return "";
 }
 
-enum class Libc { unnamed, glibc, musl, bionic, other };
+/// Of several signs, the last in this order counts.
+enum class Libc { unnamed, likely_other, glibc, musl, bionic, other };
 
 Libc libc_named_by(const Import& import) {
   const std::string& name = import.name;
@@ -56,16 +58,33 @@ Libc libc_named_by(const Import& import) {
   if (name == "libc.so" || name.starts_with("libc.musl-") || name.starts_with("ld-musl-")) {
     return Libc::musl;
   }
-  return name.starts_with("libc.so.") ? Libc::other : Libc::unnamed;
+  if (name.starts_with("libc.so.")) {
+    return Libc::other;
+  }
+  // GNU ld does not mark what it links for Solaris or a BSD, and that need not import libc.
+  return name.starts_with("libm.so.") || name == "libsocket.so.1" || name == "libCrun.so.1" ||
+                 name == "libthr.so.3" || has_version("SUNW_")
+             ? Libc::likely_other
+             : Libc::unnamed;
+}
+
+Libc libc_named_by(const std::string& notes) {
+  const auto has_owner = [&](const std::string& owner) { return contains(notes, owner + '\0'); };
+  if (has_owner("Android")) {
+    return Libc::bionic;
+  }
+  return has_owner("FreeBSD") || has_owner("NetBSD") || has_owner("OpenBSD") ||
+                 has_owner("DragonFly")
+             ? Libc::other
+             : Libc::unnamed;
 }
 
 Libc libc_of(const ElfFile& file, const Binary& binary) {
   Libc libc = Libc::unnamed;
   for (const Segment& segment : file.segments) {
-    if (segment.type == pt_note &&
-        contains(file.image.up_to(segment.offset, std::min(segment.file_size, smallest_page)),
-                 {"Android", sizeof "Android"})) {
-      libc = Libc::bionic;
+    if (segment.type == pt_note) {
+      const std::uint64_t size = std::min(segment.file_size, smallest_page);
+      libc = std::max(libc, libc_named_by(file.image.up_to(segment.offset, size)));
     }
   }
   for (const Import& import : binary.imports) {
@@ -73,6 +92,7 @@ Libc libc_of(const ElfFile& file, const Binary& binary) {
   }
   constexpr std::uint64_t gnu_abi = 3;
   const std::uint64_t abi = file.header.get(ei_osabi);
+  libc = libc == Libc::likely_other ? Libc::other : libc;
   return libc == Libc::bionic || abi == 0 || abi == gnu_abi ? libc : Libc::other;
 }
 
@@ -132,6 +152,9 @@ Binary read_facts(ElfFile& file) {
       tls != nullptr && file.has_flag(dt_flags, df_static_tls)) {
     facts.static_tls_bytes = tls->memory_size;
   }
+  if (machine == em_arm) {
+    facts.arm = arm_build_of(file);
+  }
   for (const Tag& tag : file.tags) {
     if (tag.name == dt_needed) {
       binary.imports.push_back({file.strings.at(tag.value), {}, false});
@@ -154,7 +177,7 @@ Reading read(ElfFile file) {
     return not_a_library("a program or an object file", "link it with -shared, or use --data");
   }
   if (is_debug_information(file)) {
-    return not_a_library("a file of debug information", "name the library that it belongs to");
+    return debug_information();
   }
   file.read_dynamic();
   if (file.has_flag(dt_flags_1, df_1_pie)) {

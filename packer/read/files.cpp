@@ -5,11 +5,13 @@
 #include "base/buffer.hpp"
 #include "base/sha256.hpp"
 #include "base/text.hpp"
+#include "host/host.hpp"
 #include "os/file.hpp"
 
 namespace nb::pack {
 
 const Reading& Files::read(const std::filesystem::path& path) {
+  host::stop_if_interrupted();
   auto found = readings_.find(path);
   if (found == readings_.end()) {
     found = readings_.emplace(path, read_file(path)).first;
@@ -35,6 +37,16 @@ const std::string& Files::sha256(const Extent& bytes) {
 
 bool Files::same_bytes(const Extent& first, const Extent& second) {
   return first == second || (first.size == second.size && sha256(first) == sha256(second));
+}
+
+void Files::add_link(const std::filesystem::path& link, const std::filesystem::path& target) {
+  links_.emplace(link, target.lexically_relative(link.parent_path()));
+}
+
+std::filesystem::path Files::read_link(const std::filesystem::path& path,
+                                       std::error_code& error) const {
+  const auto found = links_.empty() ? links_.end() : links_.find(path.lexically_normal());
+  return found == links_.end() ? std::filesystem::read_symlink(path, error) : found->second;
 }
 
 }  // namespace nb::pack

@@ -31,7 +31,13 @@ class Files {
   const std::string& sha256(const Extent& bytes);
   bool same_bytes(const Extent& first, const Extent& second);
 
+  /// Has `read_link` take a file for a link. That is how an archive's links lie on any host.
+  void add_link(const std::filesystem::path& link, const std::filesystem::path& target);
+  /// As std::filesystem::read_symlink.
+  std::filesystem::path read_link(const std::filesystem::path& path, std::error_code& error) const;
+
  private:
+  std::map<std::filesystem::path, std::filesystem::path> links_;
   std::map<std::filesystem::path, Reading> readings_;
   std::map<Extent, std::string> hashes_;
 };

@@ -23,6 +23,16 @@ inline Reading not_a_library(const std::string& what, const std::string& fix) {
   return unusable("is " + what + ", not a shared library", fix);
 }
 
+inline Reading clutter(const std::string& what, const std::string& fix) {
+  Reading reading = not_a_library(what, fix);
+  reading.is_clutter = true;
+  return reading;
+}
+
+inline Reading debug_information() {
+  return clutter("a file of debug information", "name the library that it belongs to");
+}
+
 inline Reading unloadable(const std::string& why, const std::string& fix) {
   return unusable("would be refused by the loader: " + why, fix);
 }

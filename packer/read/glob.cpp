@@ -100,6 +100,29 @@ bool matches_glob(std::string_view glob, std::string_view text) {
   return pattern.find_first_not_of('*', item) == Characters::npos;
 }
 
+std::string literal_glob(std::string_view text) {
+  std::string glob;
+  for (const char c : text) {
+    glob +=
+        c == '*' || c == '?' || c == '[' || c == ',' ? std::string{'[', c, ']'} : std::string{c};
+  }
+  return glob;
+}
+
+std::vector<std::string> globs_in(std::string_view list) {
+  std::vector<std::string> globs(1);
+  bool is_in_brackets = false;
+  for (const char c : list) {
+    is_in_brackets = c == '[' || (is_in_brackets && c != ']');
+    if (c == ',' && !is_in_brackets) {
+      globs.emplace_back();
+    } else {
+      globs.back() += c;
+    }
+  }
+  return globs;
+}
+
 std::vector<Path> expand_glob(const Path& base, const std::string& pattern) {
   std::vector<Path> paths{Path(pattern).has_root_path() ? base / Path(pattern).root_path() : base};
   for (const Path& part : Path(pattern).relative_path()) {

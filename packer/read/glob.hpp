@@ -12,6 +12,12 @@ namespace nb::pack {
 /// `*`, `?`, `[...]` and a backslash to quote. A wildcard matches '/' too.
 bool matches_glob(std::string_view glob, std::string_view text);
 
+/// A glob that matches only `text`, on any host, and that `globs_in` does not split.
+std::string literal_glob(std::string_view text);
+
+/// The globs of a list with commas between them. A comma inside brackets is part of a glob.
+std::vector<std::string> globs_in(std::string_view list);
+
 /// The paths that `pattern` matches under `base`, whose own characters are not special. Sorted.
 std::vector<Path> expand_glob(const Path& base, const std::string& pattern);
 

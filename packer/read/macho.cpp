@@ -117,9 +117,11 @@ Reading read_slice(const Image& image, std::uint64_t offset) {
     throw Malformed("one of its architectures has no Mach-O header");
   }
   const MachoFile file(image);
+  if (file.header.get(filetype) == mh_dsym) {
+    return debug_information();
+  }
   if (file.header.get(filetype) != mh_dylib && file.header.get(filetype) != mh_bundle) {
-    return not_a_library("a program, an object file or debug information",
-                         "to ship it as it is, use --data");
+    return not_a_library("a program or an object file", "to ship it as it is, use --data");
   }
   Binary binary;
   if (const std::string system = read_system(file, binary); !system.empty()) {

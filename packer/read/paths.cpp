@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <set>
 
+#include "directory/directory.hpp"
+
 namespace nb::pack {
 namespace {
 
 namespace fs = std::filesystem;
 
 struct Walk {
+  std::function<bool(const Path&)> is_left_out;
   std::vector<Path> folders;
   std::vector<Path> files;
 };
@@ -20,18 +23,21 @@ void collect(const Path& folder, std::set<Path>& above, Walk& walk) {
   }
   walk.folders.push_back(folder);
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    if (is_folder(entry)) {
-      collect(entry, above, walk);
-    } else {
+    if (walk.is_left_out && walk.is_left_out(entry)) {
+      continue;
+    }
+    if (!is_folder(entry)) {
       walk.files.push_back(entry);
+    } else if (!is_private_directory_name(text_of(entry.path().filename()))) {
+      collect(entry, above, walk);
     }
   }
   above.erase(real);
 }
 
-Walk walk_of(const Path& folder) {
+Walk walk_of(const Path& folder, const std::function<bool(const Path&)>& is_left_out = {}) {
   std::set<Path> above;
-  Walk walk;
+  Walk walk{is_left_out, {}, {}};
   collect(folder, above, walk);
   return walk;
 }
@@ -57,8 +63,9 @@ bool lies_in(const Path& real, const Path& place) {
 
 std::vector<Path> folders_from(const Path& folder) { return walk_of(folder).folders; }
 
-std::vector<Path> files_below(const Path& folder) {
-  std::vector<Path> files = walk_of(folder).files;
+std::vector<Path> files_below(const Path& folder,
+                              const std::function<bool(const Path&)>& is_left_out) {
+  std::vector<Path> files = walk_of(folder, is_left_out).files;
   std::sort(files.begin(), files.end());
   return files;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -27,7 +28,9 @@ bool lies_in(const Path& real, const Path& place);
 /// A folder and every folder below it, as files_below finds them.
 std::vector<Path> folders_from(const Path& folder);
 
-/// Every file below a folder, sorted. Links to folders are followed, but not in circles.
-std::vector<Path> files_below(const Path& folder);
+/// Every file below a folder, sorted. Links to folders are followed, but not in circles. The
+/// staging folders of nbpack runs, this one included, are left out.
+std::vector<Path> files_below(const Path& folder,
+                              const std::function<bool(const Path&)>& is_left_out = {});
 
 }  // namespace nb::pack

@@ -42,10 +42,9 @@ struct OneEntryZip {
     const std::uint64_t size = directory.entries_size;
     block_size = std::clamp<std::size_t>(4 * block_size, 4096, zip_chunk_size);
     const std::string_view block =
-        position >= size
-            ? std::string_view(ending).substr(position - size)
-            : zip.read(directory.entries_offset + position,
-                       std::min<std::uint64_t>(block_size, size - position), buffer);
+        position >= size ? std::string_view(ending).substr(position - size)
+                         : zip.read(directory.entries_offset + position,
+                                    std::min<std::uint64_t>(block_size, size - position), buffer);
     position += block.size();
     return block;
   }
@@ -76,7 +75,7 @@ struct OneEntryZip {
 };
 
 void visit_zip_entry(const Path& file, const std::string& name, OneEntryZip view,
-                     const std::function<void(const Entry&)>& visit) {
+                     const MemberVisit& visit) {
   const std::unique_ptr<archive, int (*)(archive*)> zip(archive_read_new(), archive_read_free);
   const auto require = [&](bool succeeded) {
     if (!succeeded) {
@@ -92,23 +91,12 @@ void visit_zip_entry(const Path& file, const std::string& name, OneEntryZip view
   // It warns of a name that the locale cannot spell, but its spelling is not used.
   const int result = archive_read_next_header(zip.get(), &header);
   require(result == ARCHIVE_OK || result == ARCHIVE_WARN);
-  if (archive_entry_filetype(header) == AE_IFLNK) {
-    throw Error(NB_DAMAGED,
-                shown(file) + " holds a link, which cannot be kept: " + printable(name));
-  }
-  visit({name, static_cast<std::uint64_t>(archive_entry_size(header)), [&](const Sink& sink) {
-           Buffer buffer;
-           const std::span<std::byte> chunk = buffer.take(zip_chunk_size);
-           while (const auto count = archive_read_data(zip.get(), chunk.data(), chunk.size())) {
-             require(count > 0);
-             sink(chunk.first(count));
-           }
-         }});
+  visit(member_of(zip.get(), header, name, require));
 }
 
 }  // namespace
 
-void for_each_zip_entry(const Path& file, const std::function<void(const Entry&)>& visit) {
+void for_each_zip_member(const Path& file, const MemberVisit& visit) {
   const os::File opened = os::File::open(text_of(file));
   const ZipBytes zip = zip_bytes_of(opened, file);
   // Names come from here, since libarchive would recode and normalise them, each host in its way.
@@ -118,6 +106,22 @@ void for_each_zip_entry(const Path& file, const std::function<void(const Entry&)
     visit_zip_entry(file, record.name, {zip, directory, buffer, directory.ending_for(record)},
                     visit);
   }
+}
+
+void for_each_zip_entry(const Path& file, const std::function<void(const Entry&)>& visit) {
+  for_each_zip_member(file, [&](const Member& member) {
+    if (member.kind == Member::Kind::link) {
+      throw Error(NB_DAMAGED,
+                  shown(file) + " holds a link, which cannot be kept: " + printable(member.name));
+    }
+    visit({member.name, member.size, [&](const Sink& sink) {
+             Buffer buffer;
+             const std::span<std::byte> chunk = buffer.take(zip_chunk_size);
+             while (const std::size_t count = member.read(chunk)) {
+               sink(chunk.first(count));
+             }
+           }});
+  });
 }
 
 }  // namespace nb::pack

@@ -10,6 +10,7 @@
 #include "format/layout.hpp"
 #include "os/cpu.hpp"
 #include "read/glob.hpp"
+#include "read/unpack_input.hpp"
 #include "read/whole_file.hpp"
 #include "recipe/recipe.hpp"
 
@@ -100,7 +101,7 @@ class Table {
     std::vector<Path> paths;
     for (const Item& item : list(key)) {
       const Path path = folder() / item.text;
-      if (is_present(path)) {
+      if (is_present(path) || path_in_archive(path)) {
         paths.push_back(path);
       } else if (const std::vector<Path> matches = expand_glob(folder(), item.text);
                  !matches.empty()) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <regex>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -76,6 +77,11 @@ Recipe complete_recipe(Recipe flags, const Recipe& config) {
   recipe.common.inputs = with_globs_expanded(recipe.common.inputs);
   recipe.common.data = with_globs_expanded(recipe.common.data);
   recipe.common.programs = with_globs_expanded(recipe.common.programs);
+  for (auto* lists : {&recipe.common.system, &recipe.common.exclude}) {
+    for (const std::string& list : std::exchange(*lists, {})) {
+      append(*lists, globs_in(list));
+    }
+  }
   for (auto* globs : {&recipe.common.keep, &recipe.common.global, &recipe.common.exclude}) {
     for (std::string& glob : *globs) {
       glob = text_of(glob);  // as for a plug-in
@@ -125,7 +131,8 @@ Recipe complete_recipe(Recipe flags, const Recipe& config) {
   }
   if (recipe.variants.empty()) {
     if (recipe.common.inputs.empty() && recipe.common.programs.empty()) {
-      throw UsageError("there are no inputs: name libraries or folders, or give -c nbpack.toml");
+      throw UsageError(
+          "there are no inputs: name libraries, folders or archives, or give -c nbpack.toml");
     }
     recipe.variants.push_back({std::string(default_variant_name), {}, {}});
   }

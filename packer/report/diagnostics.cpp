@@ -1,42 +1,139 @@
 #include "report/diagnostics.hpp"
 
+#include <algorithm>
 #include <iostream>
 
+#include "base/error.hpp"
 #include "base/text.hpp"
 
 namespace nb::pack {
+namespace {
 
-void Diagnostics::error(const std::string& message) { errors_ += print("error", message) ? 1 : 0; }
+std::string with_all_replaced(std::string text, const std::string& from, const std::string& to) {
+  for (auto at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
+    text.replace(at, from.size(), to);
+  }
+  return text;
+}
 
-void Diagnostics::warning(const std::string& message) {
+/// Where the name of the file that a message starts with lies. Empty if it starts with none.
+std::pair<std::size_t, std::size_t> file_name_place(const std::string& message) {
+  const std::size_t end = message.find(": ");
+  if (end == std::string::npos || end > message.find('\n')) {
+    return {0, 0};
+  }
+  const std::size_t start = message.rfind('/', end) + 1;
+  return {start, end - start};
+}
+
+std::string shell_word(const std::string& text) {
+  const bool is_plain = std::all_of(text.begin(), text.end(), [](char c) {
+    return (c >= '+' && c <= ':') || (c >= '@' && c <= 'Z') || (c >= 'a' && c <= 'z') || c == '_';
+  });
+  return is_plain ? text : '\'' + with_all_replaced(printable(text), "'", "'\\''") + '\'';
+}
+
+}  // namespace
+
+void Diagnostics::error(const std::string& message, const std::string& cause) {
+  errors_ += add("error", message, cause) ? 1 : 0;
+}
+
+void Diagnostics::warning(const std::string& message, const std::string& cause) {
   if (strict_) {
-    errors_ += print("error (--strict)", message) ? 1 : 0;
+    errors_ += add("error (--strict)", message, cause) ? 1 : 0;
   } else {
-    print("warning", message);
+    add("warning", message, cause);
   }
 }
 
 void Diagnostics::note(const std::string& message) {
   if (!quiet_) {
-    print("note", message);
+    add("note", message, "");
   }
 }
 
-void Diagnostics::stop_if_failed() const {
-  if (has_errors()) {
-    std::cerr << "nbpack: " << counted(errors_, "error") << "; nothing was written\n";
-    throw Reported();
-  }
+void Diagnostics::hold_for(const std::string& platform, const std::string& variant) {
+  platform_ = platform;
+  scope_ = variant.empty() ? platform : platform + " (" + variant + ')';
 }
 
-bool Diagnostics::print(const char* kind, const std::string& message) {
-  const bool is_new = printed_.insert(message).second;
-  if (is_new) {
-    std::cerr << "nbpack: " << kind << ": " << message << '\n';
+void Diagnostics::flush() {
+  for (Finding& finding : held_) {
+    for (const auto& [file, scopes] : finding.other_scopes) {
+      finding.text += detail("also", (file.empty() ? "for " : file + " for ") +
+                                         joined({scopes.begin(), scopes.end()}));
+    }
+    std::cerr << finding.text + '\n';
   }
-  return is_new;
+  held_.clear();
+  held_by_cause_.clear();
+  platform_.clear();
+}
+
+void Diagnostics::show_as(const std::filesystem::path& folder, const std::filesystem::path& name) {
+  folder_names_[shown(folder)] = shown(name);
+}
+
+std::string Diagnostics::as_shown(std::string text) const {
+  for (const auto& [folder, name] : folder_names_) {
+    text = with_all_replaced(std::move(text), folder, name);
+  }
+  return text;
+}
+
+void Diagnostics::stop_if_failed() {
+  flush();
+  if (!has_errors()) {
+    return;
+  }
+  std::vector<std::string> flags;
+  for (const auto& [flag, values] : suggestions_) {
+    flags.push_back(flag + ' ' + shell_word(joined({values.begin(), values.end()}, ",")));
+  }
+  std::cerr << "nbpack: " << counted(errors_, "error") << "; nothing was written"
+            << (flags.empty() ? "" : detail("try", joined(flags, " "))) << '\n';
+  for (const std::string& text : advice_) {
+    std::cerr << as_shown(text) << '\n';
+  }
+  throw Reported();
+}
+
+/// Returns whether it is a new finding.
+bool Diagnostics::add(const char* kind, const std::string& given, const std::string& cause) {
+  const std::string message = as_shown(given);
+  if (!seen_.insert(message).second) {
+    return false;
+  }
+  const std::string text = std::string("nbpack: ") + kind + ": " + message;
+  if (platform_.empty()) {
+    std::cerr << text + '\n';
+    return true;
+  }
+  const auto [start, length] = file_name_place(message);
+  const std::string file = message.substr(start, length);
+  const std::string key =
+      kind + (cause.empty() ? with_all_replaced(message.substr(start), platform_, "") : cause);
+  const auto [known, is_new] = held_by_cause_.emplace(key, held_.size());
+  Finding* same = is_new ? nullptr : &held_[known->second];
+  // Two files of one name in one variant are two files.
+  if (same == nullptr || (same->file == file && same->scope == scope_)) {
+    held_.push_back({text, file, scope_, {}});
+    return true;
+  }
+  same->other_scopes[file].insert(scope_);
+  return false;
 }
 
 std::string shown(const std::filesystem::path& path) { return printable(path.generic_string()); }
+
+std::string first_few(const std::vector<std::string>& names) {
+  constexpr std::size_t most = 5;
+  if (names.size() <= most + 1) {
+    return printable(joined(names));
+  }
+  return printable(joined({names.begin(), names.begin() + most})) + " and " +
+         std::to_string(names.size() - most) + " more";
+}
 
 }  // namespace nb::pack

@@ -17,9 +17,10 @@ namespace fs = std::filesystem;
 
 /// Folders are listed too, so that a file that is added to one is noticed, and so are the links by
 /// which files were found.
-std::set<Path> paths_read(const Recipe& recipe, const std::vector<Plan>& plans,
-                          const Path& config) {
-  std::set<Path> paths{config};
+std::set<Path> paths_read(const Recipe& recipe, const std::vector<Plan>& plans, const Path& config,
+                          const OpenArchives& archives) {
+  std::set<Path> paths(archives.files.begin(), archives.files.end());
+  paths.insert(config);
   for (const Plan& plan : plans) {
     for (const auto* list : {&plan.contents.inputs, &plan.contents.data}) {
       for (const Path& given : *list) {
@@ -34,7 +35,8 @@ std::set<Path> paths_read(const Recipe& recipe, const std::vector<Plan>& plans,
   // An output folder may lie in a data folder, and cannot depend on itself.
   const Path bundles = real_place(recipe.output / entry_root);
   std::erase_if(paths, [&](const Path& path) {
-    return path.empty() || os::same_file(text_of(path), text_of(recipe.output)) ||
+    return path.empty() || archives.holds(path) ||
+           os::same_file(text_of(path), text_of(recipe.output)) ||
            (is_folder(path) && lies_in(fs::canonical(path), bundles));
   });
   return paths;
@@ -78,8 +80,9 @@ void require_free(const Path& depfile, const std::set<Path>& inputs) {
 
 }  // namespace
 
-void write_depfile(const Recipe& recipe, const std::vector<Plan>& plans, const Path& config) {
-  const std::set<Path> inputs = paths_read(recipe, plans, config);
+void write_depfile(const Recipe& recipe, const std::vector<Plan>& plans, const Path& config,
+                   const OpenArchives& archives) {
+  const std::set<Path> inputs = paths_read(recipe, plans, config, archives);
   require_free(recipe.depfile, inputs);
   std::set<std::string> words;
   for (const Path& input : inputs) {
