@@ -38,9 +38,11 @@ void check_names(const Plan& plan, Diagnostics& diagnostics) {
       if (owner.file != file && reported.emplace(owner.file, file).second) {
         diagnostics.error(
             plan.about(file) + "two different files for " + plan.platform + " have the name " +
-            in_quotes(name) + (owner.name == name ? "" : ", apart from case, which it ignores") +
-            detail("the other", shown(plan.origins[owner.file].found_at)) +
-            detail("fix", "pack only one, rename one, or put each in a variant of its own"));
+                in_quotes(name) +
+                (owner.name == name ? "" : ", apart from case, which it ignores") +
+                detail("the other", shown(plan.origins[owner.file].found_at)) +
+                detail("fix", "pack only one, rename one, or put each in a variant of its own"),
+            "two of " + name);
         sound = false;
       }
     }

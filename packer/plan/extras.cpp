@@ -8,6 +8,7 @@
 #include "format/platform.hpp"
 #include "load/lookup.hpp"
 #include "os/host.hpp"
+#include "plan/exclude.hpp"
 #include "read/whole_file.hpp"
 
 namespace nb::pack {
@@ -16,13 +17,13 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Each file that `given` stands for, by its name in the bundle.
-std::map<std::string, Path> data_files(const Path& given) {
-  if (!is_folder(given)) {
+std::map<std::string, Path> data_files(const Path& given, const std::vector<std::string>& exclude) {
+  if (!is_folder(given) && !is_excluded(exclude, given, given)) {
     return {{text_of(given.filename()), given}};
   }
   const Path name = (fs::absolute(given) / "").lexically_normal().parent_path().filename();
   std::map<std::string, Path> files;
-  for (const Path& file : files_below(given)) {
+  for (const Path& file : files_not_excluded(exclude, given)) {
     files.emplace(text_of(name / file.lexically_relative(given)), file);
   }
   return files;
@@ -52,7 +53,7 @@ void add_data(Plan& plan, const Recipe& recipe, Files& files, Diagnostics& diagn
   const std::vector<Path> written = places_written(recipe);
   std::map<std::string, Extent> added;
   for (const Path& given : plan.contents.data) {
-    for (const auto& [name, path] : data_files(given)) {
+    for (const auto& [name, path] : data_files(given, plan.contents.exclude)) {
       std::error_code error;
       const std::uint64_t size = fs::file_size(path, error);
       if (error) {

@@ -8,6 +8,7 @@
 #include "format/platform.hpp"
 #include "plan/library_set.hpp"
 #include "plan/policy.hpp"
+#include "read/glob.hpp"
 
 namespace nb::pack {
 namespace {
@@ -242,7 +243,8 @@ class Resolver {
                           printable(base_name(pending.import->name)));
     const std::string start = plan_.about(pending.importer) + "cannot find " + name;
     if (!pending.import->optional) {
-      diagnostics_.error(start + " for " + plan_.platform + trail);
+      diagnostics_.error(start + " for " + plan_.platform + trail, "no " + name);
+      diagnostics_.suggest("--system", literal_glob(base_name(pending.import->name)));
       return false;
     }
     diagnostics_.warning(start + ", which it loads only when it is used" + trail);

@@ -170,7 +170,7 @@ std::vector<Path> Search::chain_of_links(const Path& path) const {
   std::vector<Path> chain{path};
   while (chain.size() < longest_chain) {
     std::error_code no_link;
-    const Path target = fs::read_symlink(chain.back(), no_link);
+    const Path target = files_.read_link(chain.back(), no_link);
     if (no_link) {
       break;
     }
