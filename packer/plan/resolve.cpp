@@ -247,7 +247,7 @@ class Resolver {
       diagnostics_.suggest("--system", literal_glob(base_name(pending.import->name)));
       return false;
     }
-    diagnostics_.warning(start + ", which it loads only when it is used" + trail);
+    diagnostics_.warning(start + ", which it loads only when it is used" + trail, "no " + name);
     require_from_system(pending.importer, *pending.import, Provider::nobody);
     return true;
   }
