@@ -52,7 +52,7 @@ TEST_CASE_FIXTURE(Workspace,
   top_and_dep("lib");
   write_file("lib/liblfs.so",
              "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n");
-  write_file("lib/libscript.so", "/* GNU ld script */\nGROUP ( /lib/libreal.so.6 )\n");
+  write_file("libscript.so", "/* GNU ld script */\nGROUP ( /lib/libreal.so.6 )\n");
   write_file("lib/libempty.so.2", "");
   write_file("lib/libshort.so", read_file("lib/libtop.so").substr(0, 5000));
   fs::create_symlink("libgone.so.1", "lib/libbroken.so");
@@ -60,13 +60,13 @@ TEST_CASE_FIXTURE(Workspace,
   write_file("notes.txt", "text");
   write_file("app.nbundle", "the last good build");
 
-  const Result result =
-      nbpack({"build", "lib", "libstatic.a", "notes.txt", "absent.so", "/bin/true", "--data",
-              "absent.txt", "--plugin", "none*", "--alias", "a=none", "-o", "app.nbundle"});
+  const Result result = nbpack({"build", "lib", "libscript.so", "libstatic.a", "notes.txt",
+                                "absent.so", "/bin/true", "--data", "absent.txt", "--plugin",
+                                "none*", "--alias", "a=none", "-o", "app.nbundle"});
   CHECK(result.status == 1);
   for (const std::string finding :
        {"lib/liblfs.so: is a Git LFS pointer", "git lfs pull",
-        "lib/libscript.so: is a linker script", "lib/libempty.so.2: is an empty file",
+        "error: libscript.so: is a linker script", "lib/libempty.so.2: is an empty file",
         "lib/libshort.so: is truncated or damaged",
         "lib/libbroken.so: is a broken link to libgone.so.1", "libstatic.a: is a static archive",
         "notes.txt: is a file with no ELF, PE or Mach-O header",
@@ -76,7 +76,8 @@ TEST_CASE_FIXTURE(Workspace,
     CHECK_HAS(result.err, finding);
   }
   CHECK(read_file("app.nbundle") == "the last good build");
-  CHECK(names_in(".") == Words{"app.nbundle", "lib", "libstatic.a", "notes.txt", "tmp"});
+  CHECK(names_in(".") ==
+        Words{"app.nbundle", "lib", "libscript.so", "libstatic.a", "notes.txt", "tmp"});
 }
 
 TEST_CASE_FIXTURE(Workspace,

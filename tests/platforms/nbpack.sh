@@ -134,6 +134,24 @@ test_every_host_packs_real_nuget_packages_into_the_same_bytes() {
   each_writes skia.nbundle build skia --level 1
 }
 
+test_every_host_packs_archives_with_links_into_the_same_bytes() {
+  copy_chains
+  mkdir -p in/share/été
+  echo text >in/share/été/Zoë
+  ln -s été/Zoë in/share/link
+  ln -s libtop.so in/linux-x64/libtop.so.1
+  ln -s linux-x64 in/again
+  zip -qry in.zip in
+  tar --format=pax -czf in.tar.gz in
+  tar -cJf in.tar.xz in
+  pack chain.nbundle in --data in/share
+  local archive
+  for archive in in.zip in.tar.gz in.tar.xz; do
+    each_writes chain.nbundle build $archive --data $archive/in/share --level 1
+    cmp chain.nbundle win-x64/chain.nbundle
+  done
+}
+
 test_every_host_inspects_extracts_and_merges_alike() {
   copy_chains
   pack one.jar in/linux-*

@@ -56,6 +56,12 @@ test_skiasharps_folders_pack_and_android_and_ios_are_passed_over_with_a_note() {
   same "libraries checked" "$checked" 9
 }
 
+test_nuget_packages_pack_as_their_runtimes_folders_do() {
+  pack folders.nbundle "$packages"/skiasharp.nativeassets.{macos,win32}/*/runtimes
+  pack packages.nbundle "$packages"/skiasharp.nativeassets.{macos,win32}/*/*.nupkg
+  cmp folders.nbundle packages.nbundle
+}
+
 test_android_and_ios_libraries_alone_make_no_bundle() {
   local runtimes
   for runtimes in "$packages"/skiasharp.nativeassets.{android,ios}/*/runtimes; do

@@ -1,0 +1,200 @@
+// JARs, NuGet packages, ZIPs and tarballs as inputs.
+#include <chrono>
+#include <csignal>
+#include <filesystem>
+#include <thread>
+
+#include "support/cross.hpp"
+#include "support/manifests.hpp"
+
+using namespace test;
+namespace fs = std::filesystem;
+TEST_SUITE_BEGIN("native");
+
+namespace {
+
+void in_shell(const std::string& commands) { output_of({"sh", "-ec", commands}); }
+
+/// It must fail with `reason`, name no temporary path, and leave nothing.
+void check_refused(const Words& arguments, const std::string& reason) {
+  fs::create_directory("out");
+  const Result result = nbpack(Words{"build", "-o", "out/app.nbundle"} + arguments);
+  CHECK(result.status == 1);
+  CHECK_HAS(result.err, reason);
+  CHECK_LACKS(result.err, "nativebundle-");
+  CHECK(names_in("out").empty());
+}
+
+/// lib/ with a chain of links, a link to a folder, and a name that is not ASCII.
+void installed_tree() {
+  library("tree/lib/libdep.so.1.2", "int dep(void) { return 42; }", {"-Wl,-soname,libdep.so.1"});
+  fs::create_symlink("libdep.so.1.2", "tree/lib/libdep.so.1");
+  fs::create_symlink("../lib64/libdep.so.1", "tree/lib/libdep.so");
+  fs::create_directory_symlink("lib", "tree/lib64");
+  library("tree/lib/libtöp.so", printing("top", "dep()", "int dep(void);"), {"tree/lib/libdep.so"});
+  fs::create_symlink("libtöp.so", "tree/lib/libother.so");
+  write_file("tree/share/grid/été.txt", "grid");
+  fs::create_symlink("grid/été.txt", "tree/share/current");
+  fs::create_hard_link("tree/share/grid/été.txt", "tree/share/twin");
+}
+
+}  // namespace
+
+TEST_CASE_FIXTURE(Workspace, "every kind of archive gives the bytes that its folder does") {
+  installed_tree();
+  pack({"tree", "--data", "tree/share", "-o", "app.nbundle"});
+  const std::string expected = read_file("app.nbundle");
+  in_shell(
+      "cd tree; zip -qry ../a.zip .; cp ../a.zip ../a.nupkg; tar --format=pax -cf ../a.tar .;"
+      "for end in gz bz2 xz zst; do tar -caf ../a.tar.$end *; done; cd ..; rm -r tree;"
+      "{ echo '#!/bin/sh'; cat a.zip; } >a.jar; cp a.tar.gz download");
+  for (const std::string archive : {"a.zip", "a.nupkg", "a.jar", "a.tar", "a.tar.gz", "a.tar.bz2",
+                                    "a.tar.xz", "a.tar.zst", "download"}) {
+    CAPTURE(archive);
+    CHECK(pack({archive, "--data", archive + "/share", "-o", "app.nbundle"}).err == "");
+    CHECK((read_file("app.nbundle") == expected));
+  }
+  CHECK_HAS(run(probe({"load=app.nbundle"})).out, "top 42");
+}
+
+TEST_CASE_FIXTURE(Workspace, "a JAR's natives are converted for all its platforms") {
+  top_and_dep("jar/linux/amd64");
+  dll("jar/win/amd64/top.dll", "__declspec(dllexport) int top;");
+  dylib("arm64", "jar/darwin/libtop.dylib", "@rpath/libtop.dylib", "int top;");
+  write_file("jar/aix/libtop.so", "\x01\xf7 XCOFF");
+  write_file("jar/org/A.class", std::string("\xca\xfe\xba\xbe\0\0\0\x34", 8));
+  write_file("jar/BOOT-INF/lib/inner.jar", "PK");
+  in_shell("cd jar; zip -qr ../old.jar .");
+  const Result result = pack({"old.jar", "-o", "app.jar", "--depfile", "app.d"});
+  CHECK(count_of(result.out, "app (") == 3);
+  CHECK_LACKS(result.out, "taken");
+  CHECK_HAS(result.err, "old.jar/aix/libtop.so: passed over: it is built for AIX");
+  CHECK_HAS(result.err, "old.jar: the archives inside it are not opened: BOOT-INF/lib/inner.jar");
+  CHECK(read_file("app.d") ==
+        here + "/app.jar: \\\n  " + here + "/old.jar\n" + here + "/old.jar:\n");
+  CHECK_HAS(run(probe({"load=app.jar"})).out, "top 42");
+
+  const std::string before = read_file("old.jar");
+  CHECK_HAS(nbpack({"build", "old.jar", "-o", "./old.jar"}).err, "is both an input and the output");
+  CHECK((read_file("old.jar") == before));
+}
+
+TEST_CASE_FIXTURE(Workspace, "a path goes on into an archive in flags and in nbpack.toml") {
+  top_and_dep("in/one", 1);
+  top_and_dep("in/two", 2);
+  library("in/codecs/libogg.so", "");
+  in_shell("tar -czf p.tgz -C in .; rm -r in");
+  pack(
+      {"p.tgz/two/libt*.so", "--plugin", "p.tgz/codecs/*", "--data", "p.tgz", "-o", "app.nbundle"});
+  CHECK(file_names(variant_of()) == Words{"libdep.so.1", "libtop.so", "libogg.so", "p.tgz"});
+  CHECK_HAS(run(probe({"load=app.nbundle"})).out, "top 2");
+  write_file("nbpack.toml", "inputs = 'p.tgz/one'");
+  pack({"-o", "app.nbundle"});
+  CHECK_HAS(run(probe({"load=app.nbundle"})).out, "top 1");
+  check_refused({"p.tgz/three"}, "p.tgz: holds no \"three\"");
+  check_refused({"p.tgz"}, "the other: p.tgz/one/libdep.so.1");
+}
+
+TEST_CASE_FIXTURE(Workspace, "what is unpacked beside the output is not taken for an input") {
+  library("in/libf.so", "");
+  in_shell("mkdir dist; tar -cf dist/p.tar in");
+  pack({"dist/p.tar", "--data", "dist", "-o", "dist/app.nbundle"});
+  CHECK(file_names(manifest_of("dist/app.nbundle").variants.at(0)) ==
+        Words{"libf.so", "dist/p.tar"});
+}
+
+TEST_CASE_FIXTURE(Workspace, "an archive with an unsafe name is refused whole") {
+  library("libf.so", "");
+  write_file("XXXXXXX", "text");
+  in_shell("zip -q good.zip libf.so XXXXXXX");
+  for (const std::string name :
+       {"../evil", "a/../..", "/tmp/ev", "C:/evil", "..\\evil", "a/..\\ev"}) {
+    CAPTURE(name);
+    write_file("bad.zip",
+               replaced(replaced(read_file("good.zip"), "XXXXXXX", name), "XXXXXXX", name));
+    check_refused({"bad.zip"}, "bad.zip: has an unsafe entry name");
+  }
+  in_shell("tar -Pcf bad.tar libf.so XXXXXXX --transform s,XXXXXXX,../evil,");
+  check_refused({"bad.tar"},
+                "bad.tar: has an unsafe entry name, which leads out of it: \"../evil\"");
+  in_shell("ln -s \"$PWD/tmp\" door; tar -cf bad.tar door libf.so --transform s,libf,door/libf,");
+  check_refused({"bad.tar"}, "leads through the link \"door\"");
+  CHECK(names_in("tmp").empty());
+  in_shell("tar -cf bad.tar libf.so; echo more >>libf.so; tar -rf bad.tar libf.so");
+  check_refused({"bad.tar"}, "has two different entries named \"libf.so\"");
+}
+
+TEST_CASE_FIXTURE(Workspace, "an archive's link never brings in a file from outside") {
+  library("secret/libsecret.so", "");
+  library("in/libf.so", "");
+  std::string target = here + "/secret/libsecret.so";
+  SUBCASE("absolute") {}
+  SUBCASE("relative") { target = "../../../../../secret/libsecret.so"; }
+  SUBCASE("in a circle") { target = "liblink.so"; }
+  fs::create_symlink(target, "in/liblink.so");
+  fs::create_directory_symlink(here + "/secret", "in/folder");
+  in_shell("tar -cf p.tar -C in .");
+  check_refused({"p.tar"}, "p.tar: \"liblink.so\" is a link to ");
+  CHECK_HAS(pack({"p.tar", "--exclude", "liblink.so", "-o", "app.nbundle"}).err,
+            "passed over links that lead out of it or in a circle: folder, liblink.so");
+  CHECK(file_names(variant_of()) == Words{"libf.so"});
+}
+
+TEST_CASE_FIXTURE(Workspace, "an archive that unpacks past the limits is refused by its headers") {
+  library("libf.so", "");
+  in_shell("truncate -s 17G libhuge.so; tar -Sczf huge.tgz libf.so libhuge.so");
+  check_refused({"huge.tgz"}, "huge.tgz: \"libhuge.so\" is past the limit of 16 GiB");
+  in_shell("truncate -s 600M a b; tar -Sczf bomb.tgz libf.so a b");
+  check_refused({"bomb.tgz"}, "bomb.tgz: unpacks past the limit of 1.1 GB");
+
+  in_shell("zip -q true.zip libf.so");
+  const auto with_size = [](const std::string& size) {
+    std::string zip = read_file("true.zip");
+    write_file("false.zip", zip.replace(22, 4, size).replace(zip.rfind("PK\1\2") + 24, 4, size));
+    return Words{"false.zip"};
+  };
+  check_refused(with_size("\1\1\1\xf0"), "false.zip: unpacks past the limit");
+  check_refused(with_size(std::string("\x40\0\0\0", 4)), "false.zip");
+}
+
+TEST_CASE_FIXTURE(Workspace, "a damaged archive is an error and never a changed library") {
+  library("libf.so", "");
+  // Noise is stored as it is, so only a checksum can notice a change to it.
+  const std::string tail = noise(300'000);
+  write_file("libf.so", read_file("libf.so") + tail);
+  in_shell("zip -q a.zip libf.so; for end in gz bz2 xz zst; do tar -caf a.tar.$end libf.so; done");
+  for (const std::string archive : {"a.zip", "a.tar.gz", "a.tar.bz2", "a.tar.xz", "a.tar.zst"}) {
+    CAPTURE(archive);
+    std::string bytes = read_file(archive);
+    write_file(archive, bytes.substr(0, bytes.size() - 6));
+    check_refused({archive}, archive);
+    bytes[bytes.size() * 2 / 3] ^= 1;
+    write_file(archive, bytes);
+    check_refused({archive}, archive);
+  }
+  in_shell("gzip libf.so");
+  check_refused({"libf.so.gz"}, "libf.so.gz: cannot be read as a tarball");
+}
+
+TEST_CASE_FIXTURE(Workspace, "an interrupted unpacking leaves nothing") {
+  library("libf.so", "");
+  in_shell("truncate -s 1000M libf.so; tar -Sczf p.tgz libf.so; mkdir out");
+  Child build({built("NBPACK"), "build", "p.tgz", "-o", "out/app.jar"});
+  for (int wait = 0; wait < 60'000 && fs::is_empty("out"); ++wait) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  build.signal(SIGTERM);
+  CHECK(build.await_exit() == 128 + SIGTERM);
+  CHECK(names_in("out").empty());
+}
+
+TEST_CASE_FIXTURE(Workspace, "a package's builds that share a SONAME each load on request") {
+  library("in/libk.so", printing("plain", "1"), {"-Wl,-soname,libk.so.1"});
+  library("in/centos-libk.so", printing("centos", "2"), {"-Wl,-soname,libk.so.1"});
+  in_shell("zip -qr k.nupkg in");
+  CHECK_HAS(pack({"k.nupkg", "-o", "app.nbundle"}).err, "builds:    centos-libk.so, libk.so\n");
+  const std::string out = run(probe({"load=app.nbundle", "request=centos-libk.so"})).out;
+  CHECK_HAS(out, "centos 2");
+  CHECK_LACKS(out, "plain");
+  CHECK(pack({"k.nupkg", "--plugin", "*libk.so", "-o", "app.nbundle"}).err == "");
+}
