@@ -3,6 +3,7 @@ add_library(nativebundle_objects OBJECT
   api/bundles.cpp api/descriptions.cpp api/errors.cpp api/jni_loading.cpp api/libraries.cpp
   api/sources.cpp
   base/log.cpp base/sha256.cpp base/text.cpp
+  base/names.cpp
   bundle.cpp settings.cpp
   choose/choose.cpp choose/cuda.cpp choose/system_libraries.cpp
   directory/cache.cpp directory/directory.cpp directory/override.cpp directory/placement.cpp

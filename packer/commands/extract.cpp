@@ -67,27 +67,44 @@ class InterruptibleSource final : public Source {
   Source& source_;
 };
 
+Error in_the_way(const Path& path) {
+  return {NB_IO, shown(path) + " already exists, and is different" +
+                     detail("fix", "remove it, or extract into an empty folder")};
+}
+
 void extract_to_folder(Source& source, const Location& location, const Variant& variant,
                        const Path& output) {
   for (const File& file : variant.files) {
     for (const std::string& name : file.all_names()) {
       const Path path = output / name;
       if (is_present(path) && !find_mismatches({{text_of(path), &file.content}}).empty()) {
-        throw Error(NB_IO, shown(path) + " already exists, and is different" +
-                               detail("fix", "remove it, or extract into an empty folder"));
+        throw in_the_way(path);
       }
+    }
+  }
+  for (const auto& [name, folder] : variant.links) {
+    if (is_present(output / name) &&
+        !os::same_file(text_of(output / name), text_of(output / folder))) {
+      throw in_the_way(output / name);
     }
   }
   const Staging staging(output);
   InterruptibleSource interruptible(source);
-  unpack(interruptible, location, all_files(variant), text_of(staging.path()), os::Readers::everyone);
-  for (const File& file : variant.files) {
-    for (const std::string& name : file.all_names()) {
-      if (!is_present(output / name)) {
-        fs::create_directories((output / name).parent_path());
-        host::move_in_as_new(staging.path() / name, output / name);
-      }
+  unpack(interruptible, location, all_files(variant), text_of(staging.path()),
+         os::Readers::everyone);
+  link_folders(variant, text_of(staging.path()), os::Readers::everyone);
+  const auto move_in = [&](const std::string& name) {
+    if (!is_present(output / name)) {
+      fs::create_directories((output / name).parent_path());
+      host::move_in_as_new(staging.path() / name, output / name);
     }
+  };
+  for (const File& file : variant.files) {
+    const std::vector<std::string> names = file.all_names();
+    std::for_each(names.begin(), names.end(), move_in);
+  }
+  for (const auto& link : variant.links) {
+    move_in(link.first);
   }
 }
 

@@ -105,14 +105,18 @@ class Tree {
       draw_file(entry, "  ", "  ");
     }
     for (std::size_t file = variant_.files.size(); file-- > 0;) {
-      if (!drawn_[file] && variant_.files[file].kind != FileKind::data) {
+      if (!drawn_[file] &&
+          (variant_.files[file].kind != FileKind::data || is_program(variant_.files[file]))) {
         draw_file(file, "  ", "  ");
       }
     }
     for (const File& file : variant_.files) {
-      if (file.kind == FileKind::data) {
+      if (file.kind == FileKind::data && !is_program(file)) {
         text_ += "  " + label(file) + '\n';
       }
+    }
+    for (const auto& [name, folder] : variant_.links) {
+      text_ += "  link " + printable(name + " -> " + (folder.empty() ? "." : folder)) + '\n';
     }
     for (const auto& [alias, file] : variant_.aliases) {
       text_ += "  alias " + printable(alias + " = " + variant_.files[file].name) + '\n';
@@ -121,10 +125,19 @@ class Tree {
   }
 
  private:
+  static bool is_program(const File& file) {
+    return file.kind == FileKind::data && !(file.needs.empty() && file.system.empty());
+  }
+
   static std::string label(const File& file) {
     std::vector<std::string> notes{size_text(file.content.size)};
-    if (file.kind != FileKind::library) {
+    if (is_program(file)) {
+      notes.emplace_back("program");
+    } else if (file.kind != FileKind::library) {
       notes.emplace_back(file.kind == FileKind::plugin ? "plug-in" : "data");
+    }
+    if (file.global) {
+      notes.emplace_back("global");
     }
     if (file.jni) {
       notes.emplace_back("JNI");

@@ -1,7 +1,5 @@
 #include "directory/cache.hpp"
 
-#include <set>
-
 #include "base/text.hpp"
 #include "format/file_names.hpp"
 #include "unpack/recheck.hpp"
@@ -20,6 +18,9 @@ std::string identity_of(const Variant& variant) {
     for (const Frame& frame : file.content.frames) {
       hash.add(frame.sha256);
     }
+  }
+  for (const auto& [name, folder] : variant.links) {
+    hash.add_field(std::string(name).append("///").append(folder));
   }
   return to_hex(hash.finish());
 }
@@ -76,13 +77,10 @@ FileList damaged_files(const std::string& entry, const Variant& variant) {
   FileList damaged;
   FileList to_hash;
   std::vector<Expected> expected;
-  std::set<std::string> folders;
+  for (const std::string& folder : folders_in(variant)) {
+    restore_folder(os::join(entry, folder));
+  }
   for (const File& file : variant.files) {
-    for (const std::string& folder : folders_above(file.name)) {
-      if (folders.insert(folder).second) {
-        restore_folder(os::join(entry, folder));
-      }
-    }
     if (looks_right(entry, file)) {
       to_hash.push_back(&file);
       expected.push_back({os::join(entry, file.name), &file.content});
@@ -96,17 +94,24 @@ FileList damaged_files(const std::string& entry, const Variant& variant) {
   return damaged;
 }
 
-/// Renames fresh files over the damaged ones, which other processes may have mapped.
-void move_into_entry(const std::string& staging, const std::string& entry, const FileList& files) {
-  for (const File* file : files) {
-    for (const std::string& name : file->all_names()) {
-      const std::string target = os::join(entry, name);
-      if (os::status(target).kind == os::Kind::directory) {
-        os::remove_tree(target);
-      }
-      os::replace_file(os::join(staging, name), target);
+std::vector<std::string> damaged_links(const std::string& entry, const Variant& variant) {
+  std::vector<std::string> names;
+  for (const auto& [name, folder] : variant.links) {
+    if (!os::same_file(os::join(entry, name), os::join(entry, folder))) {
+      names.push_back(name);
     }
   }
+  return names;
+}
+
+/// Renames a fresh file over a damaged one, which other processes may have mapped.
+void move_into_entry(const std::string& staging, const std::string& entry,
+                     const std::string& name) {
+  const std::string target = os::join(entry, name);
+  if (os::status(target).kind == os::Kind::directory) {
+    os::remove_tree(target);
+  }
+  os::replace_file(os::join(staging, name), target);
 }
 
 }  // namespace
@@ -126,6 +131,7 @@ std::unique_ptr<Directory> open_in_cache(const std::string& cache, Source& sourc
   const auto stage = [&](const FileList& files) {
     std::unique_ptr<Directory> staging = Directory::create(cache);
     unpack(source, location, files, staging->path(), os::Readers::everyone);
+    link_folders(variant, staging->path(), os::Readers::everyone);
     return staging;
   };
 
@@ -140,10 +146,20 @@ std::unique_ptr<Directory> open_in_cache(const std::string& cache, Source& sourc
   restore_folder(entry);
   std::unique_ptr<Directory> directory = Directory::use(entry);
   const FileList damaged = damaged_files(entry, variant);
-  if (!damaged.empty()) {
-    log.warn("restoring " + counted(damaged.size(), "changed or missing file") + " in " + entry +
-             ", starting with " + printable(damaged.front()->name));
-    move_into_entry(stage(damaged)->path(), entry, damaged);
+  const std::vector<std::string> links = damaged_links(entry, variant);
+  if (!damaged.empty() || !links.empty()) {
+    log.warn("restoring " + counted(damaged.size() + links.size(), "changed or missing file") +
+             " in " + entry + ", starting with " +
+             printable(damaged.empty() ? links.front() : damaged.front()->name));
+    const std::unique_ptr<Directory> staging = stage(damaged);
+    for (const File* file : damaged) {
+      for (const std::string& name : file->all_names()) {
+        move_into_entry(staging->path(), entry, name);
+      }
+    }
+    for (const std::string& name : links) {
+      move_into_entry(staging->path(), entry, name);
+    }
   }
   return directory;
 }

@@ -45,6 +45,15 @@ bool is_bundle_directory(std::string_view path) {
           is_hex(name.substr(infix + cache_infix.size()), name_digits));
 }
 
+std::string bundle_directory_of(const std::string& file) {
+  std::string folder = os::parent(file);
+  while (!folder.empty() && !is_bundle_directory(folder)) {
+    std::string above = os::parent(folder);
+    folder = above == folder ? "" : std::move(above);
+  }
+  return folder;
+}
+
 std::unique_ptr<Directory> Directory::create(const std::string& root) {
   // Until it is locked, a new directory looks dead, and another process's sweep may take it.
   constexpr int attempts = 100;

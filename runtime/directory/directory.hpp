@@ -20,6 +20,9 @@ std::string cache_entry_name(std::string_view bundle, std::string_view identity)
 /// Whether `path` is a directory that some runtime made for a bundle: private, or in a cache.
 bool is_bundle_directory(std::string_view path);
 
+/// The bundle's directory that a file lies in, at any depth. Empty if there is none.
+std::string bundle_directory_of(const std::string& file);
+
 /// A directory that this process uses, locked against sweeps. A private one is removed when its
 /// last user, in any process, destroys this object or exits.
 class Directory {

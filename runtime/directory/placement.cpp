@@ -43,6 +43,7 @@ Placement place(Source& source, const Location& location, const Variant& variant
   if (!placement.cached) {
     const auto fill = [&](const std::string& directory) {
       unpack(source, location, all_files(variant), directory, os::Readers::owner);
+      link_folders(variant, directory, os::Readers::owner);
     };
     placement.directory = fill_private_directory(roots, variant.size(), fill, settings.log);
   }

@@ -24,6 +24,29 @@ bool windows_refuses(std::string_view part) {
          part.ends_with('.') || part.ends_with(' ') || is_windows_device(part);
 }
 
+std::vector<std::string> names_to_make(const std::vector<File>& files,
+                                       const std::map<std::string, std::string>& links) {
+  std::vector<std::string> names;
+  for (const File& file : files) {
+    names.push_back(file.name);
+    names.insert(names.end(), file.other_names.begin(), file.other_names.end());
+  }
+  for (const auto& link : links) {
+    names.push_back(link.first);
+  }
+  return names;
+}
+
+std::set<std::string> folders_holding(const std::vector<std::string>& names) {
+  std::set<std::string> folders;
+  for (const std::string& name : names) {
+    for (std::string& folder : folders_above(name)) {
+      folders.insert(std::move(folder));
+    }
+  }
+  return folders;
+}
+
 }  // namespace
 
 std::optional<std::string> file_name_problem(std::string_view name, std::string_view platform) {
@@ -54,30 +77,39 @@ std::string file_name_key(std::string_view name, std::string_view platform) {
 }
 
 std::optional<std::string> file_names_problem(const std::vector<File>& files,
-                                              std::string_view platform) {
+                                              std::string_view platform,
+                                              const std::map<std::string, std::string>& links) {
+  const std::vector<std::string> names = names_to_make(files, links);
   std::set<std::string> taken;
-  for (const File& file : files) {
-    const bool may_nest = file.kind == FileKind::data && file.other_names.empty();
-    for (const std::string& name : file.all_names()) {
-      if (auto problem = file_name_problem(name, platform)) {
-        return problem;
-      }
-      if (!may_nest && contains(name, "/")) {
-        return "only a data file with one name can lie in a subfolder, unlike " + in_quotes(name);
-      }
-      if (!taken.insert(file_name_key(name, platform)).second) {
-        return "two files have the name " + in_quotes(name);
-      }
+  for (const std::string& name : names) {
+    if (auto problem = file_name_problem(name, platform)) {
+      return problem;
+    }
+    if (!taken.insert(file_name_key(name, platform)).second) {
+      return "two files have the name " + in_quotes(name);
     }
   }
-  for (const File& file : files) {
-    for (const std::string& folder : folders_above(file.name)) {
-      if (taken.contains(file_name_key(folder, platform))) {
-        return in_quotes(folder) + " is the name of both a file and a folder";
-      }
+  const std::set<std::string> folders = folders_holding(names);
+  for (const std::string& folder : folders) {
+    if (taken.contains(file_name_key(folder, platform))) {
+      return in_quotes(folder) + " is the name of both a file and a folder";
+    }
+  }
+  // So no link leads outside or to another link, and nothing is written through one.
+  for (const auto& [name, folder] : links) {
+    if (is_windows(platform) || contains(name, {"\0", 1})) {
+      return "the link " + in_quotes(name) + " cannot be made on " + printable(platform);
+    }
+    if (!folder.empty() && !folders.contains(folder)) {
+      return "the link " + in_quotes(name) + " leads to " + in_quotes(folder) +
+             ", which is no folder of the bundle";
     }
   }
   return std::nullopt;
+}
+
+std::set<std::string> folders_in(const Variant& variant) {
+  return folders_holding(names_to_make(variant.files, variant.links));
 }
 
 std::vector<std::string> folders_above(std::string_view name) {

@@ -4,6 +4,8 @@
 
 #include "base/text.hpp"
 
+#include "base/names.hpp"
+
 namespace nb {
 
 std::uint64_t Content::packed_size() const {
@@ -35,16 +37,50 @@ std::uint64_t Variant::size() const {
   return total;
 }
 
-std::optional<std::size_t> Variant::library_named(std::string_view file_name) const {
-  for (std::size_t index = 0; index < files.size(); ++index) {
-    const File& file = files[index];
-    if (file.kind != FileKind::data &&
-        (file.name == file_name ||
-         std::count(file.other_names.begin(), file.other_names.end(), file_name) > 0)) {
-      return index;
+bool File::is_nested() const {
+  const auto has_folder = [](const std::string& each) { return contains(each, "/"); };
+  return has_folder(name) || std::any_of(other_names.begin(), other_names.end(), has_folder);
+}
+
+bool Variant::is_tree() const {
+  return std::any_of(files.begin(), files.end(), [](const File& file) {
+    return file.kind != FileKind::data && file.is_nested();
+  });
+}
+
+std::vector<std::string> Variant::bare_names(const File& file) const {
+  std::vector<std::string> names;
+  for (const std::string& own : file.kind == FileKind::data ? names : file.all_names()) {
+    const std::string folder = folder_of(own);
+    const auto lies_there = [&](std::size_t entry) {
+      return folder_of(files[entry].name) == folder;
+    };
+    if (folder.empty() || file.kind == FileKind::library ||
+        std::any_of(entries.begin(), entries.end(), lies_there)) {
+      names.push_back(leaf_of(own));
     }
   }
-  return std::nullopt;
+  return names;
+}
+
+std::optional<std::size_t> Variant::library_named(std::string_view file_name) const {
+  const auto ends_so = [&](const std::string& own) { return own.ends_with(file_name); };
+  std::vector<std::size_t> nested;
+  for (std::size_t index = 0; index < files.size(); ++index) {
+    const File& file = files[index];
+    const std::vector<std::string>& others = file.other_names;
+    if (file.kind == FileKind::data ||
+        !(ends_so(file.name) || std::any_of(others.begin(), others.end(), ends_so))) {
+      continue;
+    }
+    if (file.name == file_name || std::count(others.begin(), others.end(), file_name) > 0) {
+      return index;
+    }
+    if (const auto bare = bare_names(file); std::count(bare.begin(), bare.end(), file_name) > 0) {
+      nested.push_back(index);
+    }
+  }
+  return nested.size() == 1 ? std::optional(nested.front()) : std::nullopt;
 }
 
 std::string Variant::listing_sha256() const {
@@ -70,8 +106,13 @@ unsigned Manifest::format() const {
     return std::any_of(file.needs.begin(), file.needs.end(),
                        [](const Need& need) { return !need.terms.private_name.empty(); });
   };
+  const auto belongs_in_a_tree = [](const File& file) {
+    return file.global || (!file.may_nest_in_format_1() && file.is_nested());
+  };
   const auto needs_format_2 = [&](const Variant& variant) {
-    return variant.needs_groups || !variant.environment.empty() || !variant.properties.empty() ||
+    return std::any_of(variant.files.begin(), variant.files.end(), belongs_in_a_tree) ||
+           !variant.links.empty() || variant.needs_groups || !variant.environment.empty() ||
+           !variant.properties.empty() ||
            std::any_of(variant.files.begin(), variant.files.end(), has_private_imports);
   };
   return std::any_of(variants.begin(), variants.end(), needs_format_2) ? 2 : 1;

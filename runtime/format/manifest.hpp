@@ -113,6 +113,7 @@ struct File {
   std::string original_sha256;  ///< Empty unless the packer changed the file.
   bool executable = false;      ///< Data that can be run. Libraries always can.
   bool jni = false;
+  bool global = false;    ///< It is loaded with global scope.
   bool fallback = false;  ///< The host's copy comes first, if it will do.
   std::string min_os;     ///< The macOS version that it was built for.
   std::vector<Need> needs;
@@ -121,6 +122,11 @@ struct File {
 
   /// `name`, then the other names.
   [[nodiscard]] std::vector<std::string> all_names() const;
+  /// Whether one of its names lies in a subfolder.
+  [[nodiscard]] bool is_nested() const;
+  [[nodiscard]] bool may_nest_in_format_1() const {
+    return kind == FileKind::data && other_names.empty();
+  }
   /// Whether it is unpacked with the permission to execute.
   [[nodiscard]] bool can_run() const { return executable || kind != FileKind::data; }
   bool operator==(const File&) const = default;
@@ -147,9 +153,16 @@ struct Variant {
   bool needs_groups = false;
   Variables environment;
   Variables properties;  ///< Java's system properties.
+  /// Links to folders, from each one's name to the folder's. A link to a file is among its names.
+  std::map<std::string, std::string> links;
 
   [[nodiscard]] std::uint64_t size() const;
-  /// The library or plug-in that has exactly this among its names.
+  /// Whether a library or a plug-in has a name in a subfolder.
+  [[nodiscard]] bool is_tree() const;
+  /// The names with no folder by which a file can be imported or opened. Data has none, and nor has
+  /// a plug-in in a subfolder, unless an entry lies beside it.
+  [[nodiscard]] std::vector<std::string> bare_names(const File& file) const;
+  /// The library or plug-in that has exactly this name, or else the only one with this bare name.
   [[nodiscard]] std::optional<std::size_t> library_named(std::string_view file_name) const;
   /// A hash of the files' names and roles: all that guards a manifest that has no seal, or that is
   /// read by a release that knows of none.

@@ -258,6 +258,7 @@ File parse_file(const Json& json, const LibraryIndex& libraries) {
   }
   file.executable = fields.flag("executable");
   file.jni = fields.flag("jni");
+  file.global = fields.flag("global");
   file.fallback = fields.flag("fallback");
   file.min_os = fields.text("min_os");
   for (const Json& item : fields.list("needs")) {
@@ -325,7 +326,10 @@ Variant parse_variant(const Json& json, std::string_view platform) {
   for (const Json& file : files) {
     variant.files.push_back(parse_file(file, libraries));
   }
-  if (const auto problem = file_names_problem(variant.files, platform)) {
+  for (const auto& link : fields.object("links").items()) {
+    variant.links.emplace(link.key(), fields.as_text(link.value(), "links"));
+  }
+  if (const auto problem = file_names_problem(variant.files, platform, variant.links)) {
     malformed("cannot be followed: " + *problem);
   }
   for (const std::string& entry : fields.texts("entries")) {
@@ -339,6 +343,17 @@ Variant parse_variant(const Json& json, std::string_view platform) {
     malformed("is damaged: the file names of " + shown + " do not match their hash");
   }
   return variant;
+}
+
+void check_format_1_names(const Variant& variant) {
+  for (const File& file : variant.files) {
+    if (!file.may_nest_in_format_1() && file.is_nested()) {
+      malformed(
+          "is in format 1, where only a data file with one name can lie in a subfolder, "
+          "unlike " +
+          in_quotes(file.name));
+    }
+  }
 }
 
 /// Keys are sorted and nothing is spaced, so a tool that only lays the text out anew does no harm.
@@ -387,6 +402,9 @@ Manifest parse_manifest(std::string_view text) {
   std::set<std::string> names;
   for (const Json& variant : fields.list("variants")) {
     manifest.variants.push_back(parse_variant(variant, manifest.platform));
+    if (format == 1) {
+      check_format_1_names(manifest.variants.back());
+    }
     if (!names.insert(manifest.variants.back().name).second) {
       malformed("has two variants named " + in_quotes(manifest.variants.back().name));
     }

@@ -1,5 +1,6 @@
 target_sources(nativebundle_objects PRIVATE
-  clash.cpp decide.cpp diagnosis.cpp environment.cpp jvm.cpp linker.cpp loader.cpp lookup.cpp rivals.cpp weigh.cpp)
+  clash.cpp decide.cpp diagnosis.cpp environment.cpp jvm.cpp linker.cpp loader.cpp lookup.cpp rivals.cpp weigh.cpp
+  global.cpp site.cpp)
 if(WIN32 OR APPLE)
   target_sources(nativebundle_objects PRIVATE no_groups.cpp)
 else()

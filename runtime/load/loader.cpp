@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "base/text.hpp"
+#include "load/global.hpp"
 #include "load/weigh.hpp"
 
 namespace nb {
@@ -37,7 +38,7 @@ Loader::~Loader() {
 }
 
 void Loader::load(const std::vector<std::size_t>& roots, const JniLoader& jni_loader) {
-  load(roots, jni_loader, std::nullopt);
+  load(with_globals_first(site_, roots, choices_), jni_loader, std::nullopt);
 }
 
 void Loader::load(const std::vector<std::size_t>& roots, const JniLoader& jni_loader,
@@ -105,6 +106,11 @@ void Loader::open(Group& group, Choices& choices, Linker& linker, const JniLoade
                   std::unique_lock<std::recursive_timed_mutex>& turn) {
   const Closure closure(site_.variant, {group.root});
   linker.open(group.root, choices, jni_loader, group.holds);
+  for (const std::size_t file : closure.files()) {
+    if (site_.variant.files[file].global && !choices[file].settled) {
+      group.holds.push_back(make_global(site_, file, choices[file]));
+    }
+  }
   settle(closure, choices);
   if (jni_loader && group.root == group.owner) {
     turn = {};  // JNI_OnLoad runs Java code, which may wait for any other thread
@@ -117,9 +123,9 @@ void Loader::settle(const Closure& closure, Choices& choices) {
     choices[file].settled = true;
     choices_[file] = choices[file];
     const std::string folder = choices[file].binding == Binding::shared
-                                   ? os::parent(choices[file].loaded_rival->path())
+                                   ? bundle_directory_of(choices[file].loaded_rival->path())
                                    : "";
-    if (is_bundle_directory(folder) && !shared_directories_.contains(folder)) {
+    if (!folder.empty() && folder != site_.directory && !shared_directories_.contains(folder)) {
       shared_directories_.emplace(folder, Directory::use(folder));
     }
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/names.hpp"
 #include "base/text.hpp"
 #include "format/file_names.hpp"
 
@@ -48,10 +49,18 @@ bool has_exact_name(const File& file, std::string_view platform, std::string_vie
   });
 }
 
+bool has_exact_leaf(const File& file, std::string_view platform, std::string_view leaf) {
+  const std::vector<std::string> names = file.all_names();
+  return std::any_of(names.begin(), names.end(), [&](const std::string& own) {
+    return file_name_key(leaf_of(own), platform) == file_name_key(leaf, platform);
+  });
+}
+
 bool has_short_name(const File& file, std::string_view platform, const LibraryName& wanted) {
   bool found = false;
   for (const std::string& name : file.all_names()) {
-    const LibraryName own(file_name_key(name, platform));
+    const LibraryName own(
+        file_name_key(contains(wanted.stem, "/") ? name : leaf_of(name), platform));
     if (!own.version_agrees(wanted)) {
       return false;
     }
@@ -60,7 +69,7 @@ bool has_short_name(const File& file, std::string_view platform, const LibraryNa
   return found;
 }
 
-/// Importers come first, for messages.
+/// Importers come first, for messages. Plug-ins in subfolders count only if nothing else fits.
 template <typename Test>
 std::vector<std::size_t> libraries_where(const Variant& variant, Test test) {
   std::vector<std::size_t> found;
@@ -68,6 +77,13 @@ std::vector<std::size_t> libraries_where(const Variant& variant, Test test) {
     if (variant.files[index].kind != FileKind::data && test(variant.files[index])) {
       found.push_back(index);
     }
+  }
+  // A module in a subfolder is often named after the library that it wraps.
+  const auto is_aside = [&](std::size_t file) {
+    return variant.bare_names(variant.files[file]).empty();
+  };
+  if (!std::all_of(found.begin(), found.end(), is_aside)) {
+    std::erase_if(found, is_aside);
   }
   return found;
 }
@@ -90,7 +106,11 @@ std::vector<std::size_t> libraries_named(const Variant& variant, std::string_vie
                                          std::string_view name) {
   std::vector<std::size_t> found = libraries_where(
       variant, [&](const File& file) { return has_exact_name(file, platform, name); });
-  if (!found.empty()) {
+  if (found.empty()) {
+    found = libraries_where(variant,
+                            [&](const File& file) { return has_exact_leaf(file, platform, name); });
+  }
+  if (found.size() == 1 || (!found.empty() && !variant.aliases.contains(std::string(name)))) {
     return found;
   }
   const auto with_short_name = [&](const LibraryName& wanted) {

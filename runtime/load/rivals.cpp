@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "base/names.hpp"
 #include "base/text.hpp"
 #include "directory/directory.hpp"
 #include "unpack/recheck.hpp"
@@ -34,11 +35,25 @@ bool has_other_data(const std::string& folder, const std::string& below,
 
 }  // namespace
 
+std::string top_of_rival(const Site& site, std::size_t file, const os::Library& rival) {
+  std::string path = plain_path(rival.path());
+  if (std::string directory = bundle_directory_of(path); !directory.empty()) {
+    return directory;
+  }
+  for (std::size_t parts = split(site.variant.files[file].name, '/').size(); parts > 0; --parts) {
+    path = os::parent(path);
+  }
+  return path;
+}
+
 Rival Rivals::judge(const os::Library& loaded, std::size_t file) {
-  const std::string path = loaded.path();
+  const std::string path = plain_path(loaded.path());
   const std::string own_path = site_.path_of(file);
-  if (os::parent(path) == site_.directory) {
-    return Rival::none;
+  // Another file of this very bundle can have the name too, in another folder or as its SONAME.
+  for (const std::string& name : site_.variant.files[file].all_names()) {
+    if (path == os::join(site_.directory, name)) {
+      return Rival::none;
+    }
   }
   // What lies at its path now may be an upgrade, or nothing: a library that cannot be unloaded
   // outlives the directory of a bundle that was closed.
@@ -56,7 +71,8 @@ Rival Rivals::judge(const os::Library& loaded, std::size_t file) {
   if (same) {
     return Rival::same_content;
   }
-  return is_bundle_directory(os::parent(path)) ? Rival::from_a_bundle : Rival::from_system;
+  return site_.holds(path) || !bundle_directory_of(path).empty() ? Rival::from_a_bundle
+                                                                 : Rival::from_system;
 }
 
 void Rivals::find(std::size_t file, Choosing& choice) {
@@ -69,27 +85,36 @@ void Rivals::find(std::size_t file, Choosing& choice) {
 }
 
 Objection Rivals::objection_to(std::size_t file, const Choices& choices) {
-  const std::string folder = os::parent(choices[file].loaded_rival->path());
+  const std::string path = plain_path(choices[file].loaded_rival->path());
+  const std::string folder = os::parent(path);
+  const std::string own_folder = folder_of(site_.variant.files[file].name);
+  const std::string top = top_of_rival(site_, file, *choices[file].loaded_rival);
   // Its own bundle may have run it over a dependency that is not the first of that name.
   for (const Need& need : site_.variant.files[file].needs) {
+    const std::string way = way_from(own_folder, folder_of(site_.variant.files[need.file].name));
     const std::optional<os::Library> theirs =
-        is_bundle_directory(folder) ? os::Library::find_loaded(os::join(folder, need.import))
-                                    : std::nullopt;
+        is_bundle_directory(top)
+            ? os::Library::find_loaded(os::join(folder, name_in(way, need.import)))
+            : std::nullopt;
     const auto& first = choices[need.file].loaded_rival;
     if (theirs && (!first || first->native_handle() != theirs->native_handle())) {
       return Objection::other_dependency;
     }
   }
-  const auto [known, is_new] = folders_.try_emplace(folder);
+  const auto [known, is_new] = folders_.try_emplace(folder + '\n' + own_folder);
   if (is_new) {
-    known->second = compare_data(folder);
+    known->second =
+        compare_data(top, folder == (own_folder.empty() ? top : os::join(top, own_folder)));
   }
   return known->second;
 }
 
-/// A library finds its data and plug-ins in its own folder.
-Objection Rivals::compare_data(const std::string& folder) {
+/// A library finds its data and plug-ins by their way from its own folder.
+Objection Rivals::compare_data(const std::string& top, bool laid_out_alike) {
   std::set<std::string> names;
+  for (const auto& link : site_.variant.links) {
+    names.insert(link.first);
+  }
   std::vector<Expected> present;
   bool lacks_one = false;
   for (const File& file : site_.variant.files) {
@@ -99,8 +124,8 @@ Objection Rivals::compare_data(const std::string& folder) {
     if (file.kind == FileKind::library) {
       continue;
     }
-    const std::string path = os::join(folder, file.name);
-    if (os::kind_behind_links(path) == os::Kind::file) {
+    const std::string path = os::join(top, file.name);
+    if (laid_out_alike && os::kind_behind_links(path) == os::Kind::file) {
       present.push_back({path, &file.content});
     } else {
       lacks_one = true;
@@ -110,7 +135,7 @@ Objection Rivals::compare_data(const std::string& folder) {
     return Objection::changed_data;
   }
   try {
-    return lacks_one || (is_bundle_directory(folder) && has_other_data(folder, "", names))
+    return lacks_one || (is_bundle_directory(top) && has_other_data(top, "", names))
                ? Objection::other_data
                : Objection::none;
   } catch (const os::FileError&) {  // its bundle was closed, and the folder is gone

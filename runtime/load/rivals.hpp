@@ -26,11 +26,14 @@ class Rivals {
   Objection objection_to(std::size_t file, const Choices& choices);
 
  private:
-  Objection compare_data(const std::string& folder);
+  Objection compare_data(const std::string& top, bool laid_out_alike);
 
   const Site& site_;
   os::MappedFiles mapped_;
   std::map<std::string, Objection> folders_;
 };
+
+/// What the directory is to `file`, for a loaded rival of it: its bundle's, or its install's top.
+std::string top_of_rival(const Site& site, std::size_t file, const os::Library& rival);
 
 }  // namespace nb

@@ -16,10 +16,19 @@ struct Site {
   std::string directory;
   const Settings& settings;
   SystemLibraries& system;
+  bool is_tree = variant.is_tree();
 
   [[nodiscard]] std::string path_of(std::size_t file) const {
     return os::join(directory, variant.files[file].name);
   }
+  /// Whether a loaded library's path is in the directory.
+  [[nodiscard]] bool holds(const std::string& path) const;
 };
+
+/// Without the "." and ".." that run paths leave in the path of a loaded library.
+std::string plain_path(const std::string& path);
+
+/// Whether a loaded library's path is in `directory`, at any depth.
+bool lies_below(const std::string& directory, const std::string& path);
 
 }  // namespace nb

@@ -17,6 +17,9 @@ std::vector<Need> imports_at_stake(const Variant& variant, const Closure& closur
   };
   std::vector<Need> imports;
   for (std::size_t importer = 0; importer < variant.files.size(); ++importer) {
+    if (variant.files[importer].kind == FileKind::data) {
+      continue;  // a program's imports are met in a process of its own
+    }
     const bool is_plugin = variant.files[importer].kind == FileKind::plugin;
     for (const Need& need : variant.files[importer].needs) {
       const bool counts = closure.contains(importer)

@@ -79,6 +79,7 @@ bool make_directory(const std::string& path, Readers readers);
 void set_readers(const std::string& directory, Readers readers);
 
 /// Gives the file `name` in `directory` a second name there, which survives moving the directory.
+/// Either may lie in a subfolder. Except on Windows, `name` may also be a folder, or absolute.
 void add_name(const std::string& directory, const std::string& name, const std::string& other_name);
 
 /// Whether both paths exist and, through any links, are one file or directory.

@@ -40,7 +40,10 @@ class Library {
   /// The same, for a library that others will import. dyld would hide the weak definitions of a
   /// local one from them, so on macOS it is not local.
   static Library open_imported(const std::string& path);
-  /// The same, with every symbol bound at once. Only on Linux.
+  /// The same as open(), but later libraries see its symbols and those of its imports. It may be
+  /// loaded already. Windows has no such scope.
+  static Library open_global(const std::string& path);
+  /// The same as open(), with every symbol bound at once. Only on Linux.
   static Library open_bound(const std::string& path);
   /// Loads a library from wherever the OS would find an import of that name.
   static Library open_system(const std::string& import_name);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "format/file_names.hpp"
 #include "unpack/damage.hpp"
@@ -111,9 +112,13 @@ class Unpacker {
   }
 
  private:
-  [[nodiscard]] os::File create(const File& file) const {
-    for (const std::string& folder : folders_above(file.name)) {
-      os::make_directory(os::join(directory_, folder), readers_);
+  [[nodiscard]] os::File create(const File& file) {
+    for (const std::string& name : file.all_names()) {
+      for (const std::string& folder : folders_above(name)) {
+        if (folders_.insert(folder).second) {
+          os::make_directory(os::join(directory_, folder), readers_);
+        }
+      }
     }
     os::File output = os::File::create(os::join(directory_, file.name), readers_, file.can_run());
     for (const std::string& other_name : file.other_names) {
@@ -124,6 +129,7 @@ class Unpacker {
 
   const std::string& directory_;
   os::Readers readers_;
+  std::set<std::string> folders_;
   std::vector<FrameDecoder> decoders_;
   std::vector<Buffer> packed_;
   Workers workers_;  // last, so that its threads end before what they use is destroyed
@@ -155,6 +161,19 @@ void unpack(Source& source, const Location& location, const FileList& files,
     }
   } catch (const BadObject& damage) {
     throw explain_damage(source, location, damage);
+  }
+}
+
+void link_folders(const Variant& variant, const std::string& directory, os::Readers readers) {
+  if (variant.links.empty()) {
+    return;
+  }
+  // Folders first: a file system may take two names for one, and must not make one in a link.
+  for (const std::string& folder : folders_in(variant)) {
+    os::make_directory(os::join(directory, folder), readers);
+  }
+  for (const auto& [name, folder] : variant.links) {
+    os::add_name(directory, folder, name);
   }
 }
 

@@ -20,4 +20,7 @@ FileList all_files(const Variant& variant);
 void unpack(Source& source, const Location& location, const FileList& files,
             const std::string& directory, os::Readers readers);
 
+/// Makes a variant's links to folders, after its files. Throws os::FileError.
+void link_folders(const Variant& variant, const std::string& directory, os::Readers readers);
+
 }  // namespace nb

@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "directory/roots.hpp"
 #include "format/elf_names.hpp"
+#include "load/site.hpp"
 #include "os/file.hpp"
 #include "os/library.hpp"
 #include "os/linux/elf_image.hpp"
@@ -34,7 +35,7 @@ std::map<std::string, std::string> names_to_add(const nb_bundle* bundle, const c
   std::set<std::string> own_paths;
   std::set<std::string> perhaps_taken;
   os::ElfImage::for_each_loaded([&](const os::ElfImage& image) {
-    if (os::parent(image.path()) != nb_bundle_info(bundle)->directory) {
+    if (!lies_below(nb_bundle_info(bundle)->directory, image.path())) {
       perhaps_taken.insert(plain_name(os::file_name(image.path())));
     } else if (!is_isolated_name(image.soname())) {
       own_paths.insert(image.path());
@@ -43,9 +44,10 @@ std::map<std::string, std::string> names_to_add(const nb_bundle* bundle, const c
   std::map<std::string, std::string> links;
   for (std::size_t index = 0; index < nb_bundle_info(bundle)->file_count; ++index) {
     const nb_file* file = nb_bundle_file(bundle, index);
-    const std::string name = plain_name(file->name);
+    const std::string name = plain_name(os::file_name(file->name));
     const bool wanted = library == nullptr ? file->role == NB_ROLE_ENTRY : file == asked;
-    if (!wanted || !own_paths.contains(file->path) || !contains(file->name, ".so.")) {
+    if (!wanted || !own_paths.contains(file->path) ||
+        !contains(os::file_name(file->name), ".so.")) {
       continue;
     }
     const auto is_in = [&](const std::string& folder) {

@@ -6,6 +6,7 @@
 #include "format/closure.hpp"
 #include "format/elf_names.hpp"
 #include "load/clash.hpp"
+#include "load/elf/listing.hpp"
 #include "load/elf/stub_file.hpp"
 #include "load/rivals.hpp"
 #include "os/preview.hpp"
@@ -47,7 +48,7 @@ std::map<std::string, std::size_t> names_at_risk(const Site& site, Survey& surve
     }
   }
   for (const std::size_t plugin : plugins) {
-    for (const std::string& name : variant.files[plugin].all_names()) {
+    for (const std::string& name : variant.bare_names(variant.files[plugin])) {
       names.emplace(name, plugin);
     }
   }
@@ -67,7 +68,7 @@ std::optional<os::Library> loaded_namesake(const Site& site, const std::string& 
   std::string path;
   os::ElfImage::for_each_loaded([&](const os::ElfImage& image) {
     if (is_isolated_name(image.soname()) && os::file_name(image.path()) == name &&
-        os::parent(image.path()) != site.directory) {
+        !site.holds(image.path())) {
       path = image.path();
     }
   });
@@ -81,7 +82,7 @@ bool is_shadowed(const Site& site, Survey& survey, std::size_t plugin,
   const auto is_on_path = [](const std::string& name) {
     return os::is_on_library_path(name) && !os::Library::find_loaded(name);
   };
-  const std::vector<std::string> names = site.variant.files[plugin].all_names();
+  const std::vector<std::string> names = site.variant.bare_names(site.variant.files[plugin]);
   if (opener_has_runpath && std::any_of(names.begin(), names.end(), is_on_path)) {
     return true;
   }
@@ -93,6 +94,17 @@ bool is_shadowed(const Site& site, Survey& survey, std::size_t plugin,
              return !std::binary_search(coming.begin(), coming.end(), need.file) &&
                     is_on_path(need.import);
            });
+  });
+}
+
+/// Or a search through several folders could load the other.
+bool is_only_file_named(const Variant& variant, std::size_t file, const std::string& name) {
+  const std::string ending = '/' + name;
+  const auto is_so = [&](const std::string& own) { return own == name || own.ends_with(ending); };
+  return std::none_of(variant.files.begin(), variant.files.end(), [&](const File& other) {
+    return &other != &variant.files[file] &&
+           (is_so(other.name) ||
+            std::any_of(other.other_names.begin(), other.other_names.end(), is_so));
   });
 }
 
@@ -148,9 +160,10 @@ std::optional<Hold> register_names(const Site& site, const Scope& scope, const C
         choices[*member.file].binding != Binding::ours) {
       continue;
     }
-    for (std::string& name : site.variant.files[*member.file].all_names()) {
+    for (std::string& name : site.variant.bare_names(site.variant.files[*member.file])) {
       if (!taken.contains(name) &&
-          (os::loader_is_glibc ? name != member.image->soname() : !os::is_on_library_path(name))) {
+          (os::loader_is_glibc ? name != member.image->soname() : !os::is_on_library_path(name)) &&
+          (!site.is_tree || is_only_file_named(site.variant, *member.file, name))) {
         stub.imports.push_back(std::move(name));
       }
     }
@@ -158,6 +171,7 @@ std::optional<Hold> register_names(const Site& site, const Scope& scope, const C
   if (stub.imports.empty()) {
     return std::nullopt;
   }
+  stub.run_path = run_path_for(site.variant, scope);
   // The loader finds each name along the stub's run path, sees a file that it has loaded, and keeps
   // the name for it.
   try {

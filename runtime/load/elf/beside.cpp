@@ -9,6 +9,7 @@
 #include "format/closure.hpp"
 #include "format/elf_names.hpp"
 #include "format/symbol_versions.hpp"
+#include "load/rivals.hpp"
 
 namespace nb {
 namespace {
@@ -163,7 +164,7 @@ std::optional<std::string> plugin_hindrance(const Site& site, const Scope& scope
   const auto opens = [](const Member& member) {
     return member.file && member.image->calls_dlopen();
   };
-  const std::string folder = os::parent(choice.loaded_rival->path());
+  const std::string top = top_of_rival(site, file, *choice.loaded_rival);
   for (std::size_t other = 0; other < site.variant.files.size(); ++other) {
     const File& plugin = site.variant.files[other];
     bool meets_rival = false;
@@ -173,7 +174,8 @@ std::optional<std::string> plugin_hindrance(const Site& site, const Scope& scope
     } else if (plugin.kind == FileKind::plugin &&
                std::none_of(scope.begin(), scope.end(),
                             [&](const Member& member) { return member.file == other; })) {
-      meets_rival = os::status(os::join(folder, plugin.name)).kind != os::Kind::missing ||
+      meets_rival = (top != site.directory &&
+                     os::status(os::join(top, plugin.name)).kind != os::Kind::missing) ||
                     Closure(site.variant, {other}).contains(file);
     }
     if (meets_rival && std::any_of(scope.begin(), scope.end(), opens)) {

@@ -28,10 +28,10 @@ bool is_language_runtime(const os::ElfImage& image) {
 /// this way hardly a name of theirs is read.
 class ForeignHashes {
  public:
-  explicit ForeignHashes(const std::string& own_directory) {
+  explicit ForeignHashes(const Site& site) {
     std::vector<std::uint32_t> hashes;
     os::ElfImage::for_each_loaded([&](const os::ElfImage& image) {
-      if (!is_language_runtime(image) && os::parent(image.path()) != own_directory) {
+      if (!is_language_runtime(image) && !site.holds(image.path())) {
         const std::vector<std::uint32_t> more = image.hashes();
         hashes.insert(hashes.end(), more.begin(), more.end());
       }
@@ -111,7 +111,7 @@ void report_winner(const Site& site, const std::string& winner, std::size_t file
 
 void report_global_definitions(const Site& site, Survey& survey,
                                const std::vector<std::size_t>& files) {
-  const ForeignHashes foreign(site.directory);
+  const ForeignHashes foreign(site);
   Contests contests;
   for (const std::size_t file : files) {
     for (const os::ElfSymbol& symbol : survey.image_of(file).definitions(

@@ -25,9 +25,9 @@ int idle_jni_hook(void* /*vm*/, void* /*reserved*/) { return 0x10006; }
 bool is_new_and_bundled(const Member& member) { return member.is_new && member.file; }
 
 struct LoadedNames {
-  explicit LoadedNames(const std::string& directory) {
+  explicit LoadedNames(const Site& site) {
     os::ElfImage::for_each_loaded([&](const os::ElfImage& image) {
-      if (os::parent(image.path()) == directory) {
+      if (site.holds(image.path())) {
         own_paths.insert(image.path());
       } else if (!is_isolated_name(image.soname())) {
         of_others.emplace(image.soname());
@@ -103,7 +103,7 @@ class GroupLinker final : public Linker {
         Linker::open(root, choices, jni_loader, holds);
       }
     }
-    const LoadedNames loaded(site().directory);
+    const LoadedNames loaded(site());
     check_all_arrived(scope, choices, loaded);
     if (std::optional<Hold> names = register_names(site(), scope, choices, loaded.of_others)) {
       holds.push_back(std::move(*names));
@@ -135,7 +135,7 @@ class GroupLinker final : public Linker {
                             const std::vector<std::string>& hidden,
                             const std::function<void(const std::string&)>& use) override {
     const Scope scope = survey_.scope_of(file, choices);
-    os::Stub stub = stub_for(scope);
+    os::Stub stub = stub_for(site().variant, scope);
     stub.functions = symbols_only_rivals_have(survey_, scope, choices);
     const std::size_t absent = stub.functions.size();
     stub.functions.insert(stub.functions.end(), hidden.begin(), hidden.end());
@@ -224,7 +224,7 @@ class GroupLinker final : public Linker {
         site().settings.log.debug("loading " + printable(member.image->path()) + " in the group");
       }
     }
-    os::Stub stub = stub_for(scope);
+    os::Stub stub = stub_for(site().variant, scope);
     if (os::loader_is_glibc) {
       add_names_for_plugins(site().variant, scope, stub);
     }

@@ -4,10 +4,50 @@
 
 #include "base/text.hpp"
 
+#include "base/names.hpp"
+
 namespace nb {
 
-os::Stub stub_for(const Scope& scope) {
+std::string run_path_for(const Variant& variant, const Scope& scope) {
+  std::vector<std::string> folders;
+  const auto add = [&](const std::string& folder) {
+    const std::string path = name_in("$ORIGIN", folder);
+    if (!contains(folder, ":") && std::count(folders.begin(), folders.end(), path) == 0) {
+      folders.push_back(path);
+    }
+  };
+  // What is imported comes first, since a file in another folder may have its name.
+  for (const bool imported : {true, false}) {
+    for (const Member& member : scope) {
+      for (const std::string& name :
+           member.file ? variant.files[*member.file].all_names() : std::vector<std::string>()) {
+        const std::vector<std::string>& imports = member.imported_as;
+        if (!imported || std::count(imports.begin(), imports.end(), leaf_of(name)) > 0) {
+          add(folder_of(name));
+        }
+      }
+    }
+  }
+  for (const std::size_t entry : variant.entries) {
+    add(folder_of(variant.files[entry].name));
+  }
+  // The members would inherit the root's DT_RPATH. What leads out of the directory is not ours.
+  const os::ElfImage& root = *scope.front().image;
+  const std::string own_folder = folder_of(variant.files[scope.front().file.value()].name);
+  for (const std::string& path : split(root.has_runpath() ? "" : root.run_path(), ':')) {
+    constexpr std::string_view origin = "$ORIGIN/";
+    if (const auto folder = path.starts_with(origin)
+                                ? name_along(own_folder, path.substr(origin.size()))
+                                : std::nullopt) {
+      add(*folder);
+    }
+  }
+  return joined(folders, ":");
+}
+
+os::Stub stub_for(const Variant& variant, const Scope& scope) {
   os::Stub stub;
+  stub.run_path = run_path_for(variant, scope);
   std::vector<std::string> names;
   for (const Member& member : scope) {
     // musl knows a library by a name only if it has searched for it, and would load a second copy.
@@ -22,13 +62,6 @@ os::Stub stub_for(const Scope& scope) {
   // An importer's own search could go anywhere. Ours comes first, and the loader remembers it.
   stub.imports.insert(stub.imports.end(), names.begin(), names.end());
   std::erase(stub.imports, "");
-  // The members would inherit the root's DT_RPATH. What leads out of the directory is not ours.
-  const os::ElfImage& root = *scope.front().image;
-  for (const std::string& folder : split(root.has_runpath() ? "" : root.run_path(), ':')) {
-    if (folder.starts_with("$ORIGIN/") && !contains(folder, "..")) {
-      stub.run_path += ':' + folder;
-    }
-  }
   return stub;
 }
 
@@ -43,7 +76,10 @@ void add_names_for_plugins(const Variant& variant, const Scope& scope, os::Stub&
     for (const Need& need : variant.files[importer].needs) {
       const Member* member = members[need.file];
       if (members[importer] == nullptr && member != nullptr && member->is_new &&
-          need.import != member->image->soname() && !os::Library::find_loaded(need.import)) {
+          variant.files[importer].kind != FileKind::data &&
+          need.import != member->image->soname() &&
+          variant.library_named(need.import) == need.file &&
+          !os::Library::find_loaded(need.import)) {
         stub.imports.push_back(need.import);
       }
     }

@@ -4,6 +4,7 @@
 #include <set>
 #include <unordered_set>
 
+#include "base/names.hpp"
 #include "directory/directory.hpp"
 #include "format/closure.hpp"
 #include "format/elf_names.hpp"
@@ -45,12 +46,12 @@ std::unordered_set<std::string> unshared_symbols(Survey& survey,
     if (choices[file].uses_ours()) {
       add(survey.image_of(file));
     } else if (choices[file].binding == Binding::shared) {
-      folders.insert(os::parent(*rivals.insert(choices[file].loaded_rival->path()).first));
+      folders.insert(bundle_directory_of(*rivals.insert(choices[file].loaded_rival->path()).first));
     }
   }
   os::ElfImage::for_each_loaded([&](const os::ElfImage& image) {
-    const std::string folder = os::parent(image.path());
-    if (folders.contains(folder) && is_bundle_directory(folder) && !rivals.contains(image.path())) {
+    const std::string folder = bundle_directory_of(image.path());
+    if (folders.contains(folder) && !folder.empty() && !rivals.contains(image.path())) {
       add(image);
     }
   });
@@ -62,7 +63,7 @@ bool opens_another(const Site& site, const std::string& folder, std::string_view
   const std::string theirs = os::join(folder, name);
   const std::optional<std::size_t> ours = site.variant.library_named(name);
   if (!ours) {
-    return is_bundle_directory(folder) && os::status(theirs).kind != os::Kind::missing;
+    return !bundle_directory_of(theirs).empty() && os::status(theirs).kind != os::Kind::missing;
   }
   return !find_mismatches({{theirs, &site.variant.files[*ours].content}}).empty();
 }
@@ -72,7 +73,7 @@ bool opens_another(const Site& site, const std::string& folder, std::string_view
 bool has_another_sibling(const Site& site, const std::string& folder, std::size_t file) {
   return std::any_of(
       site.variant.entries.begin(), site.variant.entries.end(), [&](std::size_t entry) {
-        const std::string& name = site.variant.files[entry].name;
+        const std::string name = leaf_of(site.variant.files[entry].name);
         return os::status(os::join(folder, name)).kind != os::Kind::missing &&
                !Closure(site.variant, {entry}).contains(file) && opens_another(site, folder, name);
       });
@@ -100,7 +101,7 @@ void object_to_sharing(const Site& site, Survey& survey, const std::vector<std::
     const std::string folder = os::parent(choices[file].loaded_rival->path());
     // An isolated library does not answer to its file's name, so that would load ours as well.
     const auto opens_it = [&](std::size_t other) {
-      const std::vector<std::string> names = site.variant.files[file].all_names();
+      const std::vector<std::string> names = site.variant.bare_names(site.variant.files[file]);
       return choices[other].uses_ours() &&
              std::any_of(names.begin(), names.end(), [&](const std::string& name) {
                return survey.names_opened_by(survey.image_of(other)).contains(name);

@@ -56,7 +56,7 @@ os::Handle with_stub_file(const Site& site, os::Stub stub,
   // A colon would split the run path. A process with raised rights may refuse $ORIGIN.
   const bool can_be_named = !contains(site.directory, ":");
   constexpr std::string_view origin = "$ORIGIN";
-  std::vector<std::string> folders = split(std::string(origin) + stub.run_path, ':');
+  std::vector<std::string> folders = split(stub.run_path.empty() ? origin : stub.run_path, ':');
   for (std::string& folder : folders) {
     folder.replace(0, origin.size(), can_be_named ? site.directory : origin);
   }

@@ -32,15 +32,15 @@ class Survey::Walk {
     const bool is_new = scope_[importer].is_new;
     const bool is_bundled = scope_[importer].file.has_value();
     for (const std::string_view name : scope_[importer].image->imports()) {
-      const auto known = survey_.files_by_name_.find(name);
+      const std::optional<std::size_t> known = file_for(scope_[importer], name);
       // What is loaded already has its imports, and cannot bring in more of our libraries.
-      if (known == survey_.files_by_name_.end() || !(is_new || closure_.contains(known->second))) {
+      if (!known || !(is_new || closure_.contains(*known))) {
         if (const os::ElfImage* image = add_system(std::string(name), is_bundled)) {
           scope_[importer].imports.push_back(image);
         }
         continue;
       }
-      Member& member = scope_[add_file(known->second)];
+      Member& member = scope_[add_file(*known)];
       scope_[importer].imports.push_back(member.image);
       std::vector<std::string>& names = member.imported_as;
       if (is_new && std::find(names.begin(), names.end(), name) == names.end()) {
@@ -48,6 +48,26 @@ class Survey::Walk {
       }
       member.imported_by_system = member.imported_by_system || (is_new && !is_bundled);
     }
+  }
+
+  /// Two folders can each have a file of that name, so the manifest has the first word.
+  [[nodiscard]] std::optional<std::size_t> file_for(const Member& importer,
+                                                    std::string_view name) const {
+    if (importer.file) {
+      for (const Need& need : survey_.site_.variant.files[*importer.file].needs) {
+        if (need.import == name) {
+          return need.file;
+        }
+      }
+    }
+    const auto known = survey_.files_by_name_.find(name);
+    if (known == survey_.files_by_name_.end()) {
+      return std::nullopt;
+    }
+    const std::vector<std::size_t>& files = known->second;
+    const auto needed = std::find_if(files.begin(), files.end(),
+                                     [&](std::size_t file) { return closure_.contains(file); });
+    return needed == files.end() ? files.front() : *needed;
   }
 
   void follow_manifest(const File& file) {
@@ -97,12 +117,8 @@ class Survey::Walk {
 
 Survey::Survey(const Site& site) : site_(site) {
   for (std::size_t index = 0; index < site.variant.files.size(); ++index) {
-    const File& file = site.variant.files[index];
-    if (file.kind != FileKind::data) {
-      files_by_name_.emplace(file.name, index);
-      for (const std::string& name : file.other_names) {
-        files_by_name_.emplace(name, index);
-      }
+    for (std::string& name : site.variant.bare_names(site.variant.files[index])) {
+      files_by_name_[std::move(name)].push_back(index);
     }
   }
 }

@@ -55,7 +55,7 @@ class Survey {
   const std::optional<Member>& system_member(const std::string& name);
 
   const Site& site_;
-  std::map<std::string_view, std::size_t> files_by_name_;
+  std::map<std::string, std::vector<std::size_t>, std::less<>> files_by_name_;
   std::map<std::size_t, os::ElfImage> own_;
   std::map<void*, os::ElfImage> loaded_;
   std::map<std::string, os::ElfImage> awaited_;

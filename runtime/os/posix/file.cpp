@@ -10,6 +10,8 @@
 
 #include "os/posix/calls.hpp"
 
+#include "base/names.hpp"
+
 namespace nb::os {
 namespace {
 
@@ -156,7 +158,8 @@ void set_readers(const std::string& directory, Readers readers) {
 void add_name(const std::string& directory, const std::string& name,
               const std::string& other_name) {
   const std::string link = join(directory, other_name);
-  if (::symlink(name.c_str(), link.c_str()) != 0) {
+  const std::string way = name.starts_with('/') ? name : way_from(folder_of(other_name), name);
+  if (::symlink(way.empty() ? "." : way.c_str(), link.c_str()) != 0) {
     fail("create the link", link);
   }
 }

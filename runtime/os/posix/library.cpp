@@ -29,6 +29,10 @@ bool says_absent(const std::string& message, const std::string& name) {
 
 Library Library::open(const std::string& path) { return open_with(path, RTLD_LAZY | RTLD_LOCAL); }
 
+Library Library::open_global(const std::string& path) {
+  return open_with(path, RTLD_LAZY | RTLD_GLOBAL);
+}
+
 Library Library::open_with(const std::string& path, int flags) {
   void* handle = ::dlopen(path.c_str(), flags);
   if (handle == nullptr) {

@@ -139,6 +139,8 @@ Library Library::open(const std::string& path) {
 
 Library Library::open_imported(const std::string& path) { return open(path); }
 
+Library Library::open_global(const std::string& path) { return open(path); }
+
 Library Library::open_system(const std::string& import_name) {
   Attempt attempt = load_quietly(win32::wide(import_name), 0);
   if (attempt.module) {

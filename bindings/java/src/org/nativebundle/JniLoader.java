@@ -19,12 +19,14 @@ final class JniLoader {
 
   private final Core core;
   private final int which;
+  private final OpenBundle bundle;
   private final Map<String, String> given;
   private boolean metAnotherLoader;
   private boolean declinedAny;
 
-  /** Adds to {@code given}: for each file name, the path by which the JVM knows that library. */
-  JniLoader(Core core, int which, Map<String, String> given) {
+  /** Adds to {@code given}: for each library's name, the path by which the JVM knows it. */
+  JniLoader(Core core, int which, OpenBundle bundle, Map<String, String> given) {
+    this.bundle = bundle;
     this.core = core;
     this.which = which;
     this.given = given;
@@ -48,7 +50,7 @@ final class JniLoader {
     if (library.length == 0) {
       return show(path, path);
     }
-    String name = new File(Core.decode(library)).getName();
+    String name = bundle.nameOf(core, Core.decode(library));
     if (given.containsKey(name)) {
       return show(library, path);
     }
@@ -66,7 +68,7 @@ final class JniLoader {
 
   /** Called by the core for a library that is not up for choice. */
   private boolean show(byte[] library, byte[] path) throws Throwable {
-    give(new File(Core.decode(library)).getName(), new File(Core.decode(path)));
+    give(bundle.nameOf(core, Core.decode(library)), new File(Core.decode(path)));
     return true;
   }
 

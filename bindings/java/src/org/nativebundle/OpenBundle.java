@@ -34,8 +34,8 @@ final class OpenBundle {
   private int loads;
   private volatile long handle;
   /** The bundle in the cache, after {@link #handle} had to move to a private copy. */
-  private long cachedHandle;
-  /** The libraries that the JVM has from this bundle: their canonical paths, by file name. */
+  private volatile long cachedHandle;
+  /** The libraries that the JVM has from this bundle: their canonical paths, by their names. */
   private final Map<String, String> given = new ConcurrentHashMap<>();
   private volatile boolean hooked;
   /** The loads whose libraries have been given their plain names. Null stands for the entries. */
@@ -191,7 +191,7 @@ final class OpenBundle {
 
   private void loadOpened(Core core, String library, int which) {
     byte[] wanted = Core.encode(library);
-    JniLoader jniLoader = new JniLoader(core, which, given);
+    JniLoader jniLoader = new JniLoader(core, which, this, given);
     long tried = handle;
     try {
       core.load(tried, wanted, jniLoader);
@@ -213,7 +213,7 @@ final class OpenBundle {
 
   /** FFM's loaderLookup sees only what the JVM has been given. Nothing else depends on this. */
   private void givePlainLibraries(Core core, byte[] wanted) {
-    JniLoader jniLoader = new JniLoader(core, JniLoader.ALL, given);
+    JniLoader jniLoader = new JniLoader(core, JniLoader.ALL, this, given);
     long tried = handle;
     try {
       core.show(tried, wanted, jniLoader);
@@ -256,12 +256,12 @@ final class OpenBundle {
     if (given.isEmpty()) {
       File file = new File(Core.decode(core.find(handle, Core.encode(library))));
       try {
-        new JniLoader(core, JniLoader.ALL, given).give(file.getName(), file);
+        new JniLoader(core, JniLoader.ALL, this, given).give(library, file);
       } catch (Throwable e) {
         throw NativeBundleError.of(ErrorCode.LOAD_FAILED, name, library + ": " + e, e);
       }
     }
-    String path = given.get(new File(library).getName());
+    String path = given.get(library);
     return path != null ? path : given.values().iterator().next();
   }
 
@@ -272,7 +272,18 @@ final class OpenBundle {
   }
 
   boolean hasGiven(String library) {
-    return given.containsKey(new File(library).getName());
+    return given.containsKey(library);
+  }
+
+  /** A file's name in the bundle, which is the same in a cache and in a private copy. */
+  String nameOf(Core core, String path) {
+    for (long each : new long[] {handle, cachedHandle}) {
+      String top = each == 0 ? null : Core.fields(core.info(each))[Core.INFO_DIRECTORY];
+      if (top != null && path.startsWith(top + File.separatorChar)) {
+        return path.substring(top.length() + 1).replace(File.separatorChar, '/');
+      }
+    }
+    return new File(path).getName();
   }
 
   boolean isHooked() {
