@@ -86,7 +86,7 @@ Image edited(const Image& image, const Binary& binary, const Edits& edits) {
 }
 
 std::string fault_in_copy(const Image& copy, const Binary& original, const Edits& edits) {
-  const Reading reading = read_image(copy);
+  const Reading reading = original.is_program ? read_program(copy) : read_image(copy);
   if (reading.binaries.size() != 1) {
     return reading.problem.empty() ? "is for another system" : reading.problem;
   }

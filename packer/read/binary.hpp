@@ -75,6 +75,7 @@ struct Binary {
   std::string own_name;  ///< Its SONAME or install name.
   std::vector<Import> imports;
   std::vector<std::string> run_paths;
+  bool is_program = false;
   bool jni = false;
   bool calls_dlopen = false;  ///< Or LoadLibrary.
   Signature signature = Signature::none;
@@ -97,6 +98,8 @@ struct Reading {
 /// Looks only at content, never at the name.
 Reading read_file(const Path& path);
 Reading read_image(const Image& image);
+/// The same for an executable, which the others refuse.
+Reading read_program(const Image& image);
 
 /// Whether a name ends in .so, .so.N, .dll, .dylib or .jnilib.
 bool is_named_like_a_library(std::string_view name);

@@ -179,4 +179,34 @@ Reading read(ElfFile file) {
 
 Reading read_elf(const Image& image) { return elf::read(elf::ElfFile(image)); }
 
+Reading read_elf_program(const Image& image) {
+  using namespace elf;
+  constexpr std::uint64_t et_exec = 2;
+  ElfFile file(image);
+  const std::uint64_t type = file.header.get(e_type);
+  const bool is_static = file.segment(pt_dynamic) == nullptr;
+  if ((type != et_exec && type != et_dyn) || (!is_static && is_debug_information(file))) {
+    return not_a_program();
+  }
+  Binary binary;
+  if (is_static) {
+    binary.size = image.size();
+    binary.elf.emplace();
+  } else {
+    file.read_dynamic();
+    binary = read_facts(file);
+  }
+  if (type == et_dyn && file.segment(pt_interp) == nullptr &&
+      !file.has_flag(dt_flags_1, df_1_pie)) {
+    return not_a_program();
+  }
+  const Libc libc = libc_of(file, binary);
+  if (libc >= Libc::bionic || architecture(file).empty()) {
+    return foreign_library("another system than Linux, or a CPU that has no platform");
+  }
+  binary.elf->names_its_libc = libc != Libc::unnamed;
+  binary.platform = (libc == Libc::musl ? "linux-musl-" : "linux-") + architecture(file);
+  return library_reading(std::move(binary));
+}
+
 }  // namespace nb::pack

@@ -17,6 +17,17 @@ const Reading& Files::read(const std::filesystem::path& path) {
   return found->second;
 }
 
+const Reading& Files::read_as_program(const std::filesystem::path& path) {
+  auto found = programs_.find(path);
+  if (found == programs_.end()) {
+    std::error_code ignored;
+    const bool is_file = std::filesystem::is_regular_file(path, ignored);
+    found = programs_.emplace(path, is_file ? read_program(Image::of_file(path)) : read_file(path))
+                .first;
+  }
+  return found->second;
+}
+
 const std::string& Files::sha256(const Extent& bytes) {
   std::string& hex = hashes_[bytes];
   if (hex.empty()) {

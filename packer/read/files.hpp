@@ -28,11 +28,13 @@ class Files {
  public:
   /// The result lives as long as this object.
   const Reading& read(const std::filesystem::path& path);
+  const Reading& read_as_program(const std::filesystem::path& path);
   const std::string& sha256(const Extent& bytes);
   bool same_bytes(const Extent& first, const Extent& second);
 
  private:
   std::map<std::filesystem::path, Reading> readings_;
+  std::map<std::filesystem::path, Reading> programs_;
   std::map<Extent, std::string> hashes_;
 };
 

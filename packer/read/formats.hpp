@@ -42,6 +42,12 @@ inline Reading library_reading(Binary binary) {
 Reading read_elf(const Image& image);
 Reading read_pe(const Image& image);
 /// A thin or a universal file.
-Reading read_macho(const Image& image);
+Reading read_macho(const Image& image, bool as_program = false);
+Reading read_elf_program(const Image& image);
+Reading read_pe_program(const Image& image);
+
+inline Reading not_a_program() {
+  return unusable("is not a program", "name a library as an input, and another file with --data");
+}
 
 }  // namespace nb::pack

@@ -105,7 +105,7 @@ std::string refusal_of(const MachoFile& file) {
   return "";
 }
 
-Reading read_slice(const Image& image, std::uint64_t offset) {
+Reading read_slice(const Image& image, std::uint64_t offset, bool as_program) {
   const std::string magic = image.up_to(0, 4);
   if (magic == "!<ar") {
     return not_a_library("a static archive", "name the dynamic library");
@@ -117,7 +117,12 @@ Reading read_slice(const Image& image, std::uint64_t offset) {
     throw Malformed("one of its architectures has no Mach-O header");
   }
   const MachoFile file(image);
-  if (file.header.get(filetype) != mh_dylib && file.header.get(filetype) != mh_bundle) {
+  constexpr std::uint64_t mh_execute = 2;
+  if (as_program && file.header.get(filetype) != mh_execute) {
+    return not_a_program();
+  }
+  if (!as_program && file.header.get(filetype) != mh_dylib &&
+      file.header.get(filetype) != mh_bundle) {
     return not_a_library("a program, an object file or debug information",
                          "to ship it as it is, use --data");
   }
@@ -147,9 +152,9 @@ Reading read_slice(const Image& image, std::uint64_t offset) {
 }  // namespace
 }  // namespace macho
 
-Reading read_macho(const Image& image) {
+Reading read_macho(const Image& image, bool as_program) {
   if (!image.up_to(0, 4).starts_with("\xca\xfe\xba")) {
-    return macho::read_slice(image, 0);
+    return macho::read_slice(image, 0, as_program);
   }
   const unsigned width = image.up_to(3, 1) == "\xbf" ? 8 : 4;
   const unsigned entry_size = width == 8 ? 32 : 20;
@@ -159,8 +164,8 @@ Reading read_macho(const Image& image) {
   Reading other = not_a_library("a universal file with nothing in it", "build it again");
   for (std::uint64_t start = 0; start < slices.size(); start += entry_size) {
     const std::uint64_t offset = slices.get({start + 8, width});
-    Reading reading =
-        macho::read_slice(image.part(offset, slices.get({start + 8 + width, width})), offset);
+    Reading reading = macho::read_slice(image.part(offset, slices.get({start + 8 + width, width})),
+                                        offset, as_program);
     if (!reading.binaries.empty()) {
       served.binaries.push_back(std::move(reading.binaries.front()));
     } else if (reading.problem.starts_with(unloadable("", "").problem)) {

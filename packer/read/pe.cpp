@@ -110,4 +110,16 @@ Reading read(const PeFile& file) {
 
 Reading read_pe(const Image& image) { return pe::read(pe::PeFile(image)); }
 
+Reading read_pe_program(const Image& image) {
+  constexpr std::uint64_t is_dll = 0x2000;
+  const pe::PeFile file(image);
+  if ((file.headers.get(pe::characteristics) & is_dll) != 0) {
+    return not_a_program();
+  }
+  if (file.span_of(pe::Table::managed).start != 0 || pe::architecture(file).empty()) {
+    return foreign_library(".NET, or a CPU that has no platform");
+  }
+  return library_reading(pe::read_facts(file));
+}
+
 }  // namespace nb::pack
