@@ -12,6 +12,8 @@ add_library(nativebundle_packer STATIC
   plan/library_set.cpp plan/lookups.cpp plan/order.cpp plan/policy.cpp plan/resolve.cpp
   plan/scopes.cpp plan/search.cpp plan/search_order.cpp plan/system_symbols.cpp
   plan/windows_dlls.cpp
+  plan/check_layout.cpp plan/data_files.cpp plan/globals.cpp plan/install.cpp plan/links.cpp
+  plan/programs.cpp read/path_strings.cpp read/program.cpp repair/run_paths.cpp
   read/archive.cpp read/binary.cpp read/elf.cpp read/elf_file.cpp read/elf_symbols.cpp
   read/files.cpp read/glob.cpp read/image.cpp read/macho.cpp read/macho_file.cpp read/paths.cpp
   read/pe.cpp read/pe_file.cpp read/unicode.cpp read/whole_file.cpp read/zip_entries.cpp

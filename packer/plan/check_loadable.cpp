@@ -1,11 +1,13 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/names.hpp"
 #include "base/text.hpp"
 #include "format/file_names.hpp"
 #include "format/platform.hpp"
 #include "os/cpu.hpp"
 #include "plan/checks.hpp"
+#include "plan/search.hpp"
 #include "read/unicode.hpp"
 
 namespace nb::pack {
@@ -15,6 +17,16 @@ namespace {
 std::optional<std::u32string> collision_key(const std::string& name, std::string_view platform) {
   const std::optional<std::u32string> key = characters_of(name);
   return key && !is_linux(platform) ? without_case(*key) : key;
+}
+
+std::string remedy_for_collision(const Plan& plan, std::size_t file, const std::string& name) {
+  const Origin& origin = plan.origins[file];
+  const std::string usual = "pack only one, rename one, or put each in a variant of its own";
+  if (origin.binary != nullptr && leaf_of(origin.binary->own_name) == leaf_of(name) &&
+      text_of(origin.found_at.filename()) != leaf_of(name)) {
+    return usual + "; alternatives that share a SONAME can each be a --plugin";
+  }
+  return plan.contents.prefix.empty() ? usual + "; --prefix keeps files in their folders" : usual;
 }
 
 void check_names(const Plan& plan, Diagnostics& diagnostics) {
@@ -34,18 +46,24 @@ void check_names(const Plan& plan, Diagnostics& diagnostics) {
         sound = false;
         continue;
       }
+      if (plan.origins[file].binary != nullptr && !is_searchable(folder_of(name), plan.platform)) {
+        diagnostics.error(plan.about(file) + "lies in " + in_quotes(folder_of(name)) +
+                          ", and no run path can name a folder with a : or a $" +
+                          detail("fix", "rename the folder"));
+      }
       const Owner& owner = owners.emplace(*key, Owner{file, name}).first->second;
       if (owner.file != file && reported.emplace(owner.file, file).second) {
-        diagnostics.error(
-            plan.about(file) + "two different files for " + plan.platform + " have the name " +
-            in_quotes(name) + (owner.name == name ? "" : ", apart from case, which it ignores") +
-            detail("the other", shown(plan.origins[owner.file].found_at)) +
-            detail("fix", "pack only one, rename one, or put each in a variant of its own"));
+        diagnostics.error(plan.about(file) + "two different files for " + plan.platform +
+                          " have the name " + in_quotes(name) +
+                          (owner.name == name ? "" : ", apart from case, which it ignores") +
+                          detail("the other", shown(plan.origins[owner.file].found_at)) +
+                          detail("fix", remedy_for_collision(plan, file, name)));
         sound = false;
       }
     }
   }
-  if (const auto problem = file_names_problem(plan.variant.files, plan.platform);
+  if (const auto problem =
+          file_names_problem(plan.variant.files, plan.platform, plan.variant.links);
       problem && sound) {
     diagnostics.error(*problem + detail("fix", "rename one of them"));
   }

@@ -9,6 +9,10 @@ namespace nb::pack {
 /// met, and Mach-O imports that would not resolve in the directory.
 void check_loadable(const Plan& plan, Diagnostics& diagnostics);
 
+/// Mostly warnings: a layout that flattening breaks, a build prefix that is compiled in, and two
+/// libraries that are imported by one name.
+void check_layout(const Plan& plan, Diagnostics& diagnostics);
+
 /// Warnings: what loads here, and may not on the user's machine.
 void check_hazards(const Plan& plan, Diagnostics& diagnostics);
 

@@ -8,25 +8,13 @@
 #include "format/platform.hpp"
 #include "load/lookup.hpp"
 #include "os/host.hpp"
+#include "plan/links.hpp"
 #include "read/whole_file.hpp"
 
 namespace nb::pack {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// Each file that `given` stands for, by its name in the bundle.
-std::map<std::string, Path> data_files(const Path& given) {
-  if (!is_folder(given)) {
-    return {{text_of(given.filename()), given}};
-  }
-  const Path name = (fs::absolute(given) / "").lexically_normal().parent_path().filename();
-  std::map<std::string, Path> files;
-  for (const Path& file : files_below(given)) {
-    files.emplace(text_of(name / file.lexically_relative(given)), file);
-  }
-  return files;
-}
 
 /// Windows has no permission to execute, so content counts too, and all hosts agree on a program.
 bool can_run(const Path& path) {
@@ -51,34 +39,43 @@ std::vector<Path> places_written(const Recipe& recipe) {
 void add_data(Plan& plan, const Recipe& recipe, Files& files, Diagnostics& diagnostics) {
   const std::vector<Path> written = places_written(recipe);
   std::map<std::string, Extent> added;
-  for (const Path& given : plan.contents.data) {
-    for (const auto& [name, path] : data_files(given)) {
-      std::error_code error;
-      const std::uint64_t size = fs::file_size(path, error);
-      if (error) {
-        diagnostics.error(shown(path) + ": cannot be read as data: " + error.message() +
-                          detail("fix", "name a file or a folder, with no broken link in it"));
-        continue;
-      }
-      const Extent bytes{fs::canonical(path), 0, size};
-      const bool is_output = std::any_of(written.begin(), written.end(), [&](const Path& place) {
-        return lies_in(bytes.path, place);
-      });
-      if (is_output && path == given) {
-        diagnostics.error(shown(path) + ": is both data and the output" +
-                          detail("fix", "give the output another name"));
-      }
-      const auto [known, is_new] = added.emplace(name, bytes);
-      if (is_output || (!is_new && files.same_bytes(known->second, bytes))) {
-        continue;
-      }
-      File& file = plan.variant.files.emplace_back();
-      file.name = name;
-      file.kind = FileKind::data;
-      file.executable = can_run(path);
-      plan.origins.push_back({path, bytes, nullptr, {}});
+  std::map<std::string, Extent> binaries;
+  for (std::size_t file = 0; file < plan.size(); ++file) {
+    for (const std::string& name : plan.variant.files[file].all_names()) {
+      binaries.emplace(name, plan.origins[file].bytes);
     }
   }
+  for (const auto& [name, path, named] : plan.data) {
+    std::error_code error;
+    const std::uint64_t size = fs::file_size(path, error);
+    if (error) {
+      diagnostics.error(shown(path) + ": cannot be read as data: " + error.message() +
+                        detail("fix", "name a file or a folder, with no broken link in it"));
+      continue;
+    }
+    const Extent bytes{fs::canonical(path), 0, size};
+    const bool is_output = std::any_of(written.begin(), written.end(), [&](const Path& place) {
+      return lies_in(bytes.path, place);
+    });
+    if (is_output && named) {
+      diagnostics.error(shown(path) + ": is both data and the output" +
+                        detail("fix", "give the output another name"));
+    }
+    const auto binary = binaries.find(name);
+    const bool is_packed = binary != binaries.end() && (binary->second.path == bytes.path ||
+                                                        files.same_bytes(binary->second, bytes));
+    const auto [known, is_new] = added.emplace(name, bytes);
+    if (is_output || is_packed || (!is_new && files.same_bytes(known->second, bytes))) {
+      continue;
+    }
+    File& file = plan.variant.files.emplace_back();
+    file.name = name;
+    file.kind = FileKind::data;
+    file.executable = can_run(path);
+    plan.origins.push_back({path, bytes, nullptr, {}});
+  }
+  keep_links(plan);
+  link_dlls_to_programs(plan);
 }
 
 void add_aliases(std::vector<Plan>& plans, Diagnostics& diagnostics) {

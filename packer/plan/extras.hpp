@@ -7,7 +7,7 @@
 
 namespace nb::pack {
 
-/// Adds the --data files. A file keeps its name, and a folder its name and all below it.
+/// Adds the --data files that are not there yet as libraries, and the links to them.
 /// What the build itself writes is never taken for data.
 void add_data(Plan& plan, const Recipe& recipe, Files& files, Diagnostics& diagnostics);
 

@@ -9,6 +9,7 @@
 
 #include "edit/edit.hpp"
 #include "format/manifest.hpp"
+#include "plan/data_files.hpp"
 #include "read/binary.hpp"
 #include "read/files.hpp"
 #include "recipe/recipe.hpp"
@@ -21,6 +22,10 @@ struct Origin {
   Extent bytes;
   const Binary* binary = nullptr;  ///< Null for data.
   Edits edits;
+  /// It lies among the same files as it did: under --prefix, or in a data folder.
+  bool keeps_its_place = false;
+  bool is_input = false;
+  bool in_data_folder = false;
 
   /// A library's, once it is edited.
   [[nodiscard]] const std::string& soname() const {
@@ -38,8 +43,15 @@ struct Plan {
   Variant variant;
   /// One for each of the variant's files.
   std::vector<Origin> origins;
+  /// What --data stands for, and the links that were met on the way to any file.
+  std::vector<DataFile> data = {};
+  Links links = {};
 
   [[nodiscard]] std::size_t size() const { return origins.size(); }
+  /// To the runtime, a program is data that can be run.
+  [[nodiscard]] bool is_program(std::size_t file) const {
+    return origins[file].binary != nullptr && origins[file].binary->is_program;
+  }
   /// How a message about a file starts.
   [[nodiscard]] std::string about(std::size_t file) const {
     return shown(origins[file].found_at) + ": ";

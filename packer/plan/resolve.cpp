@@ -2,31 +2,63 @@
 
 #include <algorithm>
 #include <deque>
+#include <utility>
 
 #include "base/error.hpp"
+#include "base/names.hpp"
 #include "base/text.hpp"
 #include "format/platform.hpp"
+#include "plan/globals.hpp"
 #include "plan/library_set.hpp"
+#include "plan/links.hpp"
+#include "plan/order.hpp"
 #include "plan/policy.hpp"
 
 namespace nb::pack {
 namespace {
 
+/// Where libraries from outside the install go: beside most of its entries.
+std::string home_folder(const Install& install, const std::vector<Input>& inputs,
+                        std::string_view platform) {
+  std::map<std::string, std::pair<std::size_t, std::size_t>> counts;
+  for (const Input& input : inputs) {
+    const auto name =
+        input.plugin || input.binary->is_program ? std::nullopt : install.name_of(input.path);
+    if (name) {
+      auto& [named, in_folders] = counts[folder_of(*name)];
+      ++(input.named ? named : in_folders);
+    }
+  }
+  if (!counts.empty()) {
+    return std::max_element(counts.begin(), counts.end(),
+                            [](const auto& a, const auto& b) { return a.second < b.second; })
+        ->first;
+  }
+  const std::string usual = is_windows(platform) ? "bin" : "lib";
+  return install.name_behind(install.path_of(usual)).value_or("");
+}
+
 class Resolver {
  public:
-  Resolver(Plan& plan, const Search& search, Files& files, Diagnostics& diagnostics)
-      : plan_(plan), search_(search), diagnostics_(diagnostics), libraries_(plan.platform, files) {}
+  Resolver(Plan& plan, const std::vector<Input>& inputs, const Search& search, Files& files,
+           Diagnostics& diagnostics)
+      : plan_(plan),
+        search_(search),
+        files_(files),
+        diagnostics_(diagnostics),
+        install_(plan.contents.prefix),
+        libraries_(plan.platform, install_, home_folder(install_, inputs, plan.platform), files) {}
 
   void add_input(const Input& input) {
-    const std::string name = text_of(input.path.filename());
     if (!input.named && stays_on_the_system(input)) {
       diagnostics_.note(shown(input.path) + ": not packed: it is the user's system's to provide");
       return;
     }
-    const std::size_t library = add(search_.locate(input.path, *input.binary), name,
+    const std::size_t library = add(search_.locate(input.path, *input.binary),
                                     input.named ? Claim::given : Claim::in_folder, std::nullopt);
+    plan_.origins[library].is_input = true;
     if (input.plugin) {
-      plan_.variant.files[library].kind = FileKind::plugin;
+      make_plugin(library);
     } else if (input.named) {
       plan_.variant.entries.push_back(library);
     }
@@ -34,15 +66,46 @@ class Resolver {
     input_count_ = libraries_.size();
   }
 
+  void add_program(const Input& input) {
+    const std::size_t program =
+        add(search_.locate(input.path, *input.binary), Claim::given, std::nullopt);
+    plan_.origins[program].is_input = true;
+    plan_.variant.files[program].kind = FileKind::data;
+    plan_.variant.files[program].executable = true;
+    plan_.variant.files[program].jni = false;
+  }
+
+  /// Makes a plug-in of each library in a data folder that is not in the plan yet.
+  void add_libraries_in_data() {
+    plan_.data = list_data(plan_.contents, install_, plan_.links, diagnostics_);
+    const std::size_t known = libraries_.size();
+    for (const DataFile& data : plan_.data) {
+      if (data.named || !is_searchable(folder_of(data.name), plan_.platform)) {
+        continue;
+      }
+      for (const Binary& binary : files_.read(data.path).binaries) {
+        const Located located = search_.locate(data.path, binary);
+        if (binary.fits(plan_.platform) && !stays_on_the_system({data.path, &binary}) &&
+            libraries_.with_bytes(located.bytes).value_or(known) >= known) {
+          const std::size_t library = add(located, Claim::in_folder, std::nullopt, data.name);
+          if (library >= known) {
+            make_plugin(library);
+            plan_.origins[library].in_data_folder = true;
+          }
+        }
+      }
+    }
+  }
+
   /// The system's folders come last for the whole graph, so that a copy that one importer finds
   /// along its run path also serves an importer that has none.
   bool follow_imports() {
-    for (std::size_t next = 0; next < libraries_.size() || !postponed_.empty();) {
-      if (next < libraries_.size()) {
-        for (const Import& import : libraries_.located(next).binary->imports) {
-          look_nearby(next, import);
+    while (followed_ < libraries_.size() || !postponed_.empty()) {
+      if (followed_ < libraries_.size()) {
+        for (const Import& import : libraries_.located(followed_).binary->imports) {
+          look_nearby(followed_, import);
         }
-        ++next;
+        ++followed_;
       } else {
         look_in_system(postponed_.front());
         postponed_.pop_front();
@@ -50,8 +113,8 @@ class Resolver {
     }
     // A library that turned up later may serve an import that was given up on.
     bool complete = true;
-    for (const Pending& pending : unresolved_) {
-      const bool bound = pending.lookup.broken.empty() && bind_to_known(pending);
+    for (const Pending& pending : std::exchange(unresolved_, {})) {
+      const bool bound = pending.lookup.broken.empty() && bind_to_known(pending, true);
       complete = (bound || give_up(pending)) && complete;
     }
     return complete;
@@ -84,11 +147,18 @@ class Resolver {
     return stays(text_of(input.path.filename())) || stays(input.binary->own_name);
   }
 
-  std::size_t add(const Located& located, const std::string& name, Claim claim,
-                  std::optional<std::size_t> importer) {
-    const std::size_t library = libraries_.add(located, name, claim);
+  void make_plugin(std::size_t library) {
+    plan_.variant.files[library].kind = FileKind::plugin;
+    libraries_.mark_as_plugin(library);
+  }
+
+  std::size_t add(const Located& located, Claim claim, std::optional<std::size_t> importer,
+                  const std::string& data_name = "") {
+    const std::size_t library = libraries_.add(located, claim, data_name);
     if (library == plan_.size()) {
-      plan_.origins.push_back({located.path, located.bytes, located.binary, {}});
+      install_.add_links_along(located.path, plan_.links);
+      plan_.origins.push_back(
+          {located.path, located.bytes, located.binary, {}, libraries_.keeps_its_place(library)});
       File& file = plan_.variant.files.emplace_back();
       file.jni = located.binary->jni;
       file.min_os = located.binary->min_os;
@@ -100,24 +170,63 @@ class Resolver {
   void bind(const Pending& pending, std::size_t library) {
     // Windows ignores case, so there the file keeps its own spelling.
     if (!is_windows(plan_.platform)) {
-      libraries_.claim(library, base_name(pending.import->name), Claim::imported);
+      libraries_.claim_for_import(library, base_name(pending.import->name));
     }
     plan_.variant.files[pending.importer].needs.push_back({pending.import->name, library});
   }
 
-  bool bind_to_known(const Pending& pending) {
-    const auto known = libraries_.find(base_name(pending.import->name));
-    if (known) {
-      bind(pending, *known);
+  bool bind_to_known(const Pending& pending, bool anywhere = false) {
+    const std::vector<std::size_t> known =
+        libraries_.named(base_name(pending.import->name), anywhere);
+    if (known.size() > 1) {
+      report_ambiguous(pending, known[0], known[1]);
     }
-    return known.has_value();
+    if (!known.empty()) {
+      bind(pending, known.front());
+    }
+    return !known.empty();
+  }
+
+  /// Two files that would lie at one name get an error of their own.
+  void report_ambiguous(const Pending& pending, std::size_t first, std::size_t second) {
+    const std::vector<File>& files = plan_.variant.files;
+    const auto gives_way = [&](std::size_t library) {
+      return libraries_.keeps_its_place(library) || files[library].kind == FileKind::plugin;
+    };
+    if (gives_way(first) || gives_way(second)) {
+      diagnostics_.error(plan_.about(pending.importer) + "imports " +
+                         printable(pending.import->name) + ", which two libraries answer to" +
+                         detail("one", shown(plan_.origins[first].found_at)) +
+                         detail("the other", shown(plan_.origins[second].found_at)) +
+                         detail("fix",
+                                "leave one out with --exclude, or link to the right one "
+                                "under that name, beside the importer"));
+    }
+  }
+
+  /// A library that keeps its place gets what it finds there, though another folder has a namesake.
+  bool bind_as_installed(std::size_t importer, const Import& import) {
+    if (!libraries_.keeps_its_place(importer)) {
+      return false;
+    }
+    const Located& own = libraries_.located(importer);
+    Pending pending{importer, &import, {}};
+    std::vector<Path> folders = search_.folders_for(folder_of(import.name), own);
+    const std::vector<Path> along = run_path_folders(importer, import.name);
+    folders.insert(folders.end(), along.begin(), along.end());
+    if (is_windows(plan_.platform)) {
+      folders.push_back(own.path.parent_path());
+    }
+    search_.look_in(folders, base_name(import.name), pending.lookup);
+    const std::optional<Located>& found = pending.lookup.found;
+    return found && (install_.name_of(found->path) || libraries_.with_bytes(found->bytes)) &&
+           bind_to_found(pending);
   }
 
   bool bind_to_found(const Pending& pending) {
     const std::optional<Located>& found = pending.lookup.found;
     if (found) {
-      bind(pending,
-           add(*found, text_of(found->path.filename()), Claim::imported, pending.importer));
+      bind(pending, add(*found, Claim::imported, pending.importer));
     }
     return found.has_value();
   }
@@ -143,7 +252,13 @@ class Resolver {
     const Provider provider = provider_for(importer, import);
     const bool is_os_path = provider == Provider::os && import.name.starts_with('/');
     const bool is_declared = matches_any(plan_.contents.system, import.name, plan_.platform);
-    if (!is_os_path && libraries_.find(name).value_or(input_count_) < input_count_) {
+    const std::vector<std::size_t> known = libraries_.named(name, false);
+    const bool is_input = !is_os_path && !known.empty() && known.front() < input_count_;
+    if ((is_input || (!is_declared && provider == Provider::nobody)) &&
+        bind_as_installed(importer, import)) {
+      return;
+    }
+    if (is_input) {
       bind_to_known(pending);
     } else if (is_declared || (provider != Provider::nobody && !may_be_shipped(provider))) {
       require_from_system(importer, import, provider);
@@ -193,21 +308,35 @@ class Resolver {
     std::vector<Path> folders = search_.folders_for(text_of(Path(folder_part).parent_path()), own);
     folders.push_back(libraries_.located(chain.front()).path.parent_path());
     folders.insert(folders.end(), input_folders_.begin(), input_folders_.end());
-    const Path below_run_path =
-        Path(folder_part.starts_with("@rpath/") ? folder_part.substr(7) : "").parent_path();
+    const std::vector<Path> along = run_path_folders(importer, import);
+    folders.insert(folders.end(), along.begin(), along.end());
+    const std::vector<Path>& given = plan_.contents.library_path;
+    folders.insert(folders.end(), given.begin(), given.end());
+    for (const char* usual : {"lib", "lib64", "bin"}) {
+      if (install_.exists() && is_folder(install_.path_of(usual))) {
+        folders.push_back(plan_.contents.prefix / usual);
+      }
+    }
+    const std::vector<Path>& system = search_.system_folders();
+    if (std::find(system.begin(), system.end(), own.path.parent_path()) == system.end()) {
+      folders.push_back(own.path.parent_path());
+    }
+    return folders;
+  }
+
+  /// Along the importer's run paths, and those that it inherits.
+  [[nodiscard]] std::vector<Path> run_path_folders(std::size_t importer,
+                                                   const std::string& import) const {
+    const std::vector<std::size_t> chain = chain_to(importer);
+    const Path below = import.starts_with("@rpath/") ? folder_of(import.substr(7)) : "";
+    std::vector<Path> folders;
     for (auto link = chain.rbegin(); link != chain.rend(); ++link) {
       const Located& user = libraries_.located(*link);
       if (*link == importer || !user.binary->elf || user.binary->elf->inheritable_run_paths) {
         for (const Path& folder : search_.run_path_folders(user)) {
-          folders.push_back(below_run_path.empty() ? folder : folder / below_run_path);
+          folders.push_back(below.empty() ? folder : folder / below);
         }
       }
-    }
-    const std::vector<Path>& given = plan_.contents.library_path;
-    folders.insert(folders.end(), given.begin(), given.end());
-    const std::vector<Path>& system = search_.system_folders();
-    if (std::find(system.begin(), system.end(), own.path.parent_path()) == system.end()) {
-      folders.push_back(own.path.parent_path());
     }
     return folders;
   }
@@ -241,19 +370,27 @@ class Resolver {
         detail("fix", "name its folder with -L, or leave it to the user's system with --system " +
                           printable(base_name(pending.import->name)));
     const std::string start = plan_.about(pending.importer) + "cannot find " + name;
-    if (!pending.import->optional) {
+    // A data folder may well hold a module that nobody loads.
+    const bool is_in_data = plan_.origins[chain_to(pending.importer).front()].in_data_folder;
+    if (!pending.import->optional && !is_in_data) {
       diagnostics_.error(start + " for " + plan_.platform + trail);
       return false;
     }
-    diagnostics_.warning(start + ", which it loads only when it is used" + trail);
+    diagnostics_.warning(start +
+                         (pending.import->optional ? ", which it loads only when it is used"
+                                                   : ", without which it will not load") +
+                         trail);
     require_from_system(pending.importer, *pending.import, Provider::nobody);
     return true;
   }
 
   Plan& plan_;
   const Search& search_;
+  Files& files_;
   Diagnostics& diagnostics_;
+  const Install install_;
   LibrarySet libraries_;
+  std::size_t followed_ = 0;
   std::size_t input_count_ = 0;
   std::set<Path> input_folders_;
   std::vector<std::optional<std::size_t>> first_importer_;
@@ -269,12 +406,27 @@ bool resolve(Plan& plan, std::vector<Input> inputs, const Search& search, Files&
   std::sort(inputs.begin(), inputs.end(), [](const Input& a, const Input& b) {
     return std::pair(a.path.filename(), a.path) < std::pair(b.path.filename(), b.path);
   });
-  Resolver resolver(plan, search, files, diagnostics);
+  Resolver resolver(plan, inputs, search, files, diagnostics);
   for (const Input& input : inputs) {
-    resolver.add_input(input);
+    if (!input.binary->is_program) {
+      resolver.add_input(input);
+    }
   }
-  const bool complete = resolver.follow_imports();
+  bool complete = resolver.follow_imports();
   resolver.finish();
+  // Now, since a library stays an entry if only a program or a data folder needs it.
+  choose_entries(plan.variant);
+  for (const Input& input : inputs) {
+    if (input.binary->is_program) {
+      resolver.add_program(input);
+    }
+  }
+  complete = resolver.follow_imports() && complete;
+  resolver.add_libraries_in_data();
+  complete = resolver.follow_imports() && complete;
+  resolver.finish();
+  keep_links(plan);
+  mark_globals(plan);
   return complete;
 }
 

@@ -8,8 +8,9 @@
 
 namespace nb::pack {
 
-/// Adds the inputs to an empty plan, and follows their imports to every library that must be packed
-/// or be on the user's system. Returns false if one could not be found.
+/// Adds the inputs, the programs and the libraries in data folders to an empty plan, and follows
+/// their imports to every library that must be packed or be on the user's system. Returns false if
+/// one could not be found.
 bool resolve(Plan& plan, std::vector<Input> inputs, const Search& search, Files& files,
              Diagnostics& diagnostics);
 

@@ -5,6 +5,33 @@
 #include "plan/policy.hpp"
 
 namespace nb::pack {
+namespace {
+
+std::map<std::string, std::size_t> needs_by_name(const Plan& plan, std::size_t library) {
+  std::map<std::string, std::size_t> files;
+  if (library < plan.size()) {
+    for (const Need& need : plan.variant.files[library].needs) {
+      for (const std::string& name : plan.variant.files[need.file].all_names()) {
+        files.emplace(base_name(name), need.file);
+      }
+    }
+  }
+  return files;
+}
+
+std::vector<std::string> import_names(const Plan& plan, std::size_t library, const Binary* binary) {
+  std::vector<std::string> names;
+  for (std::size_t i = 0; binary != nullptr && i < binary->imports.size(); ++i) {
+    names.push_back(binary->imports[i].name);
+  }
+  if (library < plan.size()) {
+    const std::set<std::string>& added = plan.origins[library].edits.add_needed;
+    names.insert(names.end(), added.begin(), added.end());
+  }
+  return names;
+}
+
+}  // namespace
 
 SearchScope::SearchScope(std::vector<std::size_t> files, std::size_t file_count)
     : files_(std::move(files)), places_(file_count, file_count) {
@@ -24,10 +51,8 @@ ImportGraph::ImportGraph(const Plan& plan, const std::map<std::string, const Bin
     : imports_(plan.size() + system.size()), needs_(imports_.size()) {
   std::map<std::string, std::size_t> by_name;
   for (const Origin& origin : plan.origins) {
-    for (const std::string& name : plan.variant.files[size()].all_names()) {
-      if (origin.binary != nullptr) {
-        by_name.emplace(name, size());
-      }
+    for (const std::string& name : plan.variant.bare_names(plan.variant.files[size()])) {
+      by_name.emplace(name, size());
     }
     binaries_.push_back(origin.binary);
   }
@@ -49,14 +74,14 @@ ImportGraph::ImportGraph(const Plan& plan, const std::map<std::string, const Bin
     }
   }
   for (std::size_t library = 0; library < size(); ++library) {
-    for (std::size_t i = 0; binary(library) != nullptr && i < binary(library)->imports.size();
-         ++i) {
-      add(imports_[library], binary(library)->imports[i].name);
-    }
-  }
-  for (std::size_t file = 0; file < plan.size(); ++file) {
-    for (const std::string& name : plan.origins[file].edits.add_needed) {
-      add(imports_[file], name);
+    // Two folders can each have a file of a name, so what an import was bound to comes first.
+    const std::map<std::string, std::size_t> bound = needs_by_name(plan, library);
+    for (const std::string& import : import_names(plan, library, binary(library))) {
+      if (const auto need = bound.find(base_name(import)); need != bound.end()) {
+        imports_[library].push_back(need->second);
+      } else {
+        add(imports_[library], import);
+      }
     }
   }
 }
@@ -86,7 +111,8 @@ SearchScope ImportGraph::walk(std::size_t root, bool with_manifest) const {
 std::vector<std::size_t> roots_of(const Variant& variant) {
   std::vector<std::size_t> roots = variant.entries;
   for (std::size_t file = 0; file < variant.files.size(); ++file) {
-    if (variant.files[file].kind == FileKind::plugin) {
+    const File& root = variant.files[file];
+    if (root.kind == FileKind::plugin || (root.kind == FileKind::data && !root.needs.empty())) {
       roots.push_back(file);
     }
   }
@@ -94,6 +120,9 @@ std::vector<std::size_t> roots_of(const Variant& variant) {
 }
 
 bool has_another_opener(const Plan& plan, std::size_t file) {
+  if (plan.origins[file].in_data_folder) {
+    return true;
+  }
   for (std::size_t other = 0; other < plan.size(); ++other) {
     const Binary* binary = plan.origins[other].binary;
     if (other != file && binary != nullptr && binary->calls_dlopen) {

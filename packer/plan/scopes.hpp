@@ -51,10 +51,11 @@ class ImportGraph {
   std::vector<std::vector<std::size_t>> needs_;
 };
 
-/// What is opened by name in ordinary use: the entries, then the plug-ins.
+/// What is opened by name in ordinary use: the entries, then the plug-ins and the programs.
 std::vector<std::size_t> roots_of(const Variant& variant);
 
 /// Whether a library other than `file` calls dlopen, and so might open it without the runtime.
+/// Anyone may open what lies in a data folder.
 bool has_another_opener(const Plan& plan, std::size_t file);
 
 }  // namespace nb::pack

@@ -44,6 +44,10 @@ std::size_t origin_prefix(std::string_view path) {
   return 0;
 }
 
+bool is_searchable(std::string_view folder, std::string_view platform) {
+  return !is_linux(platform) || folder.find_first_of(":$") == std::string_view::npos;
+}
+
 bool is_origin(std::string_view run_path) {
   const std::size_t prefix = origin_prefix(run_path);
   const std::string_view rest = run_path.substr(prefix);
@@ -136,7 +140,11 @@ std::vector<Path> Search::run_path_folders(const Located& library) const {
 }
 
 std::vector<Path> Search::folders_for(const std::string& path, const Located& user) const {
-  if (const std::size_t prefix = origin_prefix(path); prefix > 0) {
+  constexpr std::string_view program = "@executable_path";
+  if (const std::size_t prefix = user.binary->is_program && path.starts_with(program)
+                                     ? program.size()
+                                     : origin_prefix(path);
+      prefix > 0) {
     const Path rest = Path(path.substr(prefix)).relative_path();
     std::vector<Path> folders{user.path.parent_path(), user.bytes.path.parent_path()};
     for (Path& folder : folders) {

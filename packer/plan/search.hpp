@@ -63,6 +63,9 @@ class Search {
 /// The length of the "$ORIGIN" or "@loader_path" that a path starts with; 0 if it has none.
 std::size_t origin_prefix(std::string_view path);
 
+/// Whether a run path can name this folder of the bundle.
+bool is_searchable(std::string_view folder, std::string_view platform);
+
 /// Whether a run path means the folder of the library that has it.
 bool is_origin(std::string_view run_path);
 

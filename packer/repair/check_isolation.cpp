@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/names.hpp"
 #include "base/text.hpp"
 #include "format/elf_names.hpp"
 #include "format/platform.hpp"
@@ -42,9 +43,9 @@ void check_old_names(const Plan& plan, std::size_t file, Diagnostics& diagnostic
   }
   for (const File& other : plan.variant.files) {
     if (&other != &plan.variant.files[file] && !other.other_names.empty() &&
-        is_isolated_name(other.name.substr(0, other.name.rfind('.'))) &&
-        counts[lower_case(other.other_names.front())] > 0) {
-      const std::string name = printable(other.other_names.front());
+        is_isolated_name(leaf_of(other.name.substr(0, other.name.rfind('.')))) &&
+        counts[lower_case(leaf_of(other.other_names.front()))] > 0) {
+      const std::string name = printable(leaf_of(other.other_names.front()));
       diagnostics.warning(plan.about(file) + "may ask LoadLibrary for " + name +
                           ", which --isolate loads under another name" +
                           detail("fix", "leave that name with --keep " + name));

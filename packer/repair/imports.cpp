@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "base/names.hpp"
 #include "base/text.hpp"
 #include "format/closure.hpp"
 #include "format/platform.hpp"
@@ -10,6 +11,7 @@
 #include "plan/scopes.hpp"
 #include "plan/search.hpp"
 #include "repair/repair.hpp"
+#include "repair/run_paths.hpp"
 
 namespace nb::pack {
 namespace {
@@ -54,46 +56,84 @@ void replace_path_imports(Plan& plan, std::size_t file, RepairLog& repairs) {
 }
 
 /// What native code opens is no member of a group, and inherits no run path from its opener.
-void repair_opened(Plan& plan, RepairLog& repairs) {
+void repair_siblings(Plan& plan, const SearchScope& scope, const Closure& preloaded,
+                     bool has_other_plugins, RepairLog& repairs) {
+  const std::size_t plugin = scope.files().front();
+  for (const std::size_t file : scope.files()) {
+    const Origin& origin = plan.origins[file];
+    const bool inherits = file != plugin && origin.binary->run_paths.empty() &&
+                          passes_origin_on(plan.origins[plugin]);
+    if (inherits || preloaded.contains(file)) {
+      continue;
+    }
+    const std::vector<Import>& imports = origin.binary->imports;
+    const auto unmet = std::find_if(imports.begin(), imports.end(), [&](const Import& import) {
+      const auto needed = plan.variant.library_named(base_name(import.name));
+      return needed && (!preloaded.contains(*needed) || is_musl(plan.platform));
+    });
+    if (unmet != imports.end()) {
+      add_origin(plan, file,
+                 "can be opened by a sibling's dlopen, and needs " + printable(unmet->name),
+                 repairs);
+    } else if (origin.binary->calls_dlopen && has_other_plugins && !is_musl(plan.platform)) {
+      add_origin(plan, file, "can be opened by a sibling's dlopen, and calls dlopen too", repairs);
+    }
+  }
+}
+
+/// Whether a program, in whose process nothing is loaded beforehand, may open the plug-ins.
+bool has_program_that_opens(const Plan& plan) {
+  std::vector<std::size_t> programs;
+  for (std::size_t file = 0; file < plan.size(); ++file) {
+    if (plan.is_program(file)) {
+      programs.push_back(file);
+    }
+  }
+  const std::vector<std::size_t> files = Closure(plan.variant, programs).files();
+  return std::any_of(files.begin(), files.end(),
+                     [&](std::size_t file) { return plan.origins[file].binary->calls_dlopen; });
+}
+
+void repair_opened(Plan& plan, RunPaths& run_paths, RepairLog& repairs) {
   const std::vector<File>& files = plan.variant.files;
   const Closure preloaded(plan.variant, plan.variant.entries);
   const bool has_other_plugins = std::count_if(files.begin(), files.end(), is_plugin) > 1;
+  const bool for_programs = has_program_that_opens(plan);
   const ImportGraph graph(plan);
-  for (std::size_t plugin = 0; plugin < plan.size(); ++plugin) {
-    if (!is_plugin(files[plugin]) || !has_another_opener(plan, plugin)) {
+  for (std::size_t root = 0; root < plan.size(); ++root) {
+    if (!plan.is_program(root) && (!is_plugin(files[root]) || !has_another_opener(plan, root))) {
       continue;
     }
-    const SearchScope scope = graph.scope_of(plugin);
-    for (const std::size_t file : scope.files()) {
-      const Origin& origin = plan.origins[file];
-      const bool inherits = file != plugin && origin.binary->run_paths.empty() &&
-                            passes_origin_on(plan.origins[plugin]);
-      if (inherits || preloaded.contains(file)) {
-        continue;
-      }
-      const std::vector<Import>& imports = origin.binary->imports;
-      const auto unmet = std::find_if(imports.begin(), imports.end(), [&](const Import& import) {
-        const auto needed = plan.variant.library_named(base_name(import.name));
-        return needed && (!preloaded.contains(*needed) || is_musl(plan.platform));
-      });
-      if (unmet != imports.end()) {
-        add_origin(plan, file,
-                   "can be opened by a sibling's dlopen, and needs " + printable(unmet->name),
-                   repairs);
-      } else if (origin.binary->calls_dlopen && has_other_plugins && !is_musl(plan.platform)) {
-        add_origin(plan, file, "can be opened by a sibling's dlopen, and calls dlopen too",
-                   repairs);
-      }
+    const SearchScope scope = graph.scope_of(root);
+    if (plan.is_program(root) || for_programs) {
+      run_paths.lead_to_imports(scope, nullptr);
+    }
+    if (std::any_of(scope.files().begin(), scope.files().end(), [&](std::size_t file) {
+          return files[file].is_nested() || plan.origins[file].keeps_its_place;
+        })) {
+      run_paths.lead_to_imports(scope, is_musl(plan.platform) ? nullptr : &preloaded);
+    } else if (!plan.is_program(root)) {
+      repair_siblings(plan, scope, preloaded, has_other_plugins, repairs);
     }
   }
 }
 
 /// A caller of dlopen that has no run path gets the group's. One of its own would come first.
 void repair_openers(Plan& plan, bool isolate, RepairLog& repairs) {
-  const bool has_plugins =
-      std::any_of(plan.variant.files.begin(), plan.variant.files.end(), is_plugin);
+  // For each folder with plug-ins, whether one was put there. In a tree the others are found as
+  // they were.
+  std::map<std::string, bool> plugin_folders;
+  for (std::size_t file = 0; file < plan.size(); ++file) {
+    if (is_plugin(plan.variant.files[file])) {
+      plugin_folders[folder_of(plan.variant.files[file].name)] |=
+          !plan.origins[file].keeps_its_place;
+    }
+  }
   for (std::size_t file = 0; file < plan.size(); ++file) {
     Origin& origin = plan.origins[file];
+    const auto beside = plugin_folders.find(folder_of(plan.variant.files[file].name));
+    const bool has_plugins =
+        beside != plugin_folders.end() && (beside->second || !origin.keeps_its_place);
     if (!origin.binary->calls_dlopen || plan.size() == 1 || is_musl(plan.platform)) {
       continue;
     }
@@ -112,11 +152,13 @@ void repair_openers(Plan& plan, bool isolate, RepairLog& repairs) {
 }  // namespace
 
 void repair_imports(Plan& plan, bool isolate, RepairLog& repairs) {
+  RunPaths run_paths(plan, repairs);
   for (std::size_t file = 0; file < plan.size(); ++file) {
     replace_path_imports(plan, file, repairs);
+    run_paths.make_relative(file);
   }
   repair_openers(plan, isolate, repairs);
-  repair_opened(plan, repairs);
+  repair_opened(plan, run_paths, repairs);
 }
 
 void clear_execstacks(Plan& plan, Diagnostics& diagnostics) {
@@ -132,6 +174,9 @@ void clear_execstacks(Plan& plan, Diagnostics& diagnostics) {
 
 bool imports_need_groups(const Plan& plan) {
   const std::vector<File>& files = plan.variant.files;
+  if (plan.variant.is_tree()) {
+    return true;
+  }
   const bool has_plugins = std::any_of(files.begin(), files.end(), is_plugin);
   for (std::size_t file = 0; file < plan.size(); ++file) {
     const Origin& origin = plan.origins[file];
@@ -139,7 +184,7 @@ bool imports_need_groups(const Plan& plan) {
       return need.file < file && plan.origins[need.file].soname() == need.import &&
              !is_musl(plan.platform);
     };
-    if (!searches_beside(origin) &&
+    if (!plan.is_program(file) && !searches_beside(origin) &&
         ((has_plugins && origin.binary->calls_dlopen && plan.size() > 1) ||
          !std::all_of(files[file].needs.begin(), files[file].needs.end(), is_preloaded))) {
       return true;

@@ -3,23 +3,36 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/names.hpp"
 #include "base/text.hpp"
 #include "format/closure.hpp"
 #include "plan/policy.hpp"
 #include "plan/search.hpp"
 #include "repair/repair.hpp"
+#include "repair/run_paths.hpp"
 
 namespace nb::pack {
 namespace {
 
-bool leads_beside(const std::string& import) {
-  return is_origin(import.substr(0, import.size() - base_name(import).size()));
+/// Whether a path from the importer's own folder ends at the library that it needs.
+bool leads_to(const Plan& plan, std::size_t file, const std::string& path, const Need& need) {
+  constexpr std::string_view program = "@executable_path";
+  const std::size_t start =
+      plan.is_program(file) && path.starts_with(program) ? program.size() : origin_prefix(path);
+  const std::optional<std::string> name =
+      name_along(folder_of(plan.variant.files[file].name), path.substr(start));
+  const std::vector<std::string> names = plan.variant.files[need.file].all_names();
+  return start > 0 && name && std::count(names.begin(), names.end(), *name) > 0;
 }
 
-bool is_found_by_path(const std::string& import, const Binary& importer) {
-  return leads_beside(import) ||
-         (import == "@rpath/" + base_name(import) &&
-          std::any_of(importer.run_paths.begin(), importer.run_paths.end(), is_origin));
+bool is_found_by_path(const Plan& plan, std::size_t file, const Need& need) {
+  const std::vector<std::string>& run_paths = plan.origins[file].binary->run_paths;
+  const auto leads_there = [&](const std::string& run_path) {
+    return leads_to(plan, file, run_path + need.import.substr(need.import.find('/')), need);
+  };
+  return leads_to(plan, file, need.import, need) ||
+         (need.import.starts_with("@rpath/") &&
+          std::any_of(run_paths.begin(), run_paths.end(), leads_there));
 }
 
 /// What only a plug-in needs is not loaded beforehand when a library opens that plug-in itself.
@@ -48,13 +61,19 @@ void repair_swift_imports(Plan& plan, std::size_t file, RepairLog& repairs) {
 
 void repair_install_names(Plan& plan, bool isolate, RepairLog& repairs) {
   const Closure loaded(plan.variant, plan.variant.entries);
+  std::vector<std::size_t> programs = roots_of(plan.variant);
+  std::erase_if(programs, [&](std::size_t file) { return !plan.is_program(file); });
+  const Closure in_programs(plan.variant, programs);  // for them, nothing is loaded beforehand
   for (std::size_t file = 0; file < plan.size(); ++file) {
     Origin& origin = plan.origins[file];
     for (Need& need : plan.variant.files[file].needs) {
-      const std::string path = "@loader_path/" + base_name(need.import);
-      const bool isolates = isolate && !is_kept(plan, file) && !leads_beside(need.import);
-      const bool misses = !is_found_by_path(need.import, *origin.binary) &&
-                          !is_found_by_name(plan, file, need, loaded);
+      const std::string path = "@loader_path/" + way_from(folder_of(plan.variant.files[file].name),
+                                                          imported_name(plan.variant, need));
+      const bool isolates =
+          isolate && !is_kept(plan, file) && !leads_to(plan, file, need.import, need);
+      const bool misses =
+          !is_found_by_path(plan, file, need) &&
+          (in_programs.contains(file) || !is_found_by_name(plan, file, need, loaded));
       if (misses && !isolates) {
         repairs.require(
             plan, file,

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/names.hpp"
 #include "base/text.hpp"
 #include "format/closure.hpp"
 #include "format/elf_names.hpp"
@@ -44,6 +45,9 @@ void rename_import(Origin& origin, Need& need, const std::string& name) {
 std::vector<bool> files_to_rename(const Plan& plan, Diagnostics& diagnostics) {
   std::vector<bool> renamed(plan.size(), true);
   for (std::size_t file = 0; file < plan.size(); ++file) {
+    if (plan.is_program(file)) {
+      renamed[file] = false;
+    }
     if (is_kept(plan, file)) {
       diagnostics.note(plan.about(file) +
                        "is under --keep, so --isolate leaves its name and those of its imports");
@@ -84,10 +88,21 @@ std::string rename_dll(File& dll, const std::string& isolated, bool is_imported)
   if (!is_imported || dll.kind == FileKind::plugin) {
     return "";
   }
-  std::string stem = dll.name.substr(0, dll.name.rfind('.'));
+  std::string stem = leaf_of(dll.name);
+  stem = stem.substr(0, stem.rfind('.'));
   std::replace(stem.begin(), stem.end(), '.', '_');  // a forwarder's DLL can have no dot
   dll.other_names.insert(dll.other_names.begin(), dll.name);
-  return dll.name = stem + isolated.substr(isolated.rfind('-')) + ".dll";
+  dll.name = name_in(folder_of(dll.name), stem + isolated.substr(isolated.rfind('-')) + ".dll");
+  return leaf_of(dll.name);
+}
+
+/// An importer's run path may lead to any folder in which the library has a name.
+void link_beside_each_name(File& library, const std::string& isolated) {
+  std::set<std::string> links;
+  for (const std::string& name : library.all_names()) {
+    links.insert(name_in(folder_of(name), isolated));
+  }
+  library.other_names.insert(library.other_names.end(), links.begin(), links.end());
 }
 
 }  // namespace
@@ -114,7 +129,7 @@ void isolate_names(Plan& plan, Files& files, Diagnostics& diagnostics) {
     } else {
       origin.edits.soname = names[file];
       if (imported[file] || library.kind != FileKind::plugin) {
-        library.other_names.push_back(names[file]);
+        link_beside_each_name(library, names[file]);
       }
     }
   }

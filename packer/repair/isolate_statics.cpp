@@ -116,7 +116,7 @@ void isolate_statics(Plan& plan, Diagnostics& diagnostics) {
   for (std::size_t file = 0; file < plan.size(); ++file) {
     for (const UniqueSymbol& symbol : plan.origins[file].binary->elf->unique) {
       // The standard library's must stay one with libstdc++'s own, and have no versions to clash.
-      if (!belongs_to_the_standard_library(symbol.name)) {
+      if (!belongs_to_the_standard_library(symbol.name) && !plan.is_program(file)) {
         definitions[symbol.name].push_back({file, &symbol});
       }
     }

@@ -8,9 +8,11 @@
 #include <memory>
 
 #include "base/error.hpp"
+#include "base/names.hpp"
 #include "base/text.hpp"
 #include "format/closure.hpp"
 #include "plan/policy.hpp"
+#include "repair/run_paths.hpp"
 
 namespace nb::pack {
 
@@ -51,8 +53,13 @@ bool is_kept(const Plan& plan, std::size_t file) {
 
 void add_need(Plan& plan, std::size_t file, std::size_t provider, bool edit) {
   const std::string& soname = plan.origins[provider].binary->own_name;
-  const std::string name = soname.empty() ? plan.variant.files[provider].name : base_name(soname);
+  const std::string name = base_name(soname.empty() ? plan.variant.files[provider].name : soname);
   plan.variant.files[file].needs.push_back({name, provider});
+  // In a tree, a SONAME need not be the name of any file.
+  File& library = plan.variant.files[provider];
+  if (edit && base_name(imported_name(plan.variant, {name, provider})) != name) {
+    library.other_names.push_back(name_in(folder_of(library.name), name));
+  }
   if (edit) {
     plan.origins[file].edits.add_needed.insert(name);
   } else {
@@ -62,6 +69,9 @@ void add_need(Plan& plan, std::size_t file, std::size_t provider, bool edit) {
 
 bool is_opened_natively(const Plan& plan, const SearchScope& scope, std::size_t file) {
   const std::size_t root = scope.files().front();
+  if (plan.is_program(root)) {
+    return scope.contains(file);
+  }
   return plan.variant.files[root].kind == FileKind::plugin && scope.contains(file) &&
          has_another_opener(plan, root) &&
          !Closure(plan.variant, plan.variant.entries).contains(file);

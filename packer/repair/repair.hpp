@@ -72,7 +72,8 @@ void apply_edits(Plan& plan, const Path& scratch, Files& files, Diagnostics& dia
 /// Has the runtime load `provider` with `file`. With `edit`, it becomes a real import too.
 void add_need(Plan& plan, std::size_t file, std::size_t provider, bool edit);
 
-/// Whether `scope` is a plug-in's that native code may open, and `file` would be loaded by that.
+/// Whether `scope` is a program's, or a plug-in's that native code may open, and `file` would be
+/// loaded by that.
 /// The runtime then has no say in what is loaded with it.
 bool is_opened_natively(const Plan& plan, const SearchScope& scope, std::size_t file);
 

@@ -30,7 +30,12 @@ bool defines(const SystemNeed& library, const SystemTree& tree, const std::strin
 class SymbolLinker {
  public:
   SymbolLinker(Plan& plan, SystemSymbols& system, RepairLog& repairs, Diagnostics& diagnostics)
-      : plan_(plan), system_(system), repairs_(repairs), diagnostics_(diagnostics), graph_(plan) {
+      : plan_(plan),
+        system_(system),
+        repairs_(repairs),
+        diagnostics_(diagnostics),
+        graph_(plan),
+        roots_with_(plan.size()) {
     for (std::size_t file = 0; file < plan.size(); ++file) {
       for (const ElfSymbol& symbol : plan.origins[file].binary->elf->undefined) {
         definers_[symbol.name];
@@ -48,6 +53,14 @@ class SymbolLinker {
     }
     for (const std::size_t root : roots_of(plan.variant)) {
       roots_.push_back(sight_from(root));
+      for (const std::size_t member : roots_.back().scope.files()) {
+        roots_with_[member].push_back(roots_.size() - 1);
+      }
+    }
+    for (std::size_t file = 0; file < plan.size(); ++file) {
+      if (plan.variant.files[file].global) {
+        globals_.push_back(sight_from(file));
+      }
     }
   }
 
@@ -57,8 +70,8 @@ class SymbolLinker {
     std::set<std::string> undefined;
     for (const ElfSymbol& symbol : facts.undefined) {
       if (!symbol.weak && !system_needs_.contains(facts.version_of(symbol).library) &&
-          !sees(own, symbol.name) && !supply(file, symbol.name) &&
-          is_surely_missing(file, symbol.name)) {
+          !sees(own, symbol.name) && !gets_from_global(file, symbol.name) &&
+          !supply(file, symbol.name) && is_surely_missing(file, symbol.name)) {
         undefined.insert(symbol.name);
       }
     }
@@ -68,6 +81,19 @@ class SymbolLinker {
           " that nothing in the bundle or its system libraries defines" +
           detail("symbols", symbol_list(undefined, 10)) +
           detail("fix", "link it against the library that defines them, unless the host does"));
+    }
+  }
+
+  /// Modules that count on their host's symbols are the mark of an interpreter.
+  void suggest_global() const {
+    for (const auto& [host, plugins] : plugins_using_) {
+      const std::string name = printable(base_name(text_of(plan_.origins[host].found_at)));
+      diagnostics_.note(plan_.about(host) + "has symbols that are used by " +
+                        counted(plugins.size(), "plug-in") +
+                        " with no import of it, as an interpreter's are" +
+                        detail("fix", "give --global " + name +
+                                          ", which needs no edit, and also serves modules "
+                                          "that are not in the bundle"));
     }
   }
 
@@ -95,19 +121,41 @@ class SymbolLinker {
     return sight;
   }
 
+  /// What is in the global scope needs no import. The manifest has it loaded first, unless it is a
+  /// plug-in, which must wait to be asked for.
+  bool gets_from_global(std::size_t file, const std::string& symbol) {
+    const auto gives_it = [&](const Sight& sight) {
+      return !sight.scope.contains(file) && sees(sight, symbol);
+    };
+    const auto is_programs = [&](std::size_t root) {
+      return plan_.is_program(roots_[root].scope.files().front());
+    };
+    const auto found = std::find_if(globals_.begin(), globals_.end(), gives_it);
+    if (found == globals_.end() ||
+        std::any_of(roots_with_[file].begin(), roots_with_[file].end(), is_programs)) {
+      return false;
+    }
+    const std::size_t global = found->scope.files().front();
+    if (plan_.variant.files[global].kind == FileKind::library &&
+        supplied_.emplace(file, plan_.variant.files[global].name, false).second) {
+      add_need(plan_, file, global, false);
+    }
+    return true;
+  }
+
   /// Whether all the system libraries that `file` is loaded with can be read, and lack the symbol.
   bool is_surely_missing(std::size_t file, const std::string& symbol) {
     const auto lacks_it = [&](const std::string& library) {
       const SystemTree& tree = system_.as_found(library);
       return tree.complete && !tree.defined.contains(symbol);
     };
-    const auto all_lack_it = [&](const Sight& root) {
-      return !root.scope.contains(file) ||
-             std::all_of(root.system.begin(), root.system.end(),
+    const auto all_lack_it = [&](std::size_t index) {
+      const Sight& root = roots_[index];
+      return std::all_of(root.system.begin(), root.system.end(),
                          [&](const auto& library) { return lacks_it(library.first->name); });
     };
     return !is_musl(plan_.platform) && lacks_it("libm.so.6") &&  // and libc, in every process
-           std::all_of(roots_.begin(), roots_.end(), all_lack_it);
+           std::all_of(roots_with_[file].begin(), roots_with_[file].end(), all_lack_it);
   }
 
   [[nodiscard]] std::optional<Provision> sees(const Sight& sight, const std::string& symbol) const {
@@ -128,10 +176,8 @@ class SymbolLinker {
     bool may_be_hidden = false;
     bool fails_as_installed = false;
     bool fails_when_opened = false;
-    for (const Sight& root : roots_) {
-      if (!root.scope.contains(file)) {
-        continue;
-      }
+    for (const std::size_t index : roots_with_[file]) {
+      const Sight& root = roots_[index];
       const std::optional<Provision> seen = sees(root, symbol);
       provision = provision ? provision : seen;
       may_be_hidden = may_be_hidden || (!seen && root.may_hide_symbols);
@@ -150,11 +196,15 @@ class SymbolLinker {
   }
 
   /// Prefers a library that makes no cycle. A plug-in must wait to be asked for, so it is never
-  /// one.
+  /// one. A program comes last, and serves only the modules that it opens itself.
   std::optional<Provision> from_anywhere(std::size_t file, const std::string& symbol) {
     std::optional<Provision> in_a_cycle;
+    std::optional<Provision> in_a_program;
     for (const std::size_t definer : definers_.at(symbol)) {
-      if (plan_.variant.files[definer].kind == FileKind::plugin) {
+      if (plan_.is_program(definer) && plan_.variant.files[file].kind == FileKind::plugin) {
+        in_a_program = Provision{definer};
+      }
+      if (plan_.variant.files[definer].kind != FileKind::library) {
         continue;
       }
       if (!Closure(plan_.variant, {definer}).contains(file)) {
@@ -167,17 +217,20 @@ class SymbolLinker {
         return Provision{std::nullopt, &need->second};
       }
     }
-    return in_a_cycle;
+    return in_a_cycle ? in_a_cycle : in_a_program;
   }
 
   void add(std::size_t file, const Provision& provision, const std::string& symbol,
            bool fails_as_installed, bool fails_when_opened) {
     const std::string name =
         provision.file ? plan_.variant.files[*provision.file].name : provision.need->name;
-    const bool is_plugin =
-        provision.file && plan_.variant.files[*provision.file].kind == FileKind::plugin;
-    if (is_plugin || !supplied_.emplace(file, name, fails_when_opened).second) {
+    const bool is_no_library =
+        provision.file && plan_.variant.files[*provision.file].kind != FileKind::library;
+    if (is_no_library || !supplied_.emplace(file, name, fails_when_opened).second) {
       return;
+    }
+    if (provision.file && plan_.variant.files[file].kind == FileKind::plugin) {
+      plugins_using_[*provision.file].insert(file);
     }
     const std::string fault = "is under-linked: it uses " + symbol_list({symbol}, 1) + " from " +
                               printable(name) + ", which it does not import";
@@ -209,6 +262,10 @@ class SymbolLinker {
   /// For each symbol that some library lacks, the files that define it.
   std::unordered_map<std::string_view, std::vector<std::size_t>> definers_;
   std::vector<Sight> roots_;
+  /// For each file, the roots that load it.
+  std::vector<std::vector<std::size_t>> roots_with_;
+  std::vector<Sight> globals_;
+  std::map<std::size_t, std::set<std::size_t>> plugins_using_;
   std::set<std::tuple<std::size_t, std::string, bool>> supplied_;
 };
 
@@ -217,8 +274,11 @@ class SymbolLinker {
 void link_symbols(Plan& plan, SystemSymbols& system, RepairLog& repairs, Diagnostics& diagnostics) {
   SymbolLinker linker(plan, system, repairs, diagnostics);
   for (std::size_t file = 0; file < plan.size(); ++file) {
-    linker.link(file);
+    if (!plan.is_program(file)) {  // its linker has checked it
+      linker.link(file);
+    }
   }
+  linker.suggest_global();
 }
 
 }  // namespace nb::pack

@@ -21,7 +21,7 @@ std::set<Path> paths_read(const Recipe& recipe, const std::vector<Plan>& plans,
                           const Path& config) {
   std::set<Path> paths{config};
   for (const Plan& plan : plans) {
-    for (const auto* list : {&plan.contents.inputs, &plan.contents.data}) {
+    for (const auto* list : {&plan.contents.inputs, &plan.contents.data, &plan.contents.programs}) {
       for (const Path& given : *list) {
         const std::vector<Path> found = is_folder(given) ? folders_from(given) : std::vector{given};
         paths.insert(found.begin(), found.end());

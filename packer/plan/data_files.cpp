@@ -1,0 +1,115 @@
+#include "plan/data_files.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "base/names.hpp"
+#include "plan/programs.hpp"
+#include "read/glob.hpp"
+
+namespace nb::pack {
+namespace {
+
+class DataWalk {
+ public:
+  DataWalk(const Contents& contents, const Install& install, Links& links, Diagnostics& diagnostics)
+      : contents_(contents), install_(install), links_(links), diagnostics_(diagnostics) {}
+
+  void add(const Path& given) {
+    std::optional<std::string> name = install_.name_of(given);
+    in_install_ = name.has_value();
+    if (in_install_) {
+      install_.add_links_along(given, links_);
+    } else if (is_folder(given)) {
+      name = text_of(
+          (std::filesystem::absolute(given) / "").lexically_normal().parent_path().filename());
+    }
+    visit(given, name.value_or(text_of(given.filename())), true);
+  }
+
+  std::vector<DataFile> take() { return std::move(files_); }
+
+ private:
+  void visit(const Path& path, const std::string& name, bool named) {
+    if ((!named && is_left_out(contents_, path)) || (in_install_ && !seen_.insert(name).second)) {
+      return;
+    }
+    std::error_code ignored;
+    if (in_install_ && std::filesystem::is_symlink(path, ignored) && keep_link(path, name, named)) {
+      return;
+    }
+    if (!is_folder(path)) {
+      files_.push_back({name, path, named});
+      return;
+    }
+    const Path real = std::filesystem::canonical(path);
+    if (!above_.insert(real).second) {
+      return;  // a link back to a folder that we are inside
+    }
+    std::vector<Path> entries;
+    for (const auto& entry : std::filesystem::directory_iterator(path)) {
+      entries.push_back(entry.path());
+    }
+    std::sort(entries.begin(), entries.end());
+    for (const Path& entry : entries) {
+      visit(entry, name_in(name, text_of(entry.filename())), false);
+    }
+    above_.erase(real);
+  }
+
+  /// Returns false if it leads out of the tree, so that its content must stand in for it.
+  bool keep_link(const Path& path, const std::string& name, bool named) {
+    std::error_code ignored;
+    if (!named && !std::filesystem::exists(path, ignored)) {
+      diagnostics_.note(shown(path) + ": not packed: it is a link that leads nowhere");
+      return true;
+    }
+    const std::optional<std::string> target = install_.name_behind(path);
+    if (!target) {
+      return false;
+    }
+    if (*target == name) {  // the prefix itself
+      seen_.erase(name);
+    } else {
+      links_.emplace(name, *target);
+    }
+    // A link to a folder above itself is no request for all of that.
+    if (named || !(target->empty() || name.starts_with(*target + '/'))) {
+      visit(install_.path_of(*target), *target, named);
+    }
+    return true;
+  }
+
+  const Contents& contents_;
+  const Install& install_;
+  Links& links_;
+  Diagnostics& diagnostics_;
+  bool in_install_ = false;
+  std::set<std::string> seen_;
+  std::set<Path> above_;
+  std::vector<DataFile> files_;
+};
+
+}  // namespace
+
+bool is_left_out(const Contents& contents, const Path& path) {
+  return std::any_of(
+      contents.exclude.begin(), contents.exclude.end(), [&](const std::string& glob) {
+        return matches_glob(glob, text_of(path.filename())) || matches_glob(glob, text_of(path)) ||
+               matches_glob("*/" + glob, text_of(path));
+      });
+}
+
+std::vector<DataFile> list_data(const Contents& contents, const Install& install, Links& links,
+                                Diagnostics& diagnostics) {
+  DataWalk walk(contents, install, links, diagnostics);
+  for (const Path& given : contents.data) {
+    walk.add(given);
+  }
+  for (const Path& script : scripts_in(contents.programs)) {
+    walk.add(script);
+  }
+  return walk.take();
+}
+
+}  // namespace nb::pack

@@ -1,0 +1,27 @@
+// Which files --data stands for, and what they are called in the bundle.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "plan/install.hpp"
+#include "recipe/recipe.hpp"
+
+namespace nb::pack {
+
+struct DataFile {
+  std::string name;
+  Path path;
+  bool named = false;  ///< Named itself, as opposed to lying in a named folder.
+};
+
+/// Whether --exclude names a file or folder.
+bool is_left_out(const Contents& contents, const Path& path);
+
+/// Under --prefix, a file keeps its place, and a link that stays inside goes to `links`, with what
+/// it leads to among the files. Elsewhere a file keeps its name, a folder its name and all below
+/// it, and links are followed.
+std::vector<DataFile> list_data(const Contents& contents, const Install& install, Links& links,
+                                Diagnostics& diagnostics);
+
+}  // namespace nb::pack

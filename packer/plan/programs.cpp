@@ -1,0 +1,57 @@
+#include "plan/programs.hpp"
+
+#include "base/error.hpp"
+#include "read/whole_file.hpp"
+
+namespace nb::pack {
+namespace {
+
+bool is_script(const Path& path) {
+  std::error_code ignored;
+  return std::filesystem::is_regular_file(path, ignored) && read_start(path, 2) == "#!";
+}
+
+std::vector<Path> files_at(const Path& path) {
+  return is_folder(path) ? files_below(path) : std::vector{path};
+}
+
+}  // namespace
+
+std::vector<Input> programs_in(const std::vector<Path>& paths, Files& files,
+                               Diagnostics& diagnostics) {
+  std::vector<Input> inputs;
+  for (const Path& given : paths) {
+    bool found = false;
+    for (const Path& path : files_at(given)) {
+      const Reading& reading = files.read_as_program(path);
+      for (const Binary& binary : reading.binaries) {
+        inputs.push_back({path, &binary, true, false});
+      }
+      found = found || !reading.binaries.empty() || is_script(path);
+    }
+    if (found) {
+      continue;
+    }
+    const Reading& reading = files.read_as_program(given);
+    if (is_folder(given)) {
+      diagnostics.error(shown(given) + ": holds no program for Linux, Windows or macOS");
+    } else if (!reading.foreign.empty()) {
+      diagnostics.error(shown(given) + ": is built for " + reading.foreign +
+                        detail("fix", "to ship it as it is, use --data"));
+    } else {
+      diagnostics.error(shown(given) + ": " + reading.problem + detail("fix", reading.fix));
+    }
+  }
+  return inputs;
+}
+
+std::vector<Path> scripts_in(const std::vector<Path>& paths) {
+  std::vector<Path> scripts;
+  for (const Path& given : paths) {
+    const std::vector<Path> found = files_at(given);
+    std::copy_if(found.begin(), found.end(), std::back_inserter(scripts), is_script);
+  }
+  return scripts;
+}
+
+}  // namespace nb::pack

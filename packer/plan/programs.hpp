@@ -1,0 +1,17 @@
+// What --program names.
+#pragma once
+
+#include <vector>
+
+#include "plan/inputs.hpp"
+
+namespace nb::pack {
+
+/// The compiled programs among these files and in these folders, as inputs. A script is only data.
+std::vector<Input> programs_in(const std::vector<Path>& paths, Files& files,
+                               Diagnostics& diagnostics);
+
+/// The scripts among them.
+std::vector<Path> scripts_in(const std::vector<Path>& paths);
+
+}  // namespace nb::pack

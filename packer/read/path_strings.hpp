@@ -1,0 +1,15 @@
+// The paths that a binary has compiled in, which tell where it will look for other files.
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "read/files.hpp"
+
+namespace nb::pack {
+
+/// Each C string with a slash that the loader maps, cut into words at spaces, quotes and colons.
+/// Run paths and names of libraries are left out, and so are the names of source files.
+std::set<std::string> path_strings(const Extent& bytes, const Binary& binary);
+
+}  // namespace nb::pack
