@@ -4,6 +4,7 @@
 #include "format/platform.hpp"
 #include "plan/checks.hpp"
 #include "plan/extras.hpp"
+#include "plan/globals.hpp"
 #include "plan/groups.hpp"
 #include "plan/inputs.hpp"
 #include "plan/order.hpp"
@@ -86,6 +87,7 @@ void make_plan(Plan& plan, const std::vector<Input>& inputs, const Recipe& recip
   }
   check_loadable(plan, diagnostics);
   check_hazards(plan, diagnostics);
+  check_layout(plan, diagnostics);
 }
 
 std::vector<Plan> make_plans(const Recipe& recipe, Files& files, Diagnostics& diagnostics) {
@@ -109,6 +111,7 @@ std::vector<Plan> make_plans(const Recipe& recipe, Files& files, Diagnostics& di
     diagnostics.error("there is nothing to pack: no variant has a library for these platforms");
   }
   add_aliases(plans, diagnostics);
+  check_globals(plans, diagnostics);
   return plans;
 }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/names.hpp"
 #include "base/text.hpp"
 #include "format/closure.hpp"
 #include "format/elf_names.hpp"
@@ -23,11 +24,11 @@ bool is_system_folder(const std::string& path) {
 }
 
 /// What is wrong with a run path, if anything.
-const char* run_path_hazard(const std::string& path, const Binary& binary) {
+const char* run_path_hazard(const std::string& path, const Binary& binary, const File& file) {
   if (const std::size_t prefix = origin_prefix(path); prefix > 0) {
     // Imports are loaded beforehand and never searched for, but a dlopen would be.
-    const Path below = Path(path.substr(prefix)).relative_path().lexically_normal();
-    return binary.elf && binary.calls_dlopen && text_of(below).starts_with("..")
+    return binary.elf && binary.calls_dlopen &&
+                   !name_along(folder_of(file.name), path.substr(prefix))
                ? "leads out of the private directory, into the temp folder"
                : nullptr;
   }
@@ -40,8 +41,8 @@ const char* run_path_hazard(const std::string& path, const Binary& binary) {
 
 void check_library(const Plan& plan, std::size_t file, Diagnostics& diagnostics) {
   const Binary& binary = *plan.origins[file].binary;
-  for (const std::string& path : binary.run_paths) {
-    if (const char* hazard = run_path_hazard(path, binary)) {
+  for (const std::string& path : plan.origins[file].run_paths()) {
+    if (const char* hazard = run_path_hazard(path, binary, plan.variant.files[file])) {
       diagnostics.warning(
           plan.about(file) + "its run path " + in_quotes(path) + ' ' + hazard +
           detail("risk", "whatever lies there on the user's machine can be loaded") +
@@ -100,7 +101,8 @@ void check_bare_names(const Plan& plan, Diagnostics& diagnostics) {
   for (const std::size_t opener : loaded.files()) {
     std::vector<std::string> plugins;
     for (std::size_t file = 0; file < plan.size(); ++file) {
-      if (files[file].kind == FileKind::plugin && !loaded.contains(file)) {
+      if (files[file].kind == FileKind::plugin && !loaded.contains(file) &&
+          !plan.variant.bare_names(files[file]).empty()) {
         plugins.push_back(printable(files[file].name));
       }
     }

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "plan/programs.hpp"
 #include "read/glob.hpp"
 
 namespace nb::pack {
@@ -44,7 +45,14 @@ InputsByPlatform InputFinder::find(const VariantRecipe& variant) {
   }
   for (const Contents* contents : {&variant.contents, &recipe_.common}) {
     for (const PluginPattern& pattern : contents->plugins) {
-      add_plugins(pattern, inputs);
+      add_plugins(pattern,
+                  variant.contents.prefix.empty() ? recipe_.common.prefix : variant.contents.prefix,
+                  inputs);
+    }
+  }
+  for (const Contents* contents : {&variant.contents, &recipe_.common}) {
+    for (Input& program : programs_in(contents->programs, files_, diagnostics_)) {
+      inputs.push_back(std::move(program));
     }
   }
   const bool lacks_own = own_count == 0 && !variant.contents.inputs.empty();
@@ -123,10 +131,11 @@ void InputFinder::add_file(const Path& path, bool named, std::vector<Input>& inp
   }
 }
 
-void InputFinder::add_plugins(const PluginPattern& pattern, std::vector<Input>& inputs) {
+void InputFinder::add_plugins(const PluginPattern& pattern, const Path& prefix,
+                              std::vector<Input>& inputs) {
   const std::size_t known = inputs.size();
   bool matched = false;
-  std::set<Path> places{pattern.base};
+  std::set<Path> places{pattern.base, prefix.empty() ? pattern.base : prefix};
   for (Input& input : inputs) {
     const std::string name = text_of(input.path.filename());
     if (name == pattern.glob || matches_glob(pattern.glob, name) ||
@@ -139,7 +148,10 @@ void InputFinder::add_plugins(const PluginPattern& pattern, std::vector<Input>& 
   // A pattern that names no input brings in what it matches as a path, or beside the inputs.
   for (auto place = places.begin(); !matched && place != places.end(); ++place) {
     for (const Path& path : expand_glob(*place, pattern.glob)) {
-      add_file(path, false, inputs);
+      // A folder's libraries may be inputs already. They are then one, and a plug-in.
+      for (const Path& file : is_folder(path) ? files_below(path) : std::vector{path}) {
+        add_file(file, false, inputs);
+      }
     }
   }
   for (Input& added : std::span(inputs).subspan(known)) {

@@ -34,7 +34,7 @@ class InputFinder {
  private:
   std::vector<Input> libraries_in(const std::vector<Path>& paths);
   void add_file(const Path& path, bool named, std::vector<Input>& inputs);
-  void add_plugins(const PluginPattern& pattern, std::vector<Input>& inputs);
+  void add_plugins(const PluginPattern& pattern, const Path& prefix, std::vector<Input>& inputs);
   std::string platform_of(const Input& input, const std::vector<Input>& inputs);
 
   const Recipe& recipe_;
