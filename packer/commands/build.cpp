@@ -11,6 +11,7 @@
 #include "plan/cpu_levels.hpp"
 #include "plan/exclude.hpp"
 #include "plan/extras.hpp"
+#include "plan/globals.hpp"
 #include "plan/groups.hpp"
 #include "plan/inputs.hpp"
 #include "plan/order.hpp"
@@ -94,6 +95,7 @@ void make_plan(Plan& plan, const std::vector<Input>& inputs, const Search& searc
   check_exclusions(plan, diagnostics);
   check_loadable(plan, diagnostics);
   check_hazards(plan, diagnostics);
+  check_layout(plan, diagnostics);
 }
 
 /// A plan with no files yet, and the libraries that it starts from.
@@ -158,6 +160,7 @@ std::vector<Plan> make_plans(const Recipe& recipe, const OpenArchives& archives,
     diagnostics.error("there is nothing to pack: no variant has a library for these platforms");
   }
   add_aliases(plans, diagnostics);
+  check_globals(plans, diagnostics);
   return plans;
 }
 

@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "plan/exclude.hpp"
+#include "plan/programs.hpp"
 #include "read/glob.hpp"
 
 namespace nb::pack {
@@ -44,7 +45,15 @@ InputsByPlatform InputFinder::find(const VariantRecipe& variant) {
   }
   for (const Contents* contents : {&variant.contents, &recipe_.common}) {
     for (const PluginPattern& pattern : contents->plugins) {
-      add_plugins(pattern, inputs);
+      add_plugins(pattern,
+                  variant.contents.prefix.empty() ? recipe_.common.prefix : variant.contents.prefix,
+                  inputs);
+    }
+  }
+  for (const Contents* contents : {&variant.contents, &recipe_.common}) {
+    for (Input& program : programs_in(contents->programs, files_, diagnostics_)) {
+      program.short_path = given_name(program.path.parent_path()) / program.path.filename();
+      inputs.push_back(std::move(program));
     }
   }
   note_passed_over();
@@ -155,10 +164,11 @@ void InputFinder::note_passed_over() {
   }
 }
 
-void InputFinder::add_plugins(const PluginPattern& pattern, std::vector<Input>& inputs) {
+void InputFinder::add_plugins(const PluginPattern& pattern, const Path& prefix,
+                              std::vector<Input>& inputs) {
   const std::size_t known = inputs.size();
   bool matched = false;
-  std::set<Path> places{pattern.base};
+  std::set<Path> places{pattern.base, prefix.empty() ? pattern.base : prefix};
   for (Input& input : inputs) {
     const std::string name = text_of(input.path.filename());
     if (name == pattern.glob || matches_glob(pattern.glob, name) ||
@@ -171,13 +181,22 @@ void InputFinder::add_plugins(const PluginPattern& pattern, std::vector<Input>& 
   // A pattern that names no input brings in what it matches as a path, or beside the inputs.
   for (auto place = places.begin(); !matched && place != places.end(); ++place) {
     for (const Path& path : expand_glob(*place, pattern.glob)) {
-      if (!is_excluded(exclude_, path, path)) {
+      if (is_folder(path)) {
+        add_folder(path, inputs);
+      } else if (!is_excluded(exclude_, path, path)) {
         add_file(path, false, inputs);
       }
     }
   }
-  for (Input& added : std::span(inputs).subspan(known)) {
-    added.plugin = matched = true;
+  // A folder's libraries may be inputs already.
+  std::set<Path> added;
+  for (const Input& input : std::span(inputs).subspan(known)) {
+    added.insert(real_place(input.path));
+  }
+  for (Input& input : inputs) {
+    if (!added.empty() && added.contains(real_place(input.path))) {
+      input.plugin = matched = true;
+    }
   }
   pattern_matched_[pattern.glob] |= matched;
 }

@@ -40,7 +40,7 @@ class InputFinder {
   std::vector<Input> libraries_in(const std::vector<Path>& paths);
   void add_folder(const Path& folder, std::vector<Input>& inputs);
   void add_file(const Path& path, bool named, std::vector<Input>& inputs);
-  void add_plugins(const PluginPattern& pattern, std::vector<Input>& inputs);
+  void add_plugins(const PluginPattern& pattern, const Path& prefix, std::vector<Input>& inputs);
   void note_passed_over();
   std::string platform_by_imports(const Binary& binary, const Path& folder,
                                   std::set<const Binary*>& seen);

@@ -10,6 +10,7 @@
 #include "os/file.hpp"
 #include "os/host.hpp"
 #include "read/glob.hpp"
+#include "read/stand_ins.hpp"
 
 namespace nb::pack {
 namespace {
@@ -42,6 +43,10 @@ std::size_t origin_prefix(std::string_view path) {
     }
   }
   return 0;
+}
+
+bool is_searchable(std::string_view folder, std::string_view platform) {
+  return !is_linux(platform) || folder.find_first_of(":$") == std::string_view::npos;
 }
 
 bool is_origin(std::string_view run_path) {
@@ -136,7 +141,11 @@ std::vector<Path> Search::run_path_folders(const Located& library) const {
 }
 
 std::vector<Path> Search::folders_for(const std::string& path, const Located& user) const {
-  if (const std::size_t prefix = origin_prefix(path); prefix > 0) {
+  constexpr std::string_view program = "@executable_path";
+  if (const std::size_t prefix = user.binary->is_program && path.starts_with(program)
+                                     ? program.size()
+                                     : origin_prefix(path);
+      prefix > 0) {
     const Path rest = Path(path.substr(prefix)).relative_path();
     std::vector<Path> folders{user.path.parent_path(), user.bytes.path.parent_path()};
     for (Path& folder : folders) {
@@ -152,7 +161,7 @@ std::vector<Path> Search::folders_for(const std::string& path, const Located& us
 
 Located Search::locate(const Path& path, const Binary& binary) const {
   const std::vector<Path> chain = chain_of_links(path);
-  Located located{path, {fs::canonical(chain.back()), binary.offset, binary.size}, &binary, {}};
+  Located located{path, {behind_links(chain.back()), binary.offset, binary.size}, &binary, {}};
   for (const Path& link : chain) {
     // Debian's alternatives and content stores pass through names that are no library's.
     if (is_named_like_a_library(text_of(link.filename()))) {
@@ -170,7 +179,7 @@ std::vector<Path> Search::chain_of_links(const Path& path) const {
   std::vector<Path> chain{path};
   while (chain.size() < longest_chain) {
     std::error_code no_link;
-    const Path target = files_.read_link(chain.back(), no_link);
+    const Path target = link_target(chain.back(), no_link);
     if (no_link) {
       break;
     }

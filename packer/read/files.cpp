@@ -19,6 +19,17 @@ const Reading& Files::read(const std::filesystem::path& path) {
   return found->second;
 }
 
+const Reading& Files::read_as_program(const std::filesystem::path& path) {
+  auto found = programs_.find(path);
+  if (found == programs_.end()) {
+    std::error_code ignored;
+    const bool is_file = std::filesystem::is_regular_file(path, ignored);
+    found = programs_.emplace(path, is_file ? read_program(Image::of_file(path)) : read_file(path))
+                .first;
+  }
+  return found->second;
+}
+
 const std::string& Files::sha256(const Extent& bytes) {
   std::string& hex = hashes_[bytes];
   if (hex.empty()) {
@@ -37,16 +48,6 @@ const std::string& Files::sha256(const Extent& bytes) {
 
 bool Files::same_bytes(const Extent& first, const Extent& second) {
   return first == second || (first.size == second.size && sha256(first) == sha256(second));
-}
-
-void Files::add_link(const std::filesystem::path& link, const std::filesystem::path& target) {
-  links_.emplace(link, target.lexically_relative(link.parent_path()));
-}
-
-std::filesystem::path Files::read_link(const std::filesystem::path& path,
-                                       std::error_code& error) const {
-  const auto found = links_.empty() ? links_.end() : links_.find(path.lexically_normal());
-  return found == links_.end() ? std::filesystem::read_symlink(path, error) : found->second;
 }
 
 }  // namespace nb::pack

@@ -13,6 +13,7 @@
 #include "os/host.hpp"
 #include "read/glob.hpp"
 #include "read/member_names.hpp"
+#include "read/stand_ins.hpp"
 #include "read/tar_members.hpp"
 #include "read/whole_file.hpp"
 #include "read/zip_entries.hpp"
@@ -111,9 +112,8 @@ class Unpacker {
                        ": the archives inside it are not opened: " + first_few(inner_archives_));
     }
     if (!dead_links_.empty()) {
-      diagnostics.note(
-          shown(archive_) +
-          ": passed over links that lead out of it or in a circle: " + first_few(dead_links_));
+      diagnostics.note(shown(archive_) + ": passed over links that lead to nothing inside it: " +
+                       first_few({dead_links_.begin(), dead_links_.end()}));
     }
     if (holds_bundle_) {
       diagnostics.note(shown(archive_) + ": the bundles inside it are not repacked" +
@@ -122,10 +122,9 @@ class Unpacker {
   }
 
  private:
-  /// A link to a file, as the passes will see it.
+  /// What stands in for a link, or lies in a folder that does. A folder has no original.
   struct Copy {
     std::string name;
-    std::string next;
     std::string original;
   };
 
@@ -264,8 +263,10 @@ class Unpacker {
     }
     for (const Copy& copy : copies_) {
       host::stop_if_interrupted();
-      fs::copy_file(root_ / copy.original, new_place(copy.name));
-      files_.add_link(root_ / copy.name, root_ / copy.next);
+      const Path place = new_place(copy.name, !copy.original.empty());
+      if (!copy.original.empty()) {
+        fs::copy_file(root_ / copy.original, place);
+      }
     }
     for (const std::string& name : choice_.named) {
       if (folders_.contains(name) && !name.empty()) {
@@ -277,24 +278,28 @@ class Unpacker {
   /// `name` is to stand for what `link` leads to. For a folder, that is a link to each file in it.
   void plan_copies(const std::string& name, const std::string& link, std::set<std::string>& above) {
     const std::optional<std::string> end = end_of_links(links_, link);
-    if (end && sizes_.contains(*end)) {
-      plan_copy({name, name == link ? next_after_link(links_, link).value() : link, *end});
+    const bool is_file = end && sizes_.contains(*end);
+    if (!is_file && (!end || !(end->empty() || folders_.contains(*end)))) {
+      pass_over_link(link, end.has_value());
       return;
     }
-    if (!end || !(end->empty() || folders_.contains(*end))) {
-      refuse_if_wanted(link, links_.at(link));
-      if (!end && name == link) {
-        dead_links_.push_back(link);
-      }
+    if (name == link) {
+      const auto place = [&](const std::string& at) { return at.empty() ? root_ : root_ / at; };
+      add_stand_in(root_ / link, place(next_after_link(links_, link).value()), place(*end));
+    }
+    if (is_file) {
+      plan_copy({name, *end});
       return;
     }
+    copies_.push_back({name, ""});
+    copies_.push_back({end->empty() ? name : *end, ""});
     const std::string folder = *end + '/';
     if (end->empty() || link.starts_with(folder) || !above.insert(folder).second) {
       return;  // a link back to a folder that we are inside
     }
     for (auto file = sizes_.lower_bound(folder);
          file != sizes_.end() && file->first.starts_with(folder); ++file) {
-      plan_copy({name + file->first.substr(end->size()), file->first, file->first});
+      plan_copy({name + file->first.substr(end->size()), file->first});
     }
     for (auto inner = links_.lower_bound(folder);
          inner != links_.end() && inner->first.starts_with(folder); ++inner) {
@@ -303,6 +308,16 @@ class Unpacker {
       plan_copies(inner_name, inner->first, above);
     }
     above.erase(folder);
+  }
+
+  void pass_over_link(const std::string& link, bool stays_inside) {
+    // With only binaries unpacked, most links inside lead to nothing.
+    if (!stays_inside || is_named_like_a_library(link.substr(link.rfind('/') + 1))) {
+      refuse_if_wanted(link, links_.at(link));
+    }
+    if (!stays_inside || is_wanted(link)) {
+      dead_links_.insert(link);
+    }
   }
 
   void plan_copy(Copy copy) {
@@ -349,7 +364,7 @@ class Unpacker {
   std::vector<Copy> copies_;
   std::size_t repeats_ = 0;
   std::vector<std::string> inner_archives_;
-  std::vector<std::string> dead_links_;
+  std::set<std::string> dead_links_;
   bool holds_bundle_ = false;
 };
 

@@ -31,9 +31,8 @@ struct MemberChoice {
   std::function<bool(const std::string& name)> is_excluded;
 };
 
-/// Unpacks into the new folder `root`. No link is made, since not every host can: each becomes a
-/// copy, and `files` is told where it pointed. Throws Error if the archive is damaged, has an
-/// unsafe name, or is past the limits.
+/// Unpacks into the new folder `root`. Each link becomes a stand-in. Throws Error if the archive is
+/// damaged, has an unsafe name, or is past the limits.
 void unpack_input(const Path& archive, const MemberChoice& choice, const Path& root, Files& files,
                   Diagnostics& diagnostics);
 

@@ -22,7 +22,7 @@ std::set<Path> paths_read(const Recipe& recipe, const std::vector<Plan>& plans, 
   std::set<Path> paths(archives.files.begin(), archives.files.end());
   paths.insert(config);
   for (const Plan& plan : plans) {
-    for (const auto* list : {&plan.contents.inputs, &plan.contents.data}) {
+    for (const auto* list : {&plan.contents.inputs, &plan.contents.data, &plan.contents.programs}) {
       for (const Path& given : *list) {
         const std::vector<Path> found = is_folder(given) ? folders_from(given) : std::vector{given};
         paths.insert(found.begin(), found.end());

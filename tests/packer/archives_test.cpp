@@ -57,6 +57,22 @@ TEST_CASE_FIXTURE(Workspace, "every kind of archive gives the bytes that its fol
   CHECK_HAS(run(probe({"load=app.nbundle"})).out, "top 42");
 }
 
+TEST_CASE_FIXTURE(Workspace, "an archive is a prefix as its folder is") {
+  installed_tree();
+  fs::create_directory_symlink("grid", "tree/share/latest");
+  fs::create_directory_symlink("..", "tree/share/up");
+  fs::create_symlink("gone", "tree/share/broken");
+  write_file("main.c", "int dep(void); int main(void) { return dep(); }");
+  in_shell("mkdir tree/bin; gcc main.c tree/lib/libdep.so -o tree/bin/tool; tar -czf t.tgz tree");
+  const auto packed = [](const std::string& top) {
+    pack({top + "/lib64", "--prefix", top, "--data", top + "/share", "--program", top + "/bin/tool",
+          "-o", "app.nbundle"});
+    return output_of({"unzip", "-p", "app.nbundle", manifest_path("app")});
+  };
+  CHECK(packed("t.tgz/tree") == packed("tree"));
+  CHECK(variant_of().links.at("share/latest") == "share/grid");
+}
+
 TEST_CASE_FIXTURE(Workspace, "a JAR's natives are converted for all its platforms") {
   top_and_dep("jar/linux/amd64");
   dll("jar/win/amd64/top.dll", "__declspec(dllexport) int top;");
@@ -136,7 +152,7 @@ TEST_CASE_FIXTURE(Workspace, "an archive's link never brings in a file from outs
   in_shell("tar -cf p.tar -C in .");
   check_refused({"p.tar"}, "p.tar: \"liblink.so\" is a link to ");
   CHECK_HAS(pack({"p.tar", "--exclude", "liblink.so", "-o", "app.nbundle"}).err,
-            "passed over links that lead out of it or in a circle: folder, liblink.so");
+            "passed over links that lead to nothing inside it: folder, liblink.so");
   CHECK(file_names(variant_of()) == Words{"libf.so"});
 }
 
