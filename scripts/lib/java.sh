@@ -15,6 +15,7 @@ setup_java_slow_tests() {
     libmaven-resources-plugin-java libmaven-jar-plugin-java libmaven-install-plugin-java \
     libmaven-shade-plugin-java libexec-maven-plugin-java libsurefire-java \
     libzmq-java libsvn-java libxapian-java liblz4-java libzstd-jni-java libsnappy-java
+  need_conda gdal libgdal-fits=3.12
   need_conda jdk8 openjdk=8
   need_conda jdk21 openjdk=21
   need_conda jdk25 openjdk=25 gradle=9

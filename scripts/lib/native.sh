@@ -19,6 +19,7 @@ setup_native_tests() {
 setup_native_slow_tests() {
   need_packages libopencv406-jni elfutils mold libc6-{armhf,i386,powerpc,s390x}-cross
   need_conda openssl openssl=3.6
+  need_conda python python=3.12
   need_conda libstdcxx 'libstdcxx>=15'
   need_conda ld-old ld_impl_linux-64=2.33
   need_conda ld-new 'ld_impl_linux-64>=2.45'

@@ -69,6 +69,7 @@ junit_test(build_tools build slow BuildToolsTest)
 junit_test(debian_wrappers build slow DebianWrappersTest)
 junit_test(ffm jdk25 slow FfmTest)
 junit_test(opencv build slow OpenCvTest)
+junit_test(gdal build slow GdalTest)
 
 if(NATIVEBUNDLE_EXAMPLES)
   add_test(NAME java.example COMMAND "${PROJECT_BINARY_DIR}/examples/run-java")
