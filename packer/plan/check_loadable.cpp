@@ -54,10 +54,11 @@ void check_names(const Plan& plan, Diagnostics& diagnostics) {
       const Owner& owner = owners.emplace(*key, Owner{file, name}).first->second;
       if (owner.file != file && reported.emplace(owner.file, file).second) {
         diagnostics.error(plan.about(file) + "two different files for " + plan.platform +
-                          " have the name " + in_quotes(name) +
-                          (owner.name == name ? "" : ", apart from case, which it ignores") +
-                          detail("the other", shown(plan.origins[owner.file].found_at)) +
-                          detail("fix", remedy_for_collision(plan, file, name)));
+                              " have the name " + in_quotes(name) +
+                              (owner.name == name ? "" : ", apart from case, which it ignores") +
+                              detail("the other", shown(plan.origins[owner.file].found_at)) +
+                              detail("fix", remedy_for_collision(plan, file, name)),
+                          "two of " + name);
         sound = false;
       }
     }

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "base/names.hpp"
+#include "directory/directory.hpp"
+#include "plan/exclude.hpp"
 #include "plan/programs.hpp"
-#include "read/glob.hpp"
 
 namespace nb::pack {
 namespace {
@@ -18,6 +20,7 @@ class DataWalk {
   void add(const Path& given) {
     std::optional<std::string> name = install_.name_of(given);
     in_install_ = name.has_value();
+    root_ = given;
     if (in_install_) {
       install_.add_links_along(given, links_);
     } else if (is_folder(given)) {
@@ -31,11 +34,11 @@ class DataWalk {
 
  private:
   void visit(const Path& path, const std::string& name, bool named) {
-    if ((!named && is_left_out(contents_, path)) || (in_install_ && !seen_.insert(name).second)) {
+    if (is_excluded(contents_.exclude, root_, path) ||
+        (in_install_ && !seen_.insert(name).second)) {
       return;
     }
-    std::error_code ignored;
-    if (in_install_ && std::filesystem::is_symlink(path, ignored) && keep_link(path, name, named)) {
+    if (in_install_ && install_.is_link(path) && keep_link(path, name, named)) {
       return;
     }
     if (!is_folder(path)) {
@@ -48,7 +51,9 @@ class DataWalk {
     }
     std::vector<Path> entries;
     for (const auto& entry : std::filesystem::directory_iterator(path)) {
-      entries.push_back(entry.path());
+      if (!is_private_directory_name(text_of(entry.path().filename()))) {  // a run's staging
+        entries.push_back(entry.path());
+      }
     }
     std::sort(entries.begin(), entries.end());
     for (const Path& entry : entries) {
@@ -75,7 +80,9 @@ class DataWalk {
     }
     // A link to a folder above itself is no request for all of that.
     if (named || !(target->empty() || name.starts_with(*target + '/'))) {
+      const Path root = std::exchange(root_, install_.path_of(""));
       visit(install_.path_of(*target), *target, named);
+      root_ = root;
     }
     return true;
   }
@@ -84,6 +91,7 @@ class DataWalk {
   const Install& install_;
   Links& links_;
   Diagnostics& diagnostics_;
+  Path root_;
   bool in_install_ = false;
   std::set<std::string> seen_;
   std::set<Path> above_;
@@ -92,21 +100,13 @@ class DataWalk {
 
 }  // namespace
 
-bool is_left_out(const Contents& contents, const Path& path) {
-  return std::any_of(
-      contents.exclude.begin(), contents.exclude.end(), [&](const std::string& glob) {
-        return matches_glob(glob, text_of(path.filename())) || matches_glob(glob, text_of(path)) ||
-               matches_glob("*/" + glob, text_of(path));
-      });
-}
-
 std::vector<DataFile> list_data(const Contents& contents, const Install& install, Links& links,
                                 Diagnostics& diagnostics) {
   DataWalk walk(contents, install, links, diagnostics);
   for (const Path& given : contents.data) {
     walk.add(given);
   }
-  for (const Path& script : scripts_in(contents.programs)) {
+  for (const Path& script : scripts_in(contents.programs, contents.exclude)) {
     walk.add(script);
   }
   return walk.take();

@@ -15,9 +15,6 @@ struct DataFile {
   bool named = false;  ///< Named itself, as opposed to lying in a named folder.
 };
 
-/// Whether --exclude names a file or folder.
-bool is_left_out(const Contents& contents, const Path& path);
-
 /// Under --prefix, a file keeps its place, and a link that stays inside goes to `links`, with what
 /// it leads to among the files. Elsewhere a file keeps its name, a folder its name and all below
 /// it, and links are followed.

@@ -74,7 +74,7 @@ void add_data(Plan& plan, const Recipe& recipe, Files& files, Diagnostics& diagn
     file.executable = can_run(path);
     plan.origins.push_back({path, bytes, nullptr, {}});
   }
-  keep_links(plan);
+  keep_links(plan, files);
   link_dlls_to_programs(plan);
 }
 

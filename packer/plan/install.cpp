@@ -19,7 +19,7 @@ Path spelled_in_full(const Path& path) {
 
 }  // namespace
 
-Install::Install(const Path& prefix) {
+Install::Install(const Path& prefix, const Files* files) : files_(files) {
   if (!prefix.empty()) {
     given_ = spelled_in_full(prefix);
     real_ = std::filesystem::canonical(prefix);
@@ -37,15 +37,29 @@ std::optional<std::string> Install::name_of(const Path& path) const {
 }
 
 std::optional<std::string> Install::name_behind(const Path& path) const {
+  if (!exists()) {
+    return std::nullopt;
+  }
+  constexpr int longest_chain = 40;
+  Path end = path;
+  for (int step = 0; step < longest_chain && is_link(end); ++step) {
+    end = end.parent_path() / target_of(end).value_or("");
+  }
   std::error_code error;
-  const Path real = exists() ? std::filesystem::canonical(path, error) : Path();
+  const Path real = std::filesystem::canonical(end, error);
   return error ? std::nullopt : name_below(real_, real);
+}
+
+std::optional<Path> Install::target_of(const Path& link) const {
+  std::error_code no_link;
+  const Path target = files_ == nullptr ? std::filesystem::read_symlink(link, no_link)
+                                        : files_->read_link(link, no_link);
+  return no_link ? std::nullopt : std::optional(target);
 }
 
 void Install::add_links_along(const Path& path, Links& links) const {
   for (const std::string& folder : folders_above(spelled(path).value_or(""))) {
-    std::error_code ignored;
-    if (std::filesystem::is_symlink(path_of(folder), ignored)) {
+    if (is_link(path_of(folder))) {
       if (const auto target = name_behind(path_of(folder))) {
         links.emplace(name_of(path_of(folder)).value_or(folder), *target);
       }

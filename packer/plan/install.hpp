@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "read/files.hpp"
 #include "read/paths.hpp"
 
 namespace nb::pack {
@@ -14,8 +15,9 @@ using Links = std::map<std::string, std::string>;
 
 class Install {
  public:
-  /// With an empty prefix, nothing is in it.
-  explicit Install(const Path& prefix);
+  /// With an empty prefix, nothing is in it. `files` knows the links of an archive, which lie on
+  /// the disk as copies.
+  explicit Install(const Path& prefix, const Files* files = nullptr);
 
   [[nodiscard]] bool exists() const { return !real_.empty(); }
   /// The path on this machine of a name in the bundle.
@@ -26,12 +28,15 @@ class Install {
   /// The name of what a path leads to, through all links, if that is in the tree.
   [[nodiscard]] std::optional<std::string> name_behind(const Path& path) const;
 
+  [[nodiscard]] bool is_link(const Path& path) const { return target_of(path).has_value(); }
   /// Adds the links to folders that a path in the tree goes through.
   void add_links_along(const Path& path, Links& links) const;
 
  private:
   [[nodiscard]] std::optional<std::string> spelled(const Path& path) const;
+  [[nodiscard]] std::optional<Path> target_of(const Path& link) const;
 
+  const Files* files_;
   Path given_;
   Path real_;
 };

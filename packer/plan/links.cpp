@@ -6,6 +6,7 @@
 #include "format/closure.hpp"
 #include "format/file_names.hpp"
 #include "format/platform.hpp"
+#include "plan/exclude.hpp"
 #include "plan/install.hpp"
 
 namespace nb::pack {
@@ -28,7 +29,7 @@ void add_links_in(const std::string& folder, const Install& install, Links& link
   }
   std::error_code ignored;
   for (const auto& entry : std::filesystem::directory_iterator(install.path_of(folder), ignored)) {
-    if (const auto target = entry.is_symlink(ignored) ? install.name_behind(entry) : std::nullopt) {
+    if (const auto target = install.is_link(entry) ? install.name_behind(entry) : std::nullopt) {
       links.emplace(name_in(folder, text_of(entry.path().filename())), *target);
     }
   }
@@ -98,8 +99,8 @@ class LinkKeeper {
 
 }  // namespace
 
-void keep_links(Plan& plan) {
-  const Install install(plan.contents.prefix);
+void keep_links(Plan& plan, const Files& files) {
+  const Install install(plan.contents.prefix, &files);
   if (!install.exists()) {
     return;
   }
@@ -109,7 +110,7 @@ void keep_links(Plan& plan) {
     add_links_in(folder, install, links);
   }
   std::erase_if(links, [&](const auto& link) {
-    return is_left_out(plan.contents, install.path_of(link.first));
+    return is_excluded(plan.contents.exclude, install.path_of(""), install.path_of(link.first));
   });
   for (const auto& [name, target] : links) {
     keeper.keep_for_file(name, target);

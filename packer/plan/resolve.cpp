@@ -13,6 +13,7 @@
 #include "plan/links.hpp"
 #include "plan/order.hpp"
 #include "plan/policy.hpp"
+#include "read/glob.hpp"
 
 namespace nb::pack {
 namespace {
@@ -46,7 +47,7 @@ class Resolver {
         search_(search),
         files_(files),
         diagnostics_(diagnostics),
-        install_(plan.contents.prefix),
+        install_(plan.contents.prefix, &files),
         libraries_(plan.platform, install_, home_folder(install_, inputs, plan.platform), files) {}
 
   void add_input(const Input& input) {
@@ -85,13 +86,14 @@ class Resolver {
       }
       for (const Binary& binary : files_.read(data.path).binaries) {
         const Located located = search_.locate(data.path, binary);
-        if (binary.fits(plan_.platform) && !stays_on_the_system({data.path, &binary}) &&
-            libraries_.with_bytes(located.bytes).value_or(known) >= known) {
-          const std::size_t library = add(located, Claim::in_folder, std::nullopt, data.name);
-          if (library >= known) {
-            make_plugin(library);
-            plan_.origins[library].in_data_folder = true;
-          }
+        if (!can_be_a_plugin(located) ||
+            libraries_.with_bytes(located.bytes).value_or(known) < known) {
+          continue;
+        }
+        if (const std::size_t library = add(located, Claim::in_folder, std::nullopt, data.name);
+            library >= known) {
+          make_plugin(library);
+          plan_.origins[library].in_data_folder = true;
         }
       }
     }
@@ -147,6 +149,21 @@ class Resolver {
     return stays(text_of(input.path.filename())) || stays(input.binary->own_name);
   }
 
+  /// What may give way to the host's copy is a dependency if it is imported, and else plain data.
+  [[nodiscard]] bool can_be_a_plugin(const Located& located) const {
+    const Binary& binary = *located.binary;
+    const std::string name =
+        base_name(binary.own_name.empty() ? text_of(located.path) : binary.own_name);
+    return binary.fits(plan_.platform) && !stays_on_the_system({located.path, &binary}) &&
+           !is_compiler_runtime(name, plan_.platform) && !goes_with_drivers(name, plan_.platform);
+  }
+
+  /// A run path leaves "lib/modules/../" in a path, which messages are clearer without.
+  [[nodiscard]] Path without_detours(const Path& path) const {
+    const auto name = contains(text_of(path), "/.") ? install_.name_of(path) : std::nullopt;
+    return name ? plan_.contents.prefix / *name : path;
+  }
+
   void make_plugin(std::size_t library) {
     plan_.variant.files[library].kind = FileKind::plugin;
     libraries_.mark_as_plugin(library);
@@ -157,8 +174,11 @@ class Resolver {
     const std::size_t library = libraries_.add(located, claim, data_name);
     if (library == plan_.size()) {
       install_.add_links_along(located.path, plan_.links);
-      plan_.origins.push_back(
-          {located.path, located.bytes, located.binary, {}, libraries_.keeps_its_place(library)});
+      plan_.origins.push_back({without_detours(located.path),
+                               located.bytes,
+                               located.binary,
+                               {},
+                               libraries_.keeps_its_place(library)});
       File& file = plan_.variant.files.emplace_back();
       file.jni = located.binary->jni;
       file.min_os = located.binary->min_os;
@@ -373,13 +393,13 @@ class Resolver {
     // A data folder may well hold a module that nobody loads.
     const bool is_in_data = plan_.origins[chain_to(pending.importer).front()].in_data_folder;
     if (!pending.import->optional && !is_in_data) {
-      diagnostics_.error(start + " for " + plan_.platform + trail);
+      diagnostics_.error(start + " for " + plan_.platform + trail, "no " + name);
+      diagnostics_.suggest("--system", literal_glob(base_name(pending.import->name)));
       return false;
     }
-    diagnostics_.warning(start +
-                         (pending.import->optional ? ", which it loads only when it is used"
-                                                   : ", without which it will not load") +
-                         trail);
+    const char* effect = pending.import->optional ? ", which it loads only when it is used"
+                                                  : ", without which it will not load";
+    diagnostics_.warning(start + effect + trail, "no " + name);
     require_from_system(pending.importer, *pending.import, Provider::nobody);
     return true;
   }
@@ -425,7 +445,7 @@ bool resolve(Plan& plan, std::vector<Input> inputs, const Search& search, Files&
   resolver.add_libraries_in_data();
   complete = resolver.follow_imports() && complete;
   resolver.finish();
-  keep_links(plan);
+  keep_links(plan, files);
   mark_globals(plan);
   return complete;
 }

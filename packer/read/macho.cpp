@@ -117,14 +117,16 @@ Reading read_slice(const Image& image, std::uint64_t offset, bool as_program) {
     throw Malformed("one of its architectures has no Mach-O header");
   }
   const MachoFile file(image);
+  if (file.header.get(filetype) == mh_dsym) {
+    return debug_information();
+  }
   constexpr std::uint64_t mh_execute = 2;
   if (as_program && file.header.get(filetype) != mh_execute) {
     return not_a_program();
   }
   if (!as_program && file.header.get(filetype) != mh_dylib &&
       file.header.get(filetype) != mh_bundle) {
-    return not_a_library("a program, an object file or debug information",
-                         "to ship it as it is, use --data");
+    return not_a_library("a program or an object file", "to ship it, use --program or --data");
   }
   Binary binary;
   if (const std::string system = read_system(file, binary); !system.empty()) {
