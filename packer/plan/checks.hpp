@@ -13,6 +13,10 @@ void check_loadable(const Plan& plan, Diagnostics& diagnostics);
 /// libraries that are imported by one name.
 void check_layout(const Plan& plan, Diagnostics& diagnostics);
 
+/// Two parts of that.
+void check_flattening(const Plan& plan, Diagnostics& diagnostics);
+void check_build_prefix(const Plan& plan, Diagnostics& diagnostics);
+
 /// Warnings: what loads here, and may not on the user's machine.
 void check_hazards(const Plan& plan, Diagnostics& diagnostics);
 

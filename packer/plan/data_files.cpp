@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "base/names.hpp"
 #include "directory/directory.hpp"
@@ -18,9 +19,9 @@ class DataWalk {
       : contents_(contents), install_(install), links_(links), diagnostics_(diagnostics) {}
 
   void add(const Path& given) {
-    given_ = given;
     std::optional<std::string> name = install_.name_of(given);
     in_install_ = name.has_value();
+    root_ = given;
     if (in_install_) {
       install_.add_links_along(given, links_);
     } else if (is_folder(given)) {
@@ -33,14 +34,9 @@ class DataWalk {
   std::vector<DataFile> take() { return std::move(files_); }
 
  private:
-  /// An archive among the inputs is unpacked in a staging folder, which may lie among the data.
-  [[nodiscard]] bool is_left_out(const Path& path) const {
-    return is_private_directory_name(text_of(path.filename())) ||
-           is_excluded(contents_.exclude, lies_in(path, given_) ? given_ : path, path);
-  }
-
   void visit(const Path& path, const std::string& name, bool named) {
-    if ((!named && is_left_out(path)) || (in_install_ && !seen_.insert(name).second)) {
+    if (is_excluded(contents_.exclude, root_, path) ||
+        (in_install_ && !seen_.insert(name).second)) {
       return;
     }
     if (in_install_ && is_link(path) && keep_link(path, name, named)) {
@@ -56,7 +52,9 @@ class DataWalk {
     }
     std::vector<Path> entries;
     for (const auto& entry : std::filesystem::directory_iterator(path)) {
-      entries.push_back(entry.path());
+      if (!is_private_directory_name(text_of(entry.path().filename()))) {  // a run's staging
+        entries.push_back(entry.path());
+      }
     }
     std::sort(entries.begin(), entries.end());
     for (const Path& entry : entries) {
@@ -83,7 +81,9 @@ class DataWalk {
     }
     // A link to a folder above itself is no request for all of that.
     if (named || !(target->empty() || name.starts_with(*target + '/'))) {
+      const Path root = std::exchange(root_, install_.path_of(""));
       visit(install_.path_of(*target), *target, named);
+      root_ = root;
     }
     return true;
   }
@@ -92,7 +92,7 @@ class DataWalk {
   const Install& install_;
   Links& links_;
   Diagnostics& diagnostics_;
-  Path given_;
+  Path root_;
   bool in_install_ = false;
   std::set<std::string> seen_;
   std::set<Path> above_;
@@ -107,7 +107,7 @@ std::vector<DataFile> list_data(const Contents& contents, const Install& install
   for (const Path& given : contents.data) {
     walk.add(given);
   }
-  for (const Path& script : scripts_in(contents.programs)) {
+  for (const Path& script : scripts_in(contents.programs, contents.exclude)) {
     walk.add(script);
   }
   return walk.take();

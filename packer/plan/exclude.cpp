@@ -53,7 +53,7 @@ void strike_off_matches(const Path& given, std::set<std::string>& idle) {
 
 bool is_excluded(const std::vector<std::string>& globs, const Path& root, const Path& path) {
   Path place = root;
-  bool found = any_excludes(globs, root, place);
+  bool found = false;
   for (const Path& part : path.lexically_relative(root)) {
     found = found || any_excludes(globs, root, place /= part);
   }
@@ -86,7 +86,8 @@ void check_exclusions(const Plan& plan, Diagnostics& diagnostics) {
                  any_excludes(globs, real.filename(), real.filename());
     for (const auto& [given, root] : roots) {
       found = found || (lies_in(real, root) &&
-                        is_excluded(globs, given, given / real.lexically_relative(root)));
+                        (any_excludes(globs, given, given) ||
+                         is_excluded(globs, given, given / real.lexically_relative(root))));
     }
     if (found && origin.binary != nullptr) {
       const std::string& name = plan.variant.files[file].name;

@@ -51,7 +51,7 @@ InputsByPlatform InputFinder::find(const VariantRecipe& variant) {
     }
   }
   for (const Contents* contents : {&variant.contents, &recipe_.common}) {
-    for (Input& program : programs_in(contents->programs, files_, diagnostics_)) {
+    for (Input& program : programs_in(contents->programs, exclude_, files_, diagnostics_)) {
       program.short_path = given_name(program.path.parent_path()) / program.path.filename();
       inputs.push_back(std::move(program));
     }

@@ -1,6 +1,7 @@
 #include "plan/programs.hpp"
 
 #include "base/error.hpp"
+#include "plan/exclude.hpp"
 #include "read/whole_file.hpp"
 
 namespace nb::pack {
@@ -11,21 +12,19 @@ bool is_script(const Path& path) {
   return std::filesystem::is_regular_file(path, ignored) && read_start(path, 2) == "#!";
 }
 
-std::vector<Path> files_at(const Path& path) {
-  return is_folder(path) ? files_below(path) : std::vector{path};
-}
-
 }  // namespace
 
-std::vector<Input> programs_in(const std::vector<Path>& paths, Files& files,
+std::vector<Input> programs_in(const std::vector<Path>& paths,
+                               const std::vector<std::string>& exclude, Files& files,
                                Diagnostics& diagnostics) {
   std::vector<Input> inputs;
   for (const Path& given : paths) {
-    bool found = false;
-    for (const Path& path : files_at(given)) {
+    bool found = is_excluded(exclude, given, given);
+    for (const Path& path : files_not_excluded(exclude, given)) {
       const Reading& reading = files.read_as_program(path);
       for (const Binary& binary : reading.binaries) {
         inputs.push_back({path, &binary, true, false});
+        inputs.back().short_path = path.parent_path().filename() / path.filename();
       }
       found = found || !reading.binaries.empty() || is_script(path);
     }
@@ -45,10 +44,11 @@ std::vector<Input> programs_in(const std::vector<Path>& paths, Files& files,
   return inputs;
 }
 
-std::vector<Path> scripts_in(const std::vector<Path>& paths) {
+std::vector<Path> scripts_in(const std::vector<Path>& paths,
+                             const std::vector<std::string>& exclude) {
   std::vector<Path> scripts;
   for (const Path& given : paths) {
-    const std::vector<Path> found = files_at(given);
+    const std::vector<Path> found = files_not_excluded(exclude, given);
     std::copy_if(found.begin(), found.end(), std::back_inserter(scripts), is_script);
   }
   return scripts;

@@ -174,14 +174,15 @@ Binary read_facts(ElfFile& file) {
 
 Reading read(ElfFile file) {
   if (file.header.get(e_type) != et_dyn) {
-    return not_a_library("a program or an object file", "link it with -shared, or use --data");
+    return not_a_library("a program or an object file",
+                         "link it with -shared, or use --program or --data");
   }
   if (is_debug_information(file)) {
     return debug_information();
   }
   file.read_dynamic();
   if (file.has_flag(dt_flags_1, df_1_pie)) {
-    return not_a_library("a program", "to ship it as it is, use --data");
+    return not_a_library("a program", "to ship it, use --program or --data");
   }
   Binary binary = read_facts(file);
   const Libc libc = libc_of(file, binary);

@@ -95,7 +95,7 @@ Reading read(const PeFile& file) {
     return foreign_library(".NET, as a managed assembly");
   }
   if ((file.headers.get(characteristics) & is_dll) == 0) {
-    return not_a_library("a Windows program", "to ship it as it is, use --data");
+    return not_a_library("a Windows program", "to ship it, use --program or --data");
   }
   if (architecture(file).empty()) {
     return foreign_library("PE machine " + std::to_string(file.headers.get(machine)));
