@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/sha256.hpp"
+#include "format/flips.hpp"
 #include "format/variables.hpp"
 
 namespace nb {
@@ -35,14 +36,6 @@ struct Frame {
   Digest sha256{};  ///< Of the content.
 
   bool operator==(const Frame&) const = default;
-};
-
-/// Bits of a file to invert, so that doing it again gives the packed bytes back.
-struct Flip {
-  std::uint64_t offset = 0;
-  std::string bits;
-
-  bool operator==(const Flip&) const = default;
 };
 
 /// A file's bytes, and the entry that holds them.
