@@ -126,8 +126,7 @@ TEST_CASE_FIXTURE(Workspace, "an archive with an unsafe name is refused whole") 
   for (const std::string name :
        {"../evil", "a/../..", "/tmp/ev", "C:/evil", "..\\evil", "a/..\\ev"}) {
     CAPTURE(name);
-    write_file("bad.zip",
-               replaced(replaced(read_file("good.zip"), "XXXXXXX", name), "XXXXXXX", name));
+    write_file("bad.zip", replaced(read_file("good.zip"), "XXXXXXX", name));
     check_refused({"bad.zip"}, "bad.zip: has an unsafe entry name");
   }
   in_shell("tar -Pcf bad.tar libf.so XXXXXXX --transform s,XXXXXXX,../evil,");
