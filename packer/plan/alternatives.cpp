@@ -67,7 +67,8 @@ void choose_arm_builds(std::vector<Input>& inputs, Diagnostics& diagnostics) {
   }
   std::erase_if(inputs, [&](const Input& input) {
     const auto rival = oldest.find(input.path.filename());
-    if (input.named || rival == oldest.end() || arm_of(input).architecture <= rival->second.first) {
+    if (input.named || input.plugin || rival == oldest.end() ||
+        arm_of(input).architecture <= rival->second.first) {
       return false;
     }
     diagnostics.note(shown(input.path) + ": passed over: another build runs on older ARM CPUs too" +

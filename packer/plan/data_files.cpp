@@ -8,6 +8,7 @@
 #include "directory/directory.hpp"
 #include "plan/exclude.hpp"
 #include "plan/programs.hpp"
+#include "read/stand_ins.hpp"
 
 namespace nb::pack {
 namespace {
@@ -38,14 +39,14 @@ class DataWalk {
         (in_install_ && !seen_.insert(name).second)) {
       return;
     }
-    if (in_install_ && install_.is_link(path) && keep_link(path, name, named)) {
+    if (in_install_ && is_link(path) && keep_link(path, name, named)) {
       return;
     }
     if (!is_folder(path)) {
       files_.push_back({name, path, named});
       return;
     }
-    const Path real = std::filesystem::canonical(path);
+    const Path real = behind_links(path);
     if (!above_.insert(real).second) {
       return;  // a link back to a folder that we are inside
     }

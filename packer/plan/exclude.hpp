@@ -9,7 +9,7 @@
 
 namespace nb::pack {
 
-/// Whether `path`, or a folder from `root` down to it, is excluded.
+/// Whether `path`, or a folder between `root` and it, is excluded.
 bool is_excluded(const std::vector<std::string>& globs, const Path& root, const Path& path);
 
 /// As files_below, without what is excluded. For a file, it is that file or nothing.

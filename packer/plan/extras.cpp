@@ -9,6 +9,7 @@
 #include "load/lookup.hpp"
 #include "os/host.hpp"
 #include "plan/links.hpp"
+#include "read/stand_ins.hpp"
 #include "read/whole_file.hpp"
 
 namespace nb::pack {
@@ -53,7 +54,7 @@ void add_data(Plan& plan, const Recipe& recipe, Files& files, Diagnostics& diagn
                         detail("fix", "name a file or a folder, with no broken link in it"));
       continue;
     }
-    const Extent bytes{fs::canonical(path), 0, size};
+    const Extent bytes{behind_links(path), 0, size};
     const bool is_output = std::any_of(written.begin(), written.end(), [&](const Path& place) {
       return lies_in(bytes.path, place);
     });
@@ -74,7 +75,7 @@ void add_data(Plan& plan, const Recipe& recipe, Files& files, Diagnostics& diagn
     file.executable = can_run(path);
     plan.origins.push_back({path, bytes, nullptr, {}});
   }
-  keep_links(plan, files);
+  keep_links(plan);
   link_dlls_to_programs(plan);
 }
 

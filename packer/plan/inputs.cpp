@@ -52,6 +52,7 @@ InputsByPlatform InputFinder::find(const VariantRecipe& variant) {
   }
   for (const Contents* contents : {&variant.contents, &recipe_.common}) {
     for (Input& program : programs_in(contents->programs, exclude_, files_, diagnostics_)) {
+      program.short_path = given_name(program.path.parent_path()) / program.path.filename();
       inputs.push_back(std::move(program));
     }
   }
@@ -180,14 +181,22 @@ void InputFinder::add_plugins(const PluginPattern& pattern, const Path& prefix,
   // A pattern that names no input brings in what it matches as a path, or beside the inputs.
   for (auto place = places.begin(); !matched && place != places.end(); ++place) {
     for (const Path& path : expand_glob(*place, pattern.glob)) {
-      // A folder's libraries may be inputs already. They are then one, and a plug-in.
-      for (const Path& file : files_not_excluded(exclude_, path)) {
-        add_file(file, false, inputs);
+      if (is_folder(path)) {
+        add_folder(path, inputs);
+      } else if (!is_excluded(exclude_, path, path)) {
+        add_file(path, false, inputs);
       }
     }
   }
-  for (Input& added : std::span(inputs).subspan(known)) {
-    added.plugin = matched = true;
+  // A folder's libraries may be inputs already.
+  std::set<Path> added;
+  for (const Input& input : std::span(inputs).subspan(known)) {
+    added.insert(real_place(input.path));
+  }
+  for (Input& input : inputs) {
+    if (!added.empty() && added.contains(real_place(input.path))) {
+      input.plugin = matched = true;
+    }
   }
   pattern_matched_[pattern.glob] |= matched;
 }

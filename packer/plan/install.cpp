@@ -2,6 +2,7 @@
 
 #include "base/names.hpp"
 #include "format/file_names.hpp"
+#include "read/stand_ins.hpp"
 
 namespace nb::pack {
 namespace {
@@ -19,10 +20,10 @@ Path spelled_in_full(const Path& path) {
 
 }  // namespace
 
-Install::Install(const Path& prefix, const Files* files) : files_(files) {
+Install::Install(const Path& prefix) {
   if (!prefix.empty()) {
     given_ = spelled_in_full(prefix);
-    real_ = std::filesystem::canonical(prefix);
+    real_ = behind_links(prefix);
   }
 }
 
@@ -37,24 +38,9 @@ std::optional<std::string> Install::name_of(const Path& path) const {
 }
 
 std::optional<std::string> Install::name_behind(const Path& path) const {
-  if (!exists()) {
-    return std::nullopt;
-  }
-  constexpr int longest_chain = 40;
-  Path end = path;
-  for (int step = 0; step < longest_chain && is_link(end); ++step) {
-    end = end.parent_path() / target_of(end).value_or("");
-  }
   std::error_code error;
-  const Path real = std::filesystem::canonical(end, error);
+  const Path real = exists() ? behind_links(path, error) : Path();
   return error ? std::nullopt : name_below(real_, real);
-}
-
-std::optional<Path> Install::target_of(const Path& link) const {
-  std::error_code no_link;
-  const Path target = files_ == nullptr ? std::filesystem::read_symlink(link, no_link)
-                                        : files_->read_link(link, no_link);
-  return no_link ? std::nullopt : std::optional(target);
 }
 
 void Install::add_links_along(const Path& path, Links& links) const {

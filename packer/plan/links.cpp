@@ -8,6 +8,7 @@
 #include "format/platform.hpp"
 #include "plan/exclude.hpp"
 #include "plan/install.hpp"
+#include "read/stand_ins.hpp"
 
 namespace nb::pack {
 namespace {
@@ -29,7 +30,7 @@ void add_links_in(const std::string& folder, const Install& install, Links& link
   }
   std::error_code ignored;
   for (const auto& entry : std::filesystem::directory_iterator(install.path_of(folder), ignored)) {
-    if (const auto target = install.is_link(entry) ? install.name_behind(entry) : std::nullopt) {
+    if (const auto target = is_link(entry) ? install.name_behind(entry) : std::nullopt) {
       links.emplace(name_in(folder, text_of(entry.path().filename())), *target);
     }
   }
@@ -99,8 +100,8 @@ class LinkKeeper {
 
 }  // namespace
 
-void keep_links(Plan& plan, const Files& files) {
-  const Install install(plan.contents.prefix, &files);
+void keep_links(Plan& plan) {
+  const Install install(plan.contents.prefix);
   if (!install.exists()) {
     return;
   }
@@ -110,7 +111,8 @@ void keep_links(Plan& plan, const Files& files) {
     add_links_in(folder, install, links);
   }
   std::erase_if(links, [&](const auto& link) {
-    return is_excluded(plan.contents.exclude, install.path_of(""), install.path_of(link.first));
+    return is_excluded(plan.contents.exclude, install.path_of(link.first),
+                       install.path_of(link.first));
   });
   for (const auto& [name, target] : links) {
     keeper.keep_for_file(name, target);

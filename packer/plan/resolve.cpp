@@ -47,7 +47,7 @@ class Resolver {
         search_(search),
         files_(files),
         diagnostics_(diagnostics),
-        install_(plan.contents.prefix, &files),
+        install_(plan.contents.prefix),
         libraries_(plan.platform, install_, home_folder(install_, inputs, plan.platform), files) {}
 
   void add_input(const Input& input) {
@@ -445,7 +445,7 @@ bool resolve(Plan& plan, std::vector<Input> inputs, const Search& search, Files&
   resolver.add_libraries_in_data();
   complete = resolver.follow_imports() && complete;
   resolver.finish();
-  keep_links(plan, files);
+  keep_links(plan);
   mark_globals(plan);
   return complete;
 }

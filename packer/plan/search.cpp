@@ -10,6 +10,7 @@
 #include "os/file.hpp"
 #include "os/host.hpp"
 #include "read/glob.hpp"
+#include "read/stand_ins.hpp"
 
 namespace nb::pack {
 namespace {
@@ -160,7 +161,7 @@ std::vector<Path> Search::folders_for(const std::string& path, const Located& us
 
 Located Search::locate(const Path& path, const Binary& binary) const {
   const std::vector<Path> chain = chain_of_links(path);
-  Located located{path, {fs::canonical(chain.back()), binary.offset, binary.size}, &binary, {}};
+  Located located{path, {behind_links(chain.back()), binary.offset, binary.size}, &binary, {}};
   for (const Path& link : chain) {
     // Debian's alternatives and content stores pass through names that are no library's.
     if (is_named_like_a_library(text_of(link.filename()))) {
@@ -178,7 +179,7 @@ std::vector<Path> Search::chain_of_links(const Path& path) const {
   std::vector<Path> chain{path};
   while (chain.size() < longest_chain) {
     std::error_code no_link;
-    const Path target = files_.read_link(chain.back(), no_link);
+    const Path target = link_target(chain.back(), no_link);
     if (no_link) {
       break;
     }
