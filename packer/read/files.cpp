@@ -5,14 +5,27 @@
 #include "base/buffer.hpp"
 #include "base/sha256.hpp"
 #include "base/text.hpp"
+#include "host/host.hpp"
 #include "os/file.hpp"
 
 namespace nb::pack {
 
 const Reading& Files::read(const std::filesystem::path& path) {
+  host::stop_if_interrupted();
   auto found = readings_.find(path);
   if (found == readings_.end()) {
     found = readings_.emplace(path, read_file(path)).first;
+  }
+  return found->second;
+}
+
+const Reading& Files::read_as_program(const std::filesystem::path& path) {
+  auto found = programs_.find(path);
+  if (found == programs_.end()) {
+    std::error_code ignored;
+    const bool is_file = std::filesystem::is_regular_file(path, ignored);
+    found = programs_.emplace(path, is_file ? read_program(Image::of_file(path)) : read_file(path))
+                .first;
   }
   return found->second;
 }

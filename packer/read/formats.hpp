@@ -23,6 +23,16 @@ inline Reading not_a_library(const std::string& what, const std::string& fix) {
   return unusable("is " + what + ", not a shared library", fix);
 }
 
+inline Reading clutter(const std::string& what, const std::string& fix) {
+  Reading reading = not_a_library(what, fix);
+  reading.is_clutter = true;
+  return reading;
+}
+
+inline Reading debug_information() {
+  return clutter("a file of debug information", "name the library that it belongs to");
+}
+
 inline Reading unloadable(const std::string& why, const std::string& fix) {
   return unusable("would be refused by the loader: " + why, fix);
 }
@@ -42,6 +52,12 @@ inline Reading library_reading(Binary binary) {
 Reading read_elf(const Image& image);
 Reading read_pe(const Image& image);
 /// A thin or a universal file.
-Reading read_macho(const Image& image);
+Reading read_macho(const Image& image, bool as_program = false);
+Reading read_elf_program(const Image& image);
+Reading read_pe_program(const Image& image);
+
+inline Reading not_a_program() {
+  return unusable("is not a program", "name a library as an input, and another file with --data");
+}
 
 }  // namespace nb::pack

@@ -95,7 +95,7 @@ Reading read(const PeFile& file) {
     return foreign_library(".NET, as a managed assembly");
   }
   if ((file.headers.get(characteristics) & is_dll) == 0) {
-    return not_a_library("a Windows program", "to ship it as it is, use --data");
+    return not_a_library("a Windows program", "to ship it, use --program or --data");
   }
   if (architecture(file).empty()) {
     return foreign_library("PE machine " + std::to_string(file.headers.get(machine)));
@@ -109,5 +109,17 @@ Reading read(const PeFile& file) {
 }  // namespace pe
 
 Reading read_pe(const Image& image) { return pe::read(pe::PeFile(image)); }
+
+Reading read_pe_program(const Image& image) {
+  constexpr std::uint64_t is_dll = 0x2000;
+  const pe::PeFile file(image);
+  if ((file.headers.get(pe::characteristics) & is_dll) != 0) {
+    return not_a_program();
+  }
+  if (file.span_of(pe::Table::managed).start != 0 || pe::architecture(file).empty()) {
+    return foreign_library(".NET, or a CPU that has no platform");
+  }
+  return library_reading(pe::read_facts(file));
+}
 
 }  // namespace nb::pack
