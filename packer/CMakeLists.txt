@@ -6,9 +6,9 @@ endif()
 add_library(nativebundle_packer STATIC
   commands/build.cpp commands/check.cpp commands/extract.cpp commands/inspect.cpp
   commands/merge.cpp commands/sign.cpp commands/verify.cpp
-  edit/edit.cpp edit/elf.cpp edit/elf_layout.cpp edit/macho.cpp edit/macho_signature.cpp
+  edit/edit.cpp edit/elf.cpp edit/elf_layout.cpp edit/flips.cpp edit/macho.cpp edit/macho_signature.cpp
   edit/pe.cpp
-  plan/check_hazards.cpp plan/check_loadable.cpp plan/extras.cpp plan/groups.cpp plan/inputs.cpp
+  plan/check_hazards.cpp plan/check_loadable.cpp plan/extras.cpp plan/fallbacks.cpp plan/groups.cpp plan/inputs.cpp
   plan/library_set.cpp plan/lookups.cpp plan/order.cpp plan/policy.cpp plan/resolve.cpp
   plan/scopes.cpp plan/search.cpp plan/search_order.cpp plan/system_symbols.cpp
   plan/windows_dlls.cpp
@@ -23,7 +23,7 @@ add_library(nativebundle_packer STATIC
   read/pe.cpp read/pe_file.cpp read/unicode.cpp read/whole_file.cpp read/zip_entries.cpp
   recipe/config.cpp recipe/package.cpp recipe/recipe.cpp
   repair/apply.cpp repair/check_isolation.cpp repair/imports.cpp repair/install_names.cpp
-  repair/isolate_names.cpp repair/isolate_statics.cpp repair/repair.cpp repair/signatures.cpp
+  repair/isolate_names.cpp repair/isolate_statics.cpp repair/private_runtimes.cpp repair/repair.cpp repair/signatures.cpp
   repair/symbols.cpp
   report/diagnostics.cpp report/progress.cpp
   write/cached_cores.cpp write/compress.cpp write/depfile.cpp write/describe.cpp

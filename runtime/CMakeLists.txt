@@ -5,7 +5,7 @@ add_library(nativebundle_objects OBJECT
   base/log.cpp base/sha256.cpp base/text.cpp
   base/names.cpp
   bundle.cpp settings.cpp
-  choose/choose.cpp choose/cuda.cpp choose/system_libraries.cpp
+  choose/choose.cpp choose/cuda.cpp choose/fallbacks.cpp choose/system_libraries.cpp
   directory/cache.cpp directory/directory.cpp directory/override.cpp directory/placement.cpp
   directory/roots.cpp directory/sweep.cpp
   format/closure.cpp format/elf_names.cpp format/file_names.cpp format/layout.cpp

@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "base/text.hpp"
+#include "choose/fallbacks.hpp"
 #include "directory/override.hpp"
 #include "load/lookup.hpp"
 
@@ -44,7 +45,7 @@ Bundle::Bundle(Source& source, Settings settings) : settings_(std::move(settings
   timed(nanoseconds_[NB_STAGE_MANIFEST], [&] { description_ = describe(source, settings_); });
   about(location(), [&] {
     const std::string* folder = override_for(location().bundle, settings_);
-    timed(nanoseconds_[NB_STAGE_CHOOSE], [&] { choose(); });
+    timed(nanoseconds_[NB_STAGE_CHOOSE], [&] { choose(folder != nullptr); });
     timed(nanoseconds_[NB_STAGE_UNPACK], [&] {
       if (folder != nullptr) {
         take_from(*folder);
@@ -63,10 +64,16 @@ Bundle::Bundle(Source& source, Settings settings) : settings_(std::move(settings
                      in_quotes(variant().name) + ", is in " + directory());
 }
 
-void Bundle::choose() {
+/// An override's files are all used as they are.
+void Bundle::choose(bool is_overridden) {
   choice_ = choose_variant(manifest(), settings_.variant, [&](const Variant& candidate) {
     if (auto unmet = unmet_requirement(candidate.requirements)) {
       return unmet;
+    }
+    if (!is_overridden) {
+      std::vector<Variant>& variants = description_.manifest.variants;
+      decide_fallbacks(variants[static_cast<std::size_t>(&candidate - variants.data())],
+                       settings_.system_search, settings_.log);
     }
     system_.emplace(candidate, settings_.system_search, settings_.log,
                     &candidate != &manifest().variants.back());

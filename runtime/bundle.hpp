@@ -64,7 +64,7 @@ class Bundle {
   void close();
 
  private:
-  void choose();
+  void choose(bool is_overridden);
   void take_from(const std::string& folder);
   void load_locked(const std::vector<std::size_t>& files, const JniLoader& jni_loader);
   JniLoader without_lock(const JniLoader& jni_loader);

@@ -11,6 +11,7 @@
 #include "plan/cpu_levels.hpp"
 #include "plan/exclude.hpp"
 #include "plan/extras.hpp"
+#include "plan/fallbacks.hpp"
 #include "plan/globals.hpp"
 #include "plan/groups.hpp"
 #include "plan/inputs.hpp"
@@ -81,12 +82,14 @@ void plan_edits(Plan& plan, const Recipe& recipe, SystemSymbols& system, Files& 
 void make_plan(Plan& plan, const std::vector<Input>& inputs, const Search& search,
                const Recipe& recipe, Files& files, Diagnostics& diagnostics) {
   const bool complete = resolve(plan, inputs, search, files, diagnostics);
+  mark_fallbacks(plan, recipe.isolate);
   choose_entries(plan.variant);
   put_in_load_order(plan);
   SystemSymbols system(plan, search);
   if (complete) {
     plan_edits(plan, recipe, system, files, diagnostics);
   }
+  set_terms(plan);
   add_data(plan, recipe, files, diagnostics);
   put_in_load_order(plan);
   if (complete && is_linux(plan.platform)) {
@@ -195,6 +198,7 @@ void write_bundles(std::vector<Plan> plans, const Recipe& recipe, const Remarks&
                    const Staging& staging, Files& files, bool quiet, Diagnostics& diagnostics) {
   for (Plan& plan : plans) {
     apply_edits(plan, staging.path(), files, diagnostics);
+    prepare_private_runtimes(plan, files, diagnostics);
   }
   diagnostics.stop_if_failed();
   ObjectStore objects(staging.path());

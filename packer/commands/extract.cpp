@@ -3,6 +3,7 @@
 
 #include "base/text.hpp"
 #include "choose/choose.hpp"
+#include "choose/fallbacks.hpp"
 #include "commands/commands.hpp"
 #include "directory/cache.hpp"
 #include "directory/sweep.hpp"
@@ -135,9 +136,13 @@ void extract(const ExtractArguments& arguments) {
     // Everyone may read it: an image is usually built by root and run by another user.
     const std::string cache = prepare_cache(text_of(arguments.cache), os::Readers::everyone);
     sweep({cache}, {});
-    for (const Variant* variant : variants) {
-      print_result(location, *variant,
-                   open_in_cache(cache, archive.source(), location, *variant, {})->path(),
+    for (const Variant* packed : variants) {
+      Variant variant = *packed;
+      if (location.platform == os::platform()) {
+        decide_fallbacks(variant, {}, {});
+      }
+      print_result(location, variant,
+                   open_in_cache(cache, archive.source(), location, variant, {})->path(),
                    arguments);
     }
     add_cores_to_cache(cache, location.platform, archive.source());

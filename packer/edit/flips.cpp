@@ -75,7 +75,8 @@ class ElfFlipper {
     rename(elf::dt_needed);
     for (const auto& [offset, need] : file_.version_needs()) {
       if (rename_at(need.get(elf::vn_file))) {
-        for (const elf::Placed& version : file_.chain(offset + need.get(elf::vn_aux), 16, {12, 4})) {
+        for (const elf::Placed& version :
+             file_.chain(offset + need.get(elf::vn_aux), 16, {12, 4})) {
           flips_.invert(version.offset, apart_.version_bits, file_.header.order);
         }
       }
@@ -179,9 +180,8 @@ Binary read_back(const Image& image) {
 }  // namespace
 
 Apart apart_from(const std::string& name, const std::string& sha256, bool is_elf) {
-  const std::string private_name =
-      is_elf ? (".nb-" + sha256).substr(0, name.size())
-             : ("nb" + sha256).substr(0, name.rfind('.')) + ".dll";
+  const std::string private_name = is_elf ? (".nb-" + sha256).substr(0, name.size())
+                                          : ("nb" + sha256).substr(0, name.rfind('.')) + ".dll";
   return {name, private_name,
           static_cast<std::uint32_t>(std::stoul(sha256.substr(0, 8), nullptr, 16)) | 1U};
 }

@@ -54,13 +54,14 @@ void mark_fallbacks(Plan& plan, bool isolate) {
   for (const File& importer : variant.files) {
     for (const Need& need : importer.needs) {
       File& file = variant.files[need.file];
-      const bool is_named = std::count(variant.entries.begin(), variant.entries.end(), need.file) > 0;
+      const bool is_entry =
+          std::count(variant.entries.begin(), variant.entries.end(), need.file) > 0;
       if (file.kind != FileKind::library ||
           (is_linux(plan.platform) && plan.origins[need.file].binary->own_name != need.import)) {
         continue;
       }
       if (is_compiler_runtime(need.import, plan.platform) ||
-          (!is_named && goes_with_drivers(need.import, plan.platform))) {
+          (!is_entry && goes_with_drivers(need.import, plan.platform))) {
         file.fallback = true;
         std::erase(variant.entries, need.file);
       }

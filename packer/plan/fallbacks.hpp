@@ -5,7 +5,7 @@
 
 namespace nb::pack {
 
-/// Marks them. It comes before the entries are chosen, since a C++ runtime is none.
+/// Marks them. A compiler's runtime that is imported is no entry, even if it was named.
 void mark_fallbacks(Plan& plan, bool isolate);
 
 /// Records what each importer needs the host's copy to have. It comes once all needs are known.

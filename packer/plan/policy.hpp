@@ -30,7 +30,8 @@ inline bool may_be_shipped(Provider provider) {
          provider == Provider::visual_cpp;
 }
 
-/// libstdc++, libgcc_s, libgomp or a part of the Visual C++ runtime: a newer one serves for an older.
+/// libstdc++, libgcc_s, libgomp or a part of the Visual C++ runtime: a newer one serves for an
+/// older.
 bool is_compiler_runtime(const std::string& import, std::string_view platform);
 
 /// A part of the graphics or sound stack, which the user's drivers load and must match.

@@ -11,8 +11,9 @@ namespace nb::pack::pe {
 
 /// In the headers, which start at the signature.
 inline constexpr Field machine{4, 2}, section_count{6, 2}, optional_size{20, 2},
-    characteristics{22, 2}, magic{24, 2}, section_alignment{56, 4}, file_alignment{60, 4},
-    image_size{80, 4}, headers_size{84, 4}, checksum{88, 4};
+    characteristics{22, 2}, magic{24, 2}, linker_major{26, 1}, linker_minor{27, 1},
+    section_alignment{56, 4}, file_alignment{60, 4}, image_size{80, 4}, headers_size{84, 4},
+    checksum{88, 4};
 /// In a section's header.
 inline constexpr Field virtual_size{8, 4}, virtual_address{12, 4}, raw_size{16, 4},
     raw_offset{20, 4}, section_flags{36, 4};

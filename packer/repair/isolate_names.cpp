@@ -45,7 +45,7 @@ void rename_import(Origin& origin, Need& need, const std::string& name) {
 std::vector<bool> files_to_rename(const Plan& plan, Diagnostics& diagnostics) {
   std::vector<bool> renamed(plan.size(), true);
   for (std::size_t file = 0; file < plan.size(); ++file) {
-    if (plan.is_program(file)) {
+    if (plan.is_program(file) || plan.variant.files[file].fallback) {
       renamed[file] = false;
     }
     if (is_kept(plan, file)) {

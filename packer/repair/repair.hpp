@@ -69,6 +69,10 @@ void check_isolation(const Plan& plan, Diagnostics& diagnostics);
 /// Carries out each file's edits on a copy in `scratch`, which then stands for the file.
 void apply_edits(Plan& plan, const Path& scratch, Files& files, Diagnostics& diagnostics);
 
+/// Works out how each compiler's runtime that is a fallback, and its importers, must change to run
+/// beside the host's older one. It comes after the edits, since it records places in the files.
+void prepare_private_runtimes(Plan& plan, Files& files, Diagnostics& diagnostics);
+
 /// Has the runtime load `provider` with `file`. With `edit`, it becomes a real import too.
 void add_need(Plan& plan, std::size_t file, std::size_t provider, bool edit);
 

@@ -73,6 +73,16 @@ std::string system_text(const Variant& variant, std::string_view platform) {
   return parts.empty() ? "only the OS's own libraries" : printable(joined(parts));
 }
 
+std::string fallbacks_text(const Variant& variant) {
+  std::set<std::string> names;
+  for (const File& file : variant.files) {
+    if (file.fallback) {
+      names.insert(printable(base_name(file.name)));
+    }
+  }
+  return names.empty() ? "" : detail("fallback", joined({names.begin(), names.end()}));
+}
+
 std::string variables_text(std::string_view label, const Variables& variables) {
   std::string text;
   for (const auto& [name, value] : variables) {
@@ -91,7 +101,7 @@ std::string variant_summary(const Manifest& manifest, const Variant& variant) {
   return heading(manifest, variant) + ": " + counted(variant.files.size(), "file") + ", " +
          size_text(variant.size()) + ", packed to " + size_text(packed) +
          (requirements.empty() ? "" : detail("requires", requirements)) +
-         detail("system", system_text(variant, manifest.platform)) +
+         detail("system", system_text(variant, manifest.platform)) + fallbacks_text(variant) +
          variables_text("env", variant.environment) +
          variables_text("property", variant.properties) + '\n';
 }

@@ -28,16 +28,21 @@ Json trimmed(const Json& object, Style style) {
   return kept;
 }
 
+Json flips_json(const std::vector<Flip>& flips) {
+  Json json = Json::array();
+  for (const Flip& flip : flips) {
+    json.push_back(
+        {{"offset", flip.offset}, {"bits", to_hex(std::as_bytes(std::span(flip.bits)))}});
+  }
+  return json;
+}
+
 Json need_json(const Need& need, const Variant& variant, Style style) {
   Json json = {{"import", need.import}, {"file", variant.files[need.file].name}};
   if (style == Style::manifest) {
     json["versions"] = need.terms.versions;
     json["symbols"] = need.terms.symbols;
-    json["private_name"] = need.terms.private_name;
-    for (const Flip& flip : need.terms.flips) {
-      json["flips"].push_back(
-          {{"offset", flip.offset}, {"bits", to_hex(std::as_bytes(std::span(flip.bits)))}});
-    }
+    json["flips"] = flips_json(need.terms.flips);
   }
   return trimmed(json, style);
 }
@@ -72,6 +77,8 @@ Json file_json(const File& file, const Variant& variant, Style style) {
     json["packed_size"] = file.content.packed_size();
     return json;
   }
+  json["private_name"] = file.private_name;
+  json["flips"] = flips_json(file.flips);
   json["load_alone"] = file.shortcut.alone;
   json["search_order"] = file.shortcut.order;
   json = trimmed(json, style);

@@ -39,7 +39,7 @@ void fill_in(nb_bundle& handle) {
   const Variant& variant = bundle.variant();
   handle.paths.reserve(variant.files.size());  // nb_file points into these
   for (const File& file : variant.files) {
-    const std::string& path = handle.paths.emplace_back(os::join(bundle.directory(), file.name));
+    const std::string& path = handle.paths.emplace_back(path_in(bundle.directory(), file));
     handle.files.push_back({file.name.c_str(), path.c_str(), file.content.sha256.c_str(),
                             file.content.size, role_of(file), file.jni ? 1 : 0});
   }

@@ -1,13 +1,18 @@
 #include "choose/fallbacks.hpp"
 
 #include <algorithm>
+#include <functional>
+#include <set>
 
+#include "base/names.hpp"
 #include "base/text.hpp"
 #include "choose/system_libraries.hpp"
 #include "format/elf_names.hpp"
 
 namespace nb {
 namespace {
+
+using AskHost = std::function<HostCopy(const std::string& name, const Terms& terms)>;
 
 template <typename Item>
 void add_all(std::vector<Item>& list, const std::vector<Item>& more) {
@@ -75,8 +80,7 @@ class FallbackDecision {
       return {};
     }
     const std::string& import = uses_[index].front().need->import;
-    return ask_(is_isolated_name(import) ? file.name.substr(file.name.rfind('/') + 1) : import,
-                terms);
+    return ask_(is_isolated_name(import) ? leaf_of(file.name) : import, terms);
   }
 
   void leave_to_host(Variant& variant, std::size_t index) const {
@@ -94,11 +98,14 @@ class FallbackDecision {
   /// Its own name would lead the host's libraries to it, so that is only an alias.
   static void set_apart(Variant& variant, std::size_t index) {
     File& file = variant.files[index];
+    const std::string own = name_in(folder_of(file.name), file.private_name);
+    std::set<std::string> others;
     for (const std::string& name : file.all_names()) {
-      variant.aliases.emplace(name.substr(name.rfind('/') + 1), index);
+      variant.aliases.emplace(leaf_of(name), index);
+      others.insert(name_in(folder_of(name), file.private_name));
     }
-    file.name = file.name.substr(0, file.name.rfind('/') + 1) + file.private_name;
-    file.other_names.clear();
+    others.erase(file.name = own);
+    file.other_names = {others.begin(), others.end()};
     add_all(file.content.flips, file.flips);
   }
 
@@ -135,17 +142,11 @@ class FallbackDecision {
 
 }  // namespace
 
-bool has_fallbacks(const Variant& variant) {
-  return std::any_of(variant.files.begin(), variant.files.end(),
-                     [](const File& file) { return file.fallback; });
-}
-
-Variant with_fallbacks_decided(const Variant& variant, const AskHost& ask) {
-  return FallbackDecision(variant, ask).make();
-}
-
-Variant for_this_host(const Variant& variant, const std::vector<std::string>& search,
-                      const Log& log) {
+void decide_fallbacks(Variant& variant, const std::vector<std::string>& search, const Log& log) {
+  if (std::none_of(variant.files.begin(), variant.files.end(),
+                   [](const File& file) { return file.fallback; })) {
+    return;
+  }
   // With no files, so that a host's copy counts only if the host has all that it imports too.
   Variant bare;
   bare.system_search = variant.system_search;
@@ -153,14 +154,15 @@ Variant for_this_host(const Variant& variant, const std::vector<std::string>& se
   const bool has_programs = std::any_of(variant.files.begin(), variant.files.end(), [](auto& file) {
     return file.kind == FileKind::data && !file.needs.empty();
   });
-  return with_fallbacks_decided(variant, [&](const std::string& name, const Terms& terms) {
+  const AskHost ask = [&](const std::string& name, const Terms& terms) {
     HostCopy copy = system.copy_of(name, terms);
     copy.serves = copy.serves && (!has_programs || would_serve_a_program(name, terms));
     log.debug(printable(name) + (copy.path.empty() ? " is not on this system"
                                  : copy.serves     ? " is the host's " + copy.path
                                                    : " is too old in " + copy.path));
     return copy;
-  });
+  };
+  variant = FallbackDecision(variant, ask).make();
 }
 
 }  // namespace nb

@@ -152,7 +152,8 @@ bool SystemLibraries::follow(const std::string& name, const os::Place& place, Tr
   return true;
 }
 
-std::optional<std::string> SystemLibraries::find(const SystemNeed& need, const std::string& needed_by) {
+std::optional<std::string> SystemLibraries::find(const SystemNeed& need,
+                                                 const std::string& needed_by) {
   std::optional<os::Library> library = os::Library::find_loaded(need.name);
   std::vector<std::string> folders = search_;
   folders.insert(folders.end(), need.search.begin(), need.search.end());
@@ -214,8 +215,9 @@ std::optional<std::string> SystemLibraries::check_versions(const SystemNeed& nee
   const std::string product = product_of(family, need.name);
   return "this system's " + product + " is too old" + detail("needed", printable(needed)) +
          detail("found", newest + ", in " + found.place.path) + needed_by(closure, importer, need) +
-         detail("fix", "run on a newer system, or build the libraries against an older " + product +
-                           (product == "glibc" ? "" : "; or bundle it: nbpack build -L <its folder> ..."));
+         detail("fix",
+                "run on a newer system, or build the libraries against an older " + product +
+                    (product == "glibc" ? "" : "; or bundle it: nbpack build -L <its folder> ..."));
 }
 
 }  // namespace nb

@@ -6,13 +6,18 @@
 #include <vector>
 
 #include "base/log.hpp"
-#include "choose/fallbacks.hpp"
 #include "format/closure.hpp"
 #include "format/manifest.hpp"
 #include "os/library.hpp"
 #include "os/preview.hpp"
 
 namespace nb {
+
+/// What the host has under a library's name.
+struct HostCopy {
+  std::string path;     ///< Empty if it has none that loads.
+  bool serves = false;  ///< It has all that the terms ask for.
+};
 
 /// Finds the system libraries that a variant needs, even in folders that the OS loader does not
 /// search. One that can be previewed is left to be loaded with its importers, since it may bind to

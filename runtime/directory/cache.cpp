@@ -18,6 +18,9 @@ std::string identity_of(const Variant& variant) {
     for (const Frame& frame : file.content.frames) {
       hash.add(frame.sha256);
     }
+    for (const Flip& flip : file.content.flips) {
+      hash.add_field(std::to_string(flip.offset) + ' ' + flip.bits);
+    }
   }
   for (const auto& [name, folder] : variant.links) {
     hash.add_field(std::string(name).append("///").append(folder));
@@ -80,12 +83,12 @@ FileList damaged_files(const std::string& entry, const Variant& variant) {
   for (const std::string& folder : folders_in(variant)) {
     restore_folder(os::join(entry, folder));
   }
-  for (const File& file : variant.files) {
-    if (looks_right(entry, file)) {
-      to_hash.push_back(&file);
-      expected.push_back({os::join(entry, file.name), &file.content});
+  for (const File* file : all_files(variant)) {
+    if (looks_right(entry, *file)) {
+      to_hash.push_back(file);
+      expected.push_back({os::join(entry, file->name), &file->content});
     } else {
-      damaged.push_back(&file);
+      damaged.push_back(file);
     }
   }
   for (const std::size_t index : find_mismatches(expected)) {

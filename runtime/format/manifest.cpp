@@ -2,9 +2,8 @@
 
 #include <algorithm>
 
-#include "base/text.hpp"
-
 #include "base/names.hpp"
+#include "base/text.hpp"
 
 namespace nb {
 
@@ -50,7 +49,10 @@ bool Variant::is_tree() const {
 
 std::vector<std::string> Variant::bare_names(const File& file) const {
   std::vector<std::string> names;
-  for (const std::string& own : file.kind == FileKind::data ? names : file.all_names()) {
+  if (file.kind == FileKind::data || !file.host_path.empty()) {
+    return names;
+  }
+  for (const std::string& own : file.all_names()) {
     const std::string folder = folder_of(own);
     const auto lies_there = [&](std::size_t entry) {
       return folder_of(files[entry].name) == folder;
@@ -69,7 +71,7 @@ std::optional<std::size_t> Variant::library_named(std::string_view file_name) co
   for (std::size_t index = 0; index < files.size(); ++index) {
     const File& file = files[index];
     const std::vector<std::string>& others = file.other_names;
-    if (file.kind == FileKind::data ||
+    if (file.kind == FileKind::data || !file.host_path.empty() ||
         !(ends_so(file.name) || std::any_of(others.begin(), others.end(), ends_so))) {
       continue;
     }
@@ -102,18 +104,13 @@ std::string Variant::listing_sha256() const {
 }
 
 unsigned Manifest::format() const {
-  const auto has_private_imports = [](const File& file) {
-    return std::any_of(file.needs.begin(), file.needs.end(),
-                       [](const Need& need) { return !need.terms.private_name.empty(); });
-  };
   const auto belongs_in_a_tree = [](const File& file) {
     return file.global || (!file.may_nest_in_format_1() && file.is_nested());
   };
   const auto needs_format_2 = [&](const Variant& variant) {
     return std::any_of(variant.files.begin(), variant.files.end(), belongs_in_a_tree) ||
            !variant.links.empty() || variant.needs_groups || !variant.environment.empty() ||
-           !variant.properties.empty() ||
-           std::any_of(variant.files.begin(), variant.files.end(), has_private_imports);
+           !variant.properties.empty();
   };
   return std::any_of(variants.begin(), variants.end(), needs_format_2) ? 2 : 1;
 }

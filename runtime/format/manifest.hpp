@@ -56,9 +56,7 @@ struct Terms {
   /// What the host's copy must have, to be used in its place.
   std::vector<std::string> versions;
   std::vector<std::string> symbols;
-  /// If ours is used: the name that keeps it apart from the host's, and how the importer must
-  /// change to ask for that. Both are empty where no host's copy can be in the way.
-  std::string private_name;
+  /// How the importer must change to ask for ours by its private name.
   std::vector<Flip> flips;
 
   bool operator==(const Terms&) const = default;
@@ -108,7 +106,12 @@ struct File {
   bool jni = false;
   bool global = false;    ///< It is loaded with global scope.
   bool fallback = false;  ///< The host's copy comes first, if it will do.
-  std::string min_os;     ///< The macOS version that it was built for.
+  /// The name under which a fallback can run beside the host's copy, and how it must change then.
+  std::string private_name;
+  std::vector<Flip> flips;
+  /// Where the host's copy lies, if that is used and this is not unpacked. Only choosing sets it.
+  std::string host_path;
+  std::string min_os;  ///< The macOS version that it was built for.
   std::vector<Need> needs;
   std::vector<SystemNeed> system;
   Shortcut shortcut;

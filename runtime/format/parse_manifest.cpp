@@ -152,9 +152,18 @@ Digest digest_from_hex(std::string_view hex) {
   return digest;
 }
 
-Terms parse_terms(const Fields& need, std::uint64_t file_size) {
-  Terms terms{need.texts("versions"), need.texts("symbols"), need.text("private_name"), {}};
-  for (const Json& item : need.list("flips")) {
+/// It becomes a file's name, so nothing but what the packer makes is taken.
+bool is_private_name(std::string_view name) {
+  const bool is_dll = name.starts_with("nb") && name.ends_with(".dll");
+  const std::string_view digits = is_dll                     ? name.substr(2, name.size() - 6)
+                                  : name.starts_with(".nb-") ? name.substr(4)
+                                                             : "";
+  return !digits.empty() && digits.size() <= 64 && is_hex(digits, digits.size());
+}
+
+std::vector<Flip> parse_flips(const Fields& owner, std::uint64_t file_size) {
+  std::vector<Flip> flips;
+  for (const Json& item : owner.list("flips")) {
     const Fields flip(item, "a flip");
     const std::uint64_t offset = flip.number("offset");
     const std::string bits = flip.required_text("bits");
@@ -162,9 +171,9 @@ Terms parse_terms(const Fields& need, std::uint64_t file_size) {
         bits.size() / 2 > file_size - offset) {
       flip.bad("bits");
     }
-    terms.flips.push_back({offset, from_hex(bits)});
+    flips.push_back({offset, from_hex(bits)});
   }
-  return terms;
+  return flips;
 }
 
 Frame parse_frame(const Json& json, const std::string& file) {
@@ -260,11 +269,18 @@ File parse_file(const Json& json, const LibraryIndex& libraries) {
   file.jni = fields.flag("jni");
   file.global = fields.flag("global");
   file.fallback = fields.flag("fallback");
+  file.private_name = fields.text("private_name");
+  if (!file.private_name.empty() && !is_private_name(file.private_name)) {
+    fields.bad("private_name");
+  }
+  file.flips = parse_flips(fields, file.content.size);
   file.min_os = fields.text("min_os");
   for (const Json& item : fields.list("needs")) {
     const Fields need(item, "a need of " + shown);
-    file.needs.push_back({need.required_text("import"), libraries.of(need.required_text("file")),
-                          parse_terms(need, file.content.size)});
+    file.needs.push_back(
+        {need.required_text("import"),
+         libraries.of(need.required_text("file")),
+         {need.texts("versions"), need.texts("symbols"), parse_flips(need, file.content.size)}});
   }
   for (const Json& item : fields.list("system")) {
     const Fields need(item, "a system need of " + shown);

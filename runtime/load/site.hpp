@@ -10,6 +10,10 @@
 
 namespace nb {
 
+inline std::string path_in(const std::string& directory, const File& file) {
+  return file.host_path.empty() ? os::join(directory, file.name) : file.host_path;
+}
+
 /// A variant in its directory: what every part of loading works on.
 struct Site {
   const Variant& variant;
@@ -19,7 +23,7 @@ struct Site {
   bool is_tree = variant.is_tree();
 
   [[nodiscard]] std::string path_of(std::size_t file) const {
-    return os::join(directory, variant.files[file].name);
+    return path_in(directory, variant.files[file]);
   }
   /// Whether a loaded library's path is in the directory.
   [[nodiscard]] bool holds(const std::string& path) const;

@@ -72,6 +72,7 @@ class Library {
   /// For a stub: has path() name the library whose symbols it gives.
   void stand_for(std::string path) { stands_for_ = std::move(path); }
   /// The symbol versions that it defines, such as GLIBC_2.34. Empty where versions are not checked.
+  /// A DLL has one for each release of its linker up to its own, such as MSVC_14.44.
   [[nodiscard]] std::vector<std::string> versions() const;
   [[nodiscard]] Likeness likeness_to(const std::string& file) const;
 

@@ -67,7 +67,8 @@ bool holds_frames(const Stored& file, std::uint64_t offset, std::span<const Fram
 
 std::shared_ptr<Stored> open_if_right_size(const Expected& expected) {
   try {
-    auto file = std::make_shared<Stored>(Stored{os::File::open(expected.path), expected.content->flips});
+    auto file =
+        std::make_shared<Stored>(Stored{os::File::open(expected.path), expected.content->flips});
     return file->file.size() == expected.content->size ? file : nullptr;
   } catch (const os::FileError&) {
     return nullptr;

@@ -63,6 +63,20 @@ std::size_t unpack_threads(const FileList& files) {
   return Workers::threads_for(total, 2 * largest_frame + (256U << 10U), largest_frame);
 }
 
+void write_flipped(const os::File& output, std::uint64_t offset, std::span<const std::byte> content,
+                   const std::vector<Flip>& flips) {
+  const auto falls_in = [&](const Flip& flip) {
+    return flip.offset < offset + content.size() && offset < flip.offset + flip.bits.size();
+  };
+  std::vector<std::byte> changed;
+  if (std::any_of(flips.begin(), flips.end(), falls_in)) {
+    changed.assign(content.begin(), content.end());
+    apply_flips(flips, offset, changed);
+    content = changed;
+  }
+  output.write_at(offset, content);
+}
+
 class Unpacker {
  public:
   Unpacker(const std::string& directory, os::Readers readers, std::size_t threads)
@@ -79,8 +93,8 @@ class Unpacker {
       const std::size_t slot = workers_.claim_slot();
       const std::span<const std::byte> packed = object.read(frame, packed_[slot]);
       workers_.submit(slot, [this, &file, &frame, packed, output, offset](std::size_t thread) {
-        decoders_[thread].decode(file, frame, packed, [output, offset](auto content) {
-          output->write_at(offset, content);
+        decoders_[thread].decode(file, frame, packed, [&file, output, offset](auto content) {
+          write_flipped(*output, offset, content, file.content.flips);
         });
       });
       offset += frame.size;
@@ -140,7 +154,9 @@ class Unpacker {
 FileList all_files(const Variant& variant) {
   FileList files;
   for (const File& file : variant.files) {
-    files.push_back(&file);
+    if (file.host_path.empty()) {
+      files.push_back(&file);
+    }
   }
   return files;
 }

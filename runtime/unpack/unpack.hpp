@@ -12,6 +12,7 @@ namespace nb {
 
 using FileList = std::vector<const File*>;
 
+/// Without those for which the host's copy is used.
 FileList all_files(const Variant& variant);
 
 /// Writes files into an empty directory under all their names. The caller reads the source, while

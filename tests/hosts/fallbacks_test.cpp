@@ -78,7 +78,8 @@ TEST_CASE_FIXTURE(Workspace, "a host's copy that lacks a function that is used d
 TEST_CASE_FIXTURE(Workspace, "a part of the graphics stack that is named as an input always runs") {
   build_stack("build", 1);
   build_stack("host", 2);
-  library("libtop.so", printing("top", "draw()", "int draw(void);"), {std::string("build/") + stack});
+  library("libtop.so", printing("top", "draw()", "int draw(void);"),
+          {std::string("build/") + stack});
   pack({"libtop.so", std::string("build/") + stack, "-o", "app.nbundle"});
   CHECK(answer({"LD_LIBRARY_PATH=" + here + "/host"}) == "11");
 }
@@ -97,15 +98,16 @@ TEST_CASE_FIXTURE(Workspace, "a library binds wholly to the host's runtime or wh
   }
 }
 
-TEST_CASE_FIXTURE(Workspace, "a cache keeps an entry for each outcome and checks the changed files") {
+TEST_CASE_FIXTURE(Workspace,
+                  "a cache keeps an entry for each outcome and checks the changed files") {
   build_runtime("old", 1, false);
   build_runtime("new", 3, true);
   pack_user_of_runtime();
   const Words old{"NATIVEBUNDLE_CACHE=" + here + "/cache", "LD_LIBRARY_PATH=" + here + "/old"};
-  const std::string entry = nb::split(
-      output_of(Words{"env"} + old +
-                Words{built("NBPACK"), "extract", "app.nbundle", "--cache", "cache", "--print-directory"}),
-      '\n')[0];
+  const std::string entry = nb::split(output_of(Words{"env"} + old +
+                                                Words{built("NBPACK"), "extract", "app.nbundle",
+                                                      "--cache", "cache", "--print-directory"}),
+                                      '\n')[0];
   CHECK(answer({old[0], "LD_LIBRARY_PATH=" + here + "/new"}) == "33");
   CHECK(answer(old) == "22");
   CHECK(line_after(output_of(probe({"load=app.nbundle"}, old)), "directory ") == entry);
@@ -117,7 +119,8 @@ TEST_CASE_FIXTURE(Workspace, "a cache keeps an entry for each outcome and checks
   CHECK_HAS(healed.out, "top 22\n");
 }
 
-TEST_CASE_FIXTURE(Workspace, "extract gives the packed bytes and an override uses them as they are") {
+TEST_CASE_FIXTURE(Workspace,
+                  "extract gives the packed bytes and an override uses them as they are") {
   build_runtime("new", 3, true);
   pack_user_of_runtime();
   output_of({built("NBPACK"), "extract", "app.nbundle", "-o", "files"});
@@ -129,7 +132,8 @@ TEST_CASE_FIXTURE(Workspace, "extract gives the packed bytes and an override use
 
 TEST_SUITE_BEGIN("slow hosts");
 
-TEST_CASE_FIXTURE(Workspace, "conda-forge's libstdc++ runs beside the older one that the host loaded") {
+TEST_CASE_FIXTURE(Workspace,
+                  "conda-forge's libstdc++ runs beside the older one that the host loaded") {
   const std::string conda = installed("libstdcxx/lib");
   cpp_library("libtop.so", R"(
     #include <cstdio>
@@ -154,7 +158,8 @@ TEST_CASE_FIXTURE(Workspace, "conda-forge's libstdc++ runs beside the older one 
             "fallback:  libgcc_s.so.1, libstdc++.so.6");
   CHECK(answer({"LD_BIND_NOW=1", "LD_DEBUG=bindings", "LD_DEBUG_OUTPUT=bindings"}) == "42,5");
   const std::string targets = output_of(
-      {"sh", "-c", R"(awk '$4 ~ /nativebundle-.*(libtop|\.nb-)/ { print $7 }' bindings.* | sort -u)"});
+      {"sh", "-c",
+       R"(awk '$4 ~ /nativebundle-.*(libtop|\.nb-)/ { print $7 }' bindings.* | sort -u)"});
   CHECK_HAS(targets, "/.nb-");
   CHECK_LACKS(targets, "libstdc++");
   CHECK_HAS(output_of({"sh", "-c", "cat bindings.*"}), "x86_64-linux-gnu/libstdc++.so.6");

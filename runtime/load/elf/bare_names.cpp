@@ -116,6 +116,9 @@ std::vector<std::size_t> review_bare_names(const Site& site, Survey& survey,
   std::vector<std::size_t> plugins;
   bool leaves_names_open = false;
   for (std::size_t file = 0; file < choices.size(); ++file) {
+    if (!site.variant.files[file].host_path.empty()) {
+      continue;
+    }
     const FileKind kind = site.variant.files[file].kind;
     const bool waits = kind != FileKind::data && !choices[file].settled &&
                        !std::binary_search(files.begin(), files.end(), file);

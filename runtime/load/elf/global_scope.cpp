@@ -5,6 +5,7 @@
 #include <bit>
 #include <set>
 
+#include "base/names.hpp"
 #include "base/text.hpp"
 #include "format/elf_names.hpp"
 #include "load/clash.hpp"
@@ -114,6 +115,9 @@ void report_global_definitions(const Site& site, Survey& survey,
   const ForeignHashes foreign(site);
   Contests contests;
   for (const std::size_t file : files) {
+    if (leaf_of(site.variant.files[file].name) == site.variant.files[file].private_name) {
+      continue;  // it stands apart, and its versions match no other library's
+    }
     for (const os::ElfSymbol& symbol : survey.image_of(file).definitions(
              [&](std::uint32_t hash) { return foreign.may_have(hash); })) {
       const bool is_meant_to_yield =

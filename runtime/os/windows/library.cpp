@@ -173,8 +173,18 @@ void* Library::symbol(const std::string& name) const {
 
 std::string Library::loaded_path() const { return module_path(static_cast<HMODULE>(handle_)); }
 
-// NOLINTNEXTLINE(readability-convert-member-functions-to-static)
-std::vector<std::string> Library::versions() const { return {}; }
+std::vector<std::string> Library::versions() const {
+  const auto offset = static_cast<const IMAGE_DOS_HEADER*>(handle_)->e_lfanew;
+  const IMAGE_OPTIONAL_HEADER& header =
+      reinterpret_cast<const IMAGE_NT_HEADERS*>(static_cast<const std::byte*>(handle_) + offset)
+          ->OptionalHeader;
+  std::vector<std::string> versions;
+  for (unsigned minor = 0; minor <= header.MinorLinkerVersion; ++minor) {
+    versions.push_back("MSVC_" + std::to_string(header.MajorLinkerVersion) + '.' +
+                       std::to_string(minor));
+  }
+  return versions;
+}
 
 Likeness Library::likeness_to(const std::string& file) const {
   // A loaded DLL's file can be renamed, and another put in its place. Its headers are mapped as the
