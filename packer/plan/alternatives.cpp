@@ -117,23 +117,32 @@ void RivalFolders::add(const std::vector<Input>& inputs, const std::string& plat
   for (const Input& input : inputs) {
     by_name[file_name_key(text_of(input.path.filename()), platform)].push_back(&input);
   }
-  std::map<Path, Build> builds;
+  // Folders are rivals if a chain of shared names joins them. Each such set has one leader.
+  std::map<Path, Path> leaders;
+  const auto leader_of = [&](Path folder) {
+    while (leaders.try_emplace(folder, folder).first->second != folder) {
+      folder = leaders.at(folder);
+    }
+    return folder;
+  };
   for (const auto& [name, namesakes] : by_name) {
     if (!have_same_bytes(namesakes, files)) {
+      const Path leader = leader_of(namesakes.front()->short_path.parent_path());
       for (const Input* input : namesakes) {
-        builds[input->short_path.parent_path()];
+        leaders.at(leader_of(input->short_path.parent_path())) = leader;
       }
     }
   }
+  std::map<Path, std::map<Path, Build>> sets;
   for (const Input& input : inputs) {
-    if (const auto build = builds.find(input.short_path.parent_path());
-        build != builds.end() && builds.size() > 1) {
-      build->second.push_back(input.short_path);
-    } else {
-      others_.insert(input.short_path);
-    }
+    const Path folder = input.short_path.parent_path();
+    sets[leader_of(folder)][folder].push_back(input.short_path);
   }
-  if (builds.size() > 1) {
+  for (auto& [leader, builds] : sets) {
+    if (builds.size() == 1) {
+      others_.insert(builds.begin()->second.begin(), builds.begin()->second.end());
+      continue;
+    }
     std::vector<Build>& rivals = rivals_.emplace_back();
     for (auto& [folder, build] : builds) {
       rivals.push_back(std::move(build));
@@ -145,7 +154,7 @@ void RivalFolders::add(const std::vector<Input>& inputs, const std::string& plat
   }
 }
 
-/// The fewest paths to exclude, so that each platform keeps only that one of its rivals.
+/// The fewest paths to exclude, so that only that one of each set of rivals is kept.
 std::set<std::string> RivalFolders::all_but(std::size_t choice) const {
   std::set<Path> kept = others_;
   std::set<Path> dropped;

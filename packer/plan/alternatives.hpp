@@ -32,7 +32,7 @@ class RivalFolders {
 
   [[nodiscard]] std::set<std::string> all_but(std::size_t choice) const;
 
-  /// For each platform that has rivals, the likeliest first.
+  /// Each set of rivals, with the likeliest first.
   std::vector<std::vector<Build>> rivals_;
   std::set<Path> others_;
 };

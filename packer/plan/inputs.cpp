@@ -150,8 +150,9 @@ void InputFinder::add_file(const Path& path, bool named, std::vector<Input>& inp
   } else if (reading.is_clutter && !named && seems_library) {
     passed_over_[reading.problem].push_back(path);
   } else if (!reading.problem.empty() && (named || seems_library)) {
-    diagnostics_.error(shown(path) + ": " + reading.problem +
-                       detail("fix", reading.fix + (named ? "" : "; or give --exclude")));
+    const std::string name = text_of(given_name(path.parent_path()) / path.filename());
+    diagnostics_.error(shown(path) + ": " + reading.problem + detail("fix", reading.fix) +
+                       (named ? "" : detail("or", "pass it over with --exclude " + printable(name))));
   }
 }
 

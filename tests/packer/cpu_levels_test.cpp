@@ -82,11 +82,14 @@ TEST_CASE_FIXTURE(Workspace,
   top_and_dep("in/a \"b\",[c]", 1);
   top_and_dep("in/linux-x64", 2);
   top_and_dep("in/zen4", 3);
+  library("in/x/libextra.so", printing("extra", "1"));
+  library("in/y/libextra.so", printing("extra", "2"));
   dll("in/win/top.dll", "__declspec(dllexport) int top;");
   const std::string err = nbpack({"build", "in", "-o", "app.nbundle"}).err;
   output_of({"sh", "-c", "\"$0\" build in -o app.nbundle " + line_after(err, "  try:       "),
              built("NBPACK")});
   CHECK_HAS(run(probe({"load=app.nbundle"})).out, "top 2");
+  CHECK(entry_names(variant_of()) == Words{"libextra.so", "libtop.so"});
   CHECK(variant_names("win-x64") == Words{"default"});
 
   write_file("nbpack.toml", err.substr(err.find("inputs = ")));
