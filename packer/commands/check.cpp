@@ -19,8 +19,9 @@ nativebundle::Options options_for(const CheckArguments& arguments) {
   }
   if (!arguments.variant.empty()) {
     // With its bundle's name, since a bare name spares a bundle that has no variants.
-    const std::string bundle =
-        arguments.name.empty() ? only_bundle_in(*path_source(text_of(arguments.bundle))) : arguments.name;
+    const std::string bundle = arguments.name.empty()
+                                   ? only_bundle_in(*path_source(text_of(arguments.bundle)))
+                                   : arguments.name;
     options.variant = bundle + '=' + arguments.variant;
   }
   // A JNI library may import the JVM's own libraries, which only a JVM has loaded.

@@ -151,8 +151,9 @@ void InputFinder::add_file(const Path& path, bool named, std::vector<Input>& inp
     passed_over_[reading.problem].push_back(path);
   } else if (!reading.problem.empty() && (named || seems_library)) {
     const std::string name = text_of(given_name(path.parent_path()) / path.filename());
-    diagnostics_.error(shown(path) + ": " + reading.problem + detail("fix", reading.fix) +
-                       (named ? "" : detail("or", "pass it over with --exclude " + printable(name))));
+    diagnostics_.error(
+        shown(path) + ": " + reading.problem + detail("fix", reading.fix) +
+        (named ? "" : detail("or", "pass it over with --exclude " + printable(name))));
   }
 }
 

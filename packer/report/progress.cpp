@@ -8,9 +8,7 @@
 namespace nb::pack {
 
 Progress::Progress(std::string verb, std::uint64_t total_bytes, bool quiet)
-    : verb_(std::move(verb)),
-      total_(total_bytes),
-      visible_(!quiet && host::stderr_is_terminal()) {}
+    : verb_(std::move(verb)), total_(total_bytes), visible_(!quiet && host::stderr_is_terminal()) {}
 
 Progress::~Progress() {
   if (visible_) {

@@ -128,7 +128,8 @@ void write_folder(const Path& output, const std::vector<Entry>& entries,
   const Path staged = staging.path() / "output";
   for (const Entry& entry : entries) {
     fs::create_directories((staged / entry.name).parent_path());
-    const os::File file = os::File::create(text_of(staged / entry.name), os::Readers::everyone, false);
+    const os::File file =
+        os::File::create(text_of(staged / entry.name), os::Readers::everyone, false);
     std::uint64_t offset = 0;
     entry.write([&](std::span<const std::byte> bytes) {
       host::stop_if_interrupted();

@@ -36,7 +36,8 @@ struct UnderUmask : Workspace {
 }  // namespace
 
 TEST_CASE_FIXTURE(UnderUmask, "every output has the modes that the umask leaves") {
-  for (const Words& row : {Words{"077", "600", "700"}, {"027", "640", "750"}, {"002", "664", "775"}}) {
+  for (const Words& row :
+       {Words{"077", "600", "700"}, {"027", "640", "750"}, {"002", "664", "775"}}) {
     const std::string& mask = row[0];
     CAPTURE(mask);
     nbpack_under(mask, {"build", "lib", "-o", mask + "/app.jar", "--depfile", mask + "/app.d"});
@@ -84,7 +85,8 @@ TEST_CASE_FIXTURE(UnderUmask, "signing keeps the bytes of other entries' names i
   }
 }
 
-TEST_CASE_FIXTURE(Workspace, "an interrupted extract leaves nothing and an ignored signal stays ignored") {
+TEST_CASE_FIXTURE(Workspace,
+                  "an interrupted extract leaves nothing and an ignored signal stays ignored") {
   library("libf.so", "");
   write_file("large", "");
   fs::resize_file("large", 300'000'000);

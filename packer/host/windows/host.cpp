@@ -61,9 +61,10 @@ void inherit_access(const fs::path& path) {
   std::wstring native = win32::native_path(path.string());
   ACL no_entries{};
   InitializeAcl(&no_entries, sizeof no_entries, ACL_REVISION);
-  const DWORD error = SetNamedSecurityInfoW(
-      native.data(), SE_FILE_OBJECT, DACL_SECURITY_INFORMATION | UNPROTECTED_DACL_SECURITY_INFORMATION,
-      nullptr, nullptr, &no_entries, nullptr);
+  const DWORD error =
+      SetNamedSecurityInfoW(native.data(), SE_FILE_OBJECT,
+                            DACL_SECURITY_INFORMATION | UNPROTECTED_DACL_SECURITY_INFORMATION,
+                            nullptr, nullptr, &no_entries, nullptr);
   if (error != ERROR_SUCCESS) {
     win32::fail("set the access list of", path.string(), error);
   }
@@ -104,8 +105,9 @@ fs::path program_path() {
 }
 
 void touch(const fs::path& path) {
-  const os::Handle file = win32::open_existing(
-      win32::native_path(path.string()), FILE_WRITE_ATTRIBUTES, win32::share_all, win32::Links::follow);
+  const os::Handle file =
+      win32::open_existing(win32::native_path(path.string()), FILE_WRITE_ATTRIBUTES,
+                           win32::share_all, win32::Links::follow);
   FILETIME now{};
   GetSystemTimeAsFileTime(&now);
   SetFileTime(win32::raw(file), nullptr, nullptr, &now);
