@@ -49,7 +49,7 @@ make_nuget_packages() {
 setup_platforms_tests() {
   need_packages wine wine64 qemu-user musl llvm jq unzip doctest-dev
   need_conda windows --platform win-64 openjdk=17 dotnet-runtime=8
-  need_conda windows-2017 --platform win-64 vs2015_runtime=14.16
+  need_conda windows-2019 --platform win-64 vs2015_runtime=14.28
   once "$tools/arm64" "${arm64_jre[*]}" make_arm64_jre
   once "$tools/nuget-runtimes" "$(<"$root/tests/platforms/packages.proj")" make_nuget_packages
 }

@@ -42,7 +42,7 @@ test_a_bundled_msvcp140_runs_beside_the_older_one_of_a_jdk() {
   jdk=$(jdk_home)
   cp -rs "$tools/windows/Library/lib/jvm" jvm
   rm jvm/bin/java.exe
-  cp "$tools/windows/Library/lib/jvm/bin/java.exe" "$tools/windows-2017/msvcp140.dll" jvm/bin/
+  cp "$tools/windows/Library/lib/jvm/bin/java.exe" "$tools/windows-2019/msvcp140.dll" jvm/bin/
   mkdir lib
   cp "$tools"/windows/{msvcp140,vcruntime140,vcruntime140_1}.dll lib/
   printf '%s\n' 'LIBRARY msvcp140.dll' EXPORTS _Thrd_sleep_for >msvcp140.def
