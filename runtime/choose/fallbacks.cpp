@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <set>
+#include <utility>
 
 #include "base/names.hpp"
 #include "base/text.hpp"
@@ -87,11 +88,12 @@ class FallbackDecision {
     File& file = variant.files[index];
     file.host_path = copies_[index].path;
     file.content = {};
-    file.needs.clear();
+    for (const Need& need : std::exchange(file.needs, {})) {
+      variant.files[need.file].serves_host = true;
+    }
     file.system.clear();
     for (const std::size_t entry : variant.entries) {
       std::erase(variant.files[entry].shortcut.alone, index);
-      std::erase(variant.files[entry].shortcut.order, index);
     }
   }
 

@@ -111,6 +111,8 @@ struct File {
   std::vector<Flip> flips;
   /// Where the host's copy lies, if that is used and this is not unpacked. Only choosing sets it.
   std::string host_path;
+  /// The packed copy of such a library imports it. Only choosing sets this too.
+  bool serves_host = false;
   std::string min_os;  ///< The macOS version that it was built for.
   std::vector<Need> needs;
   std::vector<SystemNeed> system;

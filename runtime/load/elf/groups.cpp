@@ -198,23 +198,36 @@ class GroupLinker final : public Linker {
                 std::vector<Hold>& holds) const {
     const Variant& variant = site().variant;
     const Shortcut& shortcut = variant.files[*scope.front().file].shortcut;
+    // The host's graphics stack finds such a library by its SONAME, once that is loaded.
+    std::vector<std::size_t> for_host;
+    const auto can_serve_host = [&](const Member& member) {
+      for_host.push_back(*member.file);
+      return variant.files[*member.file].serves_host &&
+             member.imported_as == std::vector{std::string(member.image->soname())} &&
+             std::count(shortcut.alone.begin(), shortcut.alone.end(), *member.file) > 0;
+    };
     // The packer's proof holds for the files that it packed, over libraries that go by name.
     const auto is_as_packed = [&](const Member& member) {
-      return member.file
-                 ? !member.imported_by_system && (choices[*member.file].binding == Binding::ours ||
-                                                  choices[*member.file].binding == Binding::shared)
-                 : !member.listed.empty() && !contains(member.listed, "/");
+      return member.file ? (!member.imported_by_system || can_serve_host(member)) &&
+                               (choices[*member.file].binding == Binding::ours ||
+                                choices[*member.file].binding == Binding::shared)
+                         : !member.listed.empty() && !contains(member.listed, "/");
     };
     if (shortcut.order.empty() || !os::loader_is_glibc || !is_bundle_directory(site().directory) ||
         !std::all_of(scope.begin(), scope.end(), is_as_packed)) {
       return in_start_up_order(scope, choices);
     }
-    for (const std::size_t file : shortcut.alone) {
-      if (closure.contains(file) && choices[file].uses_ours() && !choices[file].settled) {
-        holds.push_back(open_alone(file, closure));
+    const Closure first(variant, for_host);
+    std::vector<std::size_t> alone = shortcut.alone;
+    std::stable_partition(alone.begin(), alone.end(),
+                          [&](std::size_t file) { return first.contains(file); });
+    for (const std::size_t file : alone) {
+      if ((closure.contains(file) || first.contains(file)) && choices[file].uses_ours() &&
+          !choices[file].settled) {
+        holds.push_back(open_alone(file, closure.contains(file) ? closure : first));
       }
     }
-    return in_quick_order(scope, shortcut, variant.files.size());
+    return in_quick_order(scope, variant, shortcut);
   }
 
   void open_group(const Scope& scope, const Closure& closure, bool beside_rivals,

@@ -2,9 +2,8 @@
 
 #include <algorithm>
 
-#include "base/text.hpp"
-
 #include "base/names.hpp"
+#include "base/text.hpp"
 
 namespace nb {
 
@@ -86,14 +85,27 @@ void add_names_for_plugins(const Variant& variant, const Scope& scope, os::Stub&
   }
 }
 
-Scope in_quick_order(Scope scope, const Shortcut& shortcut, std::size_t file_count) {
+Scope in_quick_order(Scope scope, const Variant& variant, const Shortcut& shortcut) {
+  const std::size_t file_count = variant.files.size();
   std::vector<std::size_t> ranks(file_count, file_count + 1);
   for (std::size_t place = 0; place < shortcut.order.size(); ++place) {
     ranks[shortcut.order[place]] = std::min(place + 1, file_count);
   }
+  // The host's copy of a fallback takes the place of ours.
+  std::map<std::string, std::size_t> hosted;
+  for (std::size_t file = 0; file < file_count; ++file) {
+    if (!variant.files[file].host_path.empty()) {
+      for (const std::string& name : variant.files[file].all_names()) {
+        hosted.emplace(leaf_of(name), ranks[file]);
+      }
+    }
+  }
   const auto rank = [&](const Member& member) {
     if (member.file) {
       return ranks[*member.file];
+    }
+    if (const auto found = hosted.find(member.listed); found != hosted.end()) {
+      return found->second;
     }
     return member.listed.starts_with("libc.so") ? file_count + 2 : 0;
   };

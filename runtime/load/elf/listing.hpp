@@ -15,7 +15,7 @@ void add_names_for_plugins(const Variant& variant, const Scope& scope, os::Stub&
 
 /// The root, the system's libraries, which nearly all use, the packer's order, and the rest. libc
 /// is in the global scope anyway, and stays where RTLD_NEXT finds it.
-Scope in_quick_order(Scope scope, const Shortcut& shortcut, std::size_t file_count);
+Scope in_quick_order(Scope scope, const Variant& variant, const Shortcut& shortcut);
 
 /// A run path from the directory to where the loader finds a scope's bundled members by name, and
 /// to the entries' folders.

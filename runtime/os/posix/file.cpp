@@ -8,9 +8,8 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "os/posix/calls.hpp"
-
 #include "base/names.hpp"
+#include "os/posix/calls.hpp"
 
 namespace nb::os {
 namespace {
