@@ -142,6 +142,9 @@ void add_build(CLI::App& app, BuildArguments& arguments) {
   command.add_flag("--isolate", flags.isolate, "Let two versions run in one process");
   command.add_flag("--clear-execstack", flags.clear_execstack,
                    "Take away a library's request for an executable stack");
+  command.add_flag("--strip", flags.strip, "Drop the debug information of ELF files");
+  add_list(command, "--license", "PATH", flags.licenses, "A licence of your own to carry");
+  add_value(command, "--sbom", "FILE", flags.sbom, "Write a CycloneDX list of what is packed");
   command.add_flag("--no-repair", flags.no_repair, "Fail where a library would need a repair");
   command.add_flag("--strict", flags.strict, "Make warnings errors");
   command
@@ -152,6 +155,7 @@ void add_build(CLI::App& app, BuildArguments& arguments) {
       ->check(CLI::Range(lowest_level, highest_level).description(""));
   add_value(command, "--depfile", "FILE", arguments.flags.depfile,
             "List the files that were read, for Make or Ninja");
+  command.add_flag("--dry-run", arguments.dry_run, "Check the inputs, and write only the depfile");
   command.add_flag("-q,--quiet", arguments.quiet, "Print only warnings and errors");
 }
 
@@ -193,6 +197,7 @@ void add_merge(CLI::App& app, MergeArguments& arguments) {
       ->required();
   add_value(command, "-o,--output", "OUT", arguments.output, "As for build")->required();
   add_value(command, "--description", "TEXT", arguments.description, "As for build");
+  add_value(command, "--sbom", "FILE", arguments.sbom, "As for build");
   add_list(command, "--platform", "ID", arguments.platforms, "Keep only these platforms")
       ->check(check_platform);
 }

@@ -4,6 +4,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "commands/commands.hpp"
+#include "credit/trace.hpp"
 #include "format/platform.hpp"
 #include "plan/alternatives.hpp"
 #include "plan/archives.hpp"
@@ -25,6 +26,9 @@
 #include "write/describe.hpp"
 #include "write/manifest_json.hpp"
 #include "write/output.hpp"
+#include "write/registries.hpp"
+#include "write/sbom.hpp"
+#include "write/side_file.hpp"
 
 namespace nb::pack {
 namespace {
@@ -58,6 +62,7 @@ void plan_elf_edits(Plan& plan, const Recipe& recipe, SystemSymbols& system, Rep
   if (recipe.clear_execstack) {
     clear_execstacks(plan, diagnostics);
   }
+  plan_stripping(plan, recipe.strip, diagnostics);
 }
 
 void plan_edits(Plan& plan, const Recipe& recipe, SystemSymbols& system, Files& files,
@@ -168,6 +173,7 @@ std::vector<Plan> make_plans(const Recipe& recipe, const OpenArchives& archives,
 }
 
 std::vector<Packed> by_platform(std::vector<Plan> plans, const Recipe& recipe,
+                                const std::map<std::string, Credits>& credits,
                                 const ObjectStore& objects) {
   std::map<std::string, std::vector<Variant>> variants;
   for (Plan& plan : plans) {
@@ -178,7 +184,7 @@ std::vector<Packed> by_platform(std::vector<Plan> plans, const Recipe& recipe,
     const Manifest manifest{recipe.name, recipe.version, platform, std::move(list)};
     const Location location{recipe.name, platform};
     bundles.push_back(
-        {manifest, manifest_text(manifest), "",
+        {manifest, manifest_text(manifest), "", credits.at(platform),
          [&objects, location](const File& file) { return objects.entry(location, file.content); }});
   }
   return bundles;
@@ -193,9 +199,27 @@ std::string summary_with(const Remarks& remarks, const Manifest& manifest) {
   return text;
 }
 
+void prepare_side_files(const Recipe& recipe, const std::vector<Plan>& plans, const Path& config,
+                        const OpenArchives& archives) {
+  if (recipe.sbom.empty() && recipe.depfile.empty()) {
+    return;
+  }
+  const std::set<Path> inputs = paths_read(recipe, plans, config, archives);
+  if (!recipe.sbom.empty()) {
+    require_free("--sbom", recipe.sbom, inputs);
+    require_free("--sbom", recipe.sbom, {recipe.output, recipe.depfile});
+  }
+  if (!recipe.depfile.empty()) {
+    write_depfile(recipe, inputs);
+  }
+}
+
 /// Every pass that writes.
 void write_bundles(std::vector<Plan> plans, const Recipe& recipe, const Remarks& remarks,
-                   const Staging& staging, Files& files, bool quiet, Diagnostics& diagnostics) {
+                   const OpenArchives& archives, const Staging& staging, Files& files, bool quiet,
+                   Diagnostics& diagnostics) {
+  const std::map<std::string, Credits> credits =
+      trace_origins(plans, recipe, archives, diagnostics);
   for (Plan& plan : plans) {
     apply_edits(plan, staging.path(), files, diagnostics);
     prepare_private_runtimes(plan, files, diagnostics);
@@ -203,8 +227,13 @@ void write_bundles(std::vector<Plan> plans, const Recipe& recipe, const Remarks&
   diagnostics.stop_if_failed();
   ObjectStore objects(staging.path());
   objects.compress(plans, recipe.level.value_or(default_level), quiet);
-  const std::vector<Packed> bundles = by_platform(std::move(plans), recipe, objects);
+  const std::vector<Packed> bundles = by_platform(std::move(plans), recipe, credits, objects);
+  check_fit_to_publish(recipe.output, bundles, diagnostics);
+  diagnostics.stop_if_failed();
   write_output(recipe.output, bundles, recipe.package, staging);
+  if (!recipe.sbom.empty()) {
+    write_side_file(recipe.sbom, sbom_text(bundles));
+  }
   for (const Packed& bundle : bundles) {
     std::cout << (quiet ? "" : summary_with(remarks, bundle.manifest));
   }
@@ -227,10 +256,12 @@ void build(const BuildArguments& arguments) {
   std::vector<Plan> plans = make_plans(recipe, archives, files, remarks, diagnostics);
   diagnostics.stop_if_failed();
   require_replaceable(recipe.output);
-  if (!recipe.depfile.empty()) {
-    write_depfile(recipe, plans, config_file(arguments), archives);
+  prepare_side_files(recipe, plans, config_file(arguments), archives);
+  if (arguments.dry_run) {
+    return;
   }
-  write_bundles(std::move(plans), recipe, remarks, staged(), files, arguments.quiet, diagnostics);
+  write_bundles(std::move(plans), recipe, remarks, archives, staged(), files, arguments.quiet,
+                diagnostics);
   staging.reset();
   if (!recipe.depfile.empty()) {
     touch_output(recipe);

@@ -11,6 +11,7 @@ namespace nb::pack {
 struct BuildArguments {
   Recipe flags;
   Path config;
+  bool dry_run = false;
   bool quiet = false;
 };
 void build(const BuildArguments& arguments);
@@ -36,6 +37,7 @@ void extract(const ExtractArguments& arguments);
 struct MergeArguments {
   std::vector<Path> bundles;
   Path output;
+  Path sbom;
   std::string description;
   std::vector<std::string> platforms;
 };

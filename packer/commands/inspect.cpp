@@ -12,10 +12,12 @@ namespace nb::pack {
 
 void inspect(const InspectArguments& arguments) {
   const Archive archive(arguments.bundle);
+  Diagnostics diagnostics;
   std::vector<Found> bundles;
   for (const Location& location : archive.locations()) {
     bundles.push_back({archive.read(location).manifest,
-                       read_signatures(archive.source(), location).size() / signature_bytes});
+                       read_signatures(archive.source(), location).size() / signature_bytes,
+                       Credits(archive.source(), location, diagnostics)});
   }
   if (arguments.json) {
     std::cout << inspection_json(bundles) << '\n';
@@ -28,7 +30,8 @@ void inspect(const InspectArguments& arguments) {
     std::cout << dot_graph(manifests);
   } else {
     for (const Found& bundle : bundles) {
-      std::cout << (&bundle == bundles.data() ? "" : "\n") << summary_with_trees(bundle.manifest);
+      std::cout << (&bundle == bundles.data() ? "" : "\n")
+                << summary_with_trees(bundle.manifest, bundle.credits);
       if (bundle.signatures > 0) {
         std::cout << "\n  " << counted(bundle.signatures, "signature") << '\n';
       }

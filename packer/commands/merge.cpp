@@ -11,6 +11,9 @@
 #include "write/describe.hpp"
 #include "write/manifest_json.hpp"
 #include "write/output.hpp"
+#include "write/registries.hpp"
+#include "write/sbom.hpp"
+#include "write/side_file.hpp"
 
 namespace nb::pack {
 namespace {
@@ -78,12 +81,13 @@ void refuse_unknown_keys(const Location& location, const std::vector<Part>& part
 
 Packed merge_location(const Location& location, const std::vector<Part>& parts,
                       Diagnostics& diagnostics) {
-  Packed packed{merged_manifest(location, parts, diagnostics), "", "", {}};
+  Packed packed{merged_manifest(location, parts, diagnostics), "", "", {}, {}};
   std::map<std::string, const Archive*> holder;
   bool was_signed = false;
   for (const Part& part : parts) {
     Source& source = part.archive->source();
     const std::string signatures = read_signatures(source, location);
+    packed.credits.add(Credits(source, location, diagnostics));
     was_signed = was_signed || !signatures.empty();
     // A manifest that gains nothing keeps its bytes, and so its signatures.
     if (part.manifest == packed.manifest && packed.signatures.empty()) {
@@ -159,7 +163,14 @@ void merge(const MergeArguments& arguments) {
   diagnostics.stop_if_failed();
   require_replaceable(arguments.output);
   const std::optional<Package> package = package_for(arguments, bundles);
+  check_fit_to_publish(arguments.output, bundles, diagnostics);
+  if (!arguments.sbom.empty()) {
+    require_free("--sbom", arguments.sbom, {arguments.output});
+  }
   write_output(arguments.output, bundles, package, Staging(arguments.output));
+  if (!arguments.sbom.empty()) {
+    write_side_file(arguments.sbom, sbom_text(bundles));
+  }
   if (package) {
     note_if_hidden_from_folder_feeds(arguments.output, *package, diagnostics);
   }

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "base/text.hpp"
+#include "edit/elf_strip.hpp"
 #include "format/platform.hpp"
 
 namespace nb::pack {
@@ -79,7 +80,8 @@ Image Rewrite::applied_to(const Image& original) const {
 
 Image edited(const Image& image, const Binary& binary, const Edits& edits) {
   if (binary.elf) {
-    return edit_elf(image, *binary.elf, edits).applied_to(image);
+    const Image copy = edit_elf(image, *binary.elf, edits).applied_to(image);
+    return edits.strip ? elf::stripped(copy, binary.is_program) : copy;
   }
   return (is_windows(binary.platform) ? edit_pe(image, edits) : edit_macho(image, binary, edits))
       .applied_to(image);

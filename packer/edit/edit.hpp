@@ -1,5 +1,5 @@
 // Changing a library. An editor only says which bytes to lay over the file and after it, so no
-// code or data ever moves.
+// code or data ever gets another address.
 #pragma once
 
 #include <cstdint>
@@ -23,6 +23,7 @@ struct Edits {
   /// Its new run paths. They become a DT_RPATH, which is searched before LD_LIBRARY_PATH.
   std::vector<std::string> run_paths;
   bool clear_execstack = false;
+  bool strip = false;
   /// Its unique symbols that become ordinary definitions, or references to another library's.
   std::set<std::string> own_symbols;
   std::set<std::string> borrowed_symbols;

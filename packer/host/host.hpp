@@ -2,6 +2,8 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
+#include <vector>
 
 namespace nb::pack::host {
 
@@ -12,6 +14,9 @@ bool stderr_is_terminal();
 
 /// The real path of the running program. Empty on a Linux that has no /proc.
 std::filesystem::path program_path();
+
+/// What a program on the PATH prints. Empty if there is none, as always on Windows.
+std::string output_of(const std::vector<std::string>& command);
 
 /// Sets a file's or folder's time to the file system's present, if it can.
 void touch(const std::filesystem::path& path);

@@ -5,6 +5,8 @@
 #include <array>
 #include <atomic>
 #include <csignal>
+#include <cstdio>
+#include <memory>
 
 #include "host/host.hpp"
 #include "os/file.hpp"
@@ -48,6 +50,26 @@ void apply_umask(const fs::path& path, mode_t mask) {
 void prepare_streams() {}
 
 bool stderr_is_terminal() { return ::isatty(STDERR_FILENO) != 0; }
+
+std::string output_of(const std::vector<std::string>& command) {
+  std::string line = "exec 2>/dev/null </dev/null";
+  for (const std::string& word : command) {
+    line += " '";
+    for (const char c : word) {
+      line += c == '\'' ? "'\\''" : std::string{c};
+    }
+    line += '\'';
+  }
+  // NOLINTNEXTLINE(cert-env33-c): every word is quoted
+  const std::unique_ptr<FILE, int (*)(FILE*)> pipe(::popen(line.c_str(), "r"), ::pclose);
+  std::string output;
+  std::array<char, 1U << 16U> chunk{};
+  while (const std::size_t count =
+             pipe ? std::fread(chunk.data(), 1, chunk.size(), pipe.get()) : 0) {
+    output.append(chunk.data(), count);
+  }
+  return output;
+}
 
 void touch(const fs::path& path) { ::utimes(path.c_str(), nullptr); }
 

@@ -31,10 +31,9 @@ class ArchiveOpener {
     }
     open.folder = std::filesystem::canonical(scratch()) / "inputs";
     for (auto& [real, archive] : archives_) {
-      archive.root = open.folder / std::to_string(open.files.size()) / archive.given.filename();
-      open.files.push_back(archive.given);
+      archive.root = open.folder / std::to_string(open.all.size()) / archive.given.filename();
       diagnostics_.show_as(archive.root, archive.given);
-      unpack(archive, files);
+      open.all.push_back({archive.given, archive.root, unpack(archive, files)});
     }
     diagnostics_.stop_if_failed();
     for (Contents* contents : all_) {
@@ -83,19 +82,20 @@ class ArchiveOpener {
     exclude_.insert(exclude_.end(), contents.exclude.begin(), contents.exclude.end());
   }
 
-  void unpack(Wanted& archive, Files& files) {
+  Papers unpack(Wanted& archive, Files& files) {
     if (os::same_file(text_of(archive.given), text_of(recipe_.output))) {
       diagnostics_.error(shown(archive.given) + ": is both an input and the output" +
                          detail("fix", "give the output another name"));
-      return;
+      return {};
     }
     archive.choice.is_excluded = [&](const std::string& name) {
       return is_excluded(exclude_, archive.root, archive.root / name);
     };
     try {
-      unpack_input(archive.given, archive.choice, archive.root, files, diagnostics_);
+      return unpack_input(archive.given, archive.choice, archive.root, files, diagnostics_);
     } catch (const Error& error) {
       diagnostics_.error(error.what());
+      return {};
     }
   }
 

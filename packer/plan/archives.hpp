@@ -6,12 +6,19 @@
 #include <vector>
 
 #include "read/files.hpp"
+#include "read/papers.hpp"
 #include "recipe/recipe.hpp"
 
 namespace nb::pack {
 
+struct OpenArchive {
+  Path file;
+  Path root;  ///< Where it was unpacked.
+  Papers papers;
+};
+
 struct OpenArchives {
-  std::vector<Path> files;
+  std::vector<OpenArchive> all;
   /// Where all of them were unpacked. Empty if there are none.
   Path folder;
 

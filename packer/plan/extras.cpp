@@ -27,11 +27,14 @@ bool can_run(const Path& path) {
 
 /// The real paths of the files and folders that this build writes.
 std::vector<Path> places_written(const Recipe& recipe) {
-  std::vector<Path> places{
-      real_place(is_archive_name(recipe.output) ? recipe.output : recipe.output / entry_root)};
-  if (!recipe.depfile.empty()) {
-    places.push_back(real_place(recipe.depfile));
+  std::vector<Path> places{recipe.depfile, recipe.sbom};
+  std::erase(places, Path());
+  if (is_archive_name(recipe.output)) {
+    places.push_back(recipe.output);
+  } else {
+    places.insert(places.end(), {recipe.output / entry_root, recipe.output / "META-INF/licenses"});
   }
+  std::transform(places.begin(), places.end(), places.begin(), real_place);
   return places;
 }
 

@@ -16,7 +16,7 @@ enum : std::uint32_t {
   em_aarch64 = 183, em_riscv = 243, em_loongarch = 258,
   pt_load = 1, pt_dynamic = 2, pt_interp = 3, pt_note = 4, pt_phdr = 6, pt_tls = 7,
   pt_gnu_stack = 0x6474e551,
-  pf_x = 1, pf_w = 2, pf_r = 4,
+  pf_x = 1, pf_w = 2, pf_r = 4, shf_alloc = 2,
   sht_strtab = 3, sht_hash = 5, sht_dynamic = 6, sht_note = 7, sht_nobits = 8, sht_dynsym = 11,
   sht_gnu_hash = 0x6ffffff6, sht_verdef = 0x6ffffffd, sht_verneed = 0x6ffffffe,
   sht_versym = 0x6fffffff,
@@ -34,15 +34,15 @@ enum : std::uint32_t {
 inline constexpr std::uint64_t smallest_page = 4096;
 
 inline constexpr Field ei_version{6, 1}, ei_osabi{7, 1}, e_type{16, 2}, e_machine{18, 2},
-    e_version{20, 4}, p_type{0, 4}, sh_type{4, 4}, st_name{0, 4};
+    e_version{20, 4}, p_type{0, 4}, sh_name{0, 4}, sh_type{4, 4}, st_name{0, 4};
 inline constexpr Field vn_cnt{2, 2}, vn_file{4, 4}, vn_aux{8, 4}, vn_next{12, 4};
 
 /// The fields that lie elsewhere in 32-bit and in 64-bit files.
 struct Layout {
   unsigned word, header_size, segment_size, section_size, symbol_size;
-  Field e_phoff, e_shoff, e_flags, e_phentsize, e_phnum, e_shnum;
+  Field e_phoff, e_shoff, e_flags, e_phentsize, e_phnum, e_shnum, e_shstrndx;
   Field p_flags, p_offset, p_vaddr, p_paddr, p_filesz, p_memsz, p_align;
-  Field sh_addr, sh_offset, sh_size;
+  Field sh_flags, sh_addr, sh_offset, sh_size, sh_link, sh_addralign;
   Field st_info, st_shndx, st_value, st_size;
 };
 

@@ -123,11 +123,17 @@ std::vector<std::string> globs_in(std::string_view list) {
   return globs;
 }
 
-std::vector<Path> expand_glob(const Path& base, const std::string& pattern) {
+std::vector<Path> expand_glob(const Path& base, const std::string& pattern,
+                              std::vector<Path>* searched) {
   std::vector<Path> paths{Path(pattern).has_root_path() ? base / Path(pattern).root_path() : base};
+  bool is_open = false;
   for (const Path& part : Path(pattern).relative_path()) {
     std::vector<Path> matches;
+    is_open = is_open || has_wildcard(text_of(part));
     for (const Path& folder : paths) {
+      if (searched != nullptr && is_open && is_folder(folder / ".")) {
+        searched->push_back(folder.empty() ? "." : folder);
+      }
       add_matches(folder, text_of(part), matches);
     }
     paths = std::move(matches);
@@ -137,11 +143,11 @@ std::vector<Path> expand_glob(const Path& base, const std::string& pattern) {
   return paths;
 }
 
-std::vector<Path> with_globs_expanded(const std::vector<Path>& paths) {
+std::vector<Path> with_globs_expanded(const std::vector<Path>& paths, std::vector<Path>* searched) {
   std::vector<Path> expanded;
   for (const Path& path : paths) {
     std::vector<Path> matches =
-        is_present(path) ? std::vector<Path>() : expand_glob({}, text_of(path));
+        is_present(path) ? std::vector<Path>() : expand_glob({}, text_of(path), searched);
     if (matches.empty()) {
       matches = {path};
     }

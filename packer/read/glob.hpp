@@ -19,10 +19,13 @@ std::string literal_glob(std::string_view text);
 std::vector<std::string> globs_in(std::string_view list);
 
 /// The paths that `pattern` matches under `base`, whose own characters are not special. Sorted.
-std::vector<Path> expand_glob(const Path& base, const std::string& pattern);
+/// `searched` gets the folders in which a new file could be another match.
+std::vector<Path> expand_glob(const Path& base, const std::string& pattern,
+                              std::vector<Path>* searched = nullptr);
 
 /// Puts the matches in place of each path that does not exist but has some, as a shell would have.
 /// Windows' shells and build tools do not.
-std::vector<Path> with_globs_expanded(const std::vector<Path>& paths);
+std::vector<Path> with_globs_expanded(const std::vector<Path>& paths,
+                                      std::vector<Path>* searched = nullptr);
 
 }  // namespace nb::pack

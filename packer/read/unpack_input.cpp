@@ -11,6 +11,7 @@
 #include "host/host.hpp"
 #include "os/file.hpp"
 #include "os/host.hpp"
+#include "read/allowance.hpp"
 #include "read/glob.hpp"
 #include "read/member_names.hpp"
 #include "read/stand_ins.hpp"
@@ -51,46 +52,12 @@ bool is_named_like_an_archive(const std::string& name) {
          std::any_of(endings.begin(), endings.end(), [&](auto end) { return name.ends_with(end); });
 }
 
-/// Counts what an archive says that it holds, before any of it is written.
-class Allowance {
- public:
-  explicit Allowance(const Path& archive)
-      : about_(shown(archive) + ": "),
-        most_bytes_(
-            std::clamp(100 * std::uint64_t{fs::file_size(archive)}, gibibyte, 64 * gibibyte)) {}
-
-  [[nodiscard]] std::uint64_t most_bytes() const { return most_bytes_; }
-
-  void take(const std::string& name, std::uint64_t size) {
-    const std::string fix =
-        detail("fix", "if you trust it, unpack it yourself and name the folder");
-    if (size > limits::file_bytes) {
-      throw Error(NB_DAMAGED, about_ + in_quotes(name) + " is past the limit of 16 GiB for a file");
-    }
-    if ((bytes_ += size) > most_bytes_) {
-      throw Error(NB_DAMAGED, about_ + "unpacks past the limit of " + size_text(most_bytes_) +
-                                  " for an archive of its size" + fix);
-    }
-    if (++members_ > 1'000'000) {
-      throw Error(NB_DAMAGED, about_ + "is past the limit of 1,000,000 entries" + fix);
-    }
-  }
-
- private:
-  static constexpr std::uint64_t gibibyte = 1U << 30U;
-
-  std::string about_;
-  std::uint64_t most_bytes_;
-  std::uint64_t bytes_ = 0;
-  std::uint64_t members_ = 0;
-};
-
 class Unpacker {
  public:
   Unpacker(const Path& archive, const MemberChoice& choice, const Path& root, Files& files)
       : archive_(archive), choice_(choice), root_(root), files_(files), allowance_(archive) {}
 
-  void run() {
+  Papers run() {
     fs::create_directories(root_);
     if (archive_kind(archive_) == ArchiveKind::zip) {
       // Its directory allows a refusal before anything is inflated.
@@ -104,6 +71,7 @@ class Unpacker {
       });
     }
     place_links();
+    return std::move(papers_);
   }
 
   void report(Diagnostics& diagnostics) const {
@@ -167,12 +135,28 @@ class Unpacker {
       inner_archives_.push_back(name);
     }
     if (member.kind == Member::Kind::file) {
-      add_file(name, member);
+      add_file(name, keep_if_paper(name, member));
     } else if (member.kind == Member::Kind::hard_link) {
       add_hard_link(name, safe_name(member.target));
     } else if (member.kind == Member::Kind::special && is_wanted(name)) {
       refuse(in_quotes(name) + " is a device or a pipe");
     }
+  }
+
+  /// Returns a member that can still be read.
+  Member keep_if_paper(const std::string& name, Member member) {
+    if (!is_paper(name) || member.size > largest_paper || papers_.contains(name) ||
+        (paper_bytes_ += member.size) > most_paper_bytes) {
+      return member;
+    }
+    std::string& text = papers_[name] = std::string(member.size, '\0');
+    text.resize(member.read(std::as_writable_bytes(std::span(text))));
+    member.read = [rest = std::string_view(text), more = member.read](auto buffer) mutable {
+      const std::size_t count = rest.copy(reinterpret_cast<char*>(buffer.data()), buffer.size());
+      rest.remove_prefix(count);
+      return count > 0 ? count : more(buffer);
+    };
+    return member;
   }
 
   [[nodiscard]] bool is_wanted(const std::string& name) const {
@@ -366,6 +350,8 @@ class Unpacker {
   std::vector<std::string> inner_archives_;
   std::set<std::string> dead_links_;
   bool holds_bundle_ = false;
+  Papers papers_;
+  std::uint64_t paper_bytes_ = 0;
 };
 
 }  // namespace
@@ -387,13 +373,14 @@ std::optional<PathInArchive> path_in_archive(const Path& path) {
   return member ? std::optional(PathInArchive{file, *member}) : std::nullopt;
 }
 
-void unpack_input(const Path& archive, const MemberChoice& choice, const Path& root, Files& files,
-                  Diagnostics& diagnostics) {
+Papers unpack_input(const Path& archive, const MemberChoice& choice, const Path& root, Files& files,
+                    Diagnostics& diagnostics) {
   const std::string failure = shown(archive) + ": cannot be unpacked beside the output: ";
   try {
     Unpacker unpacker(archive, choice, root, files);
-    unpacker.run();
+    Papers papers = unpacker.run();
     unpacker.report(diagnostics);
+    return papers;
   } catch (const os::FileError& error) {
     throw Error(NB_IO, failure + printable(error.what()));
   } catch (const fs::filesystem_error& error) {

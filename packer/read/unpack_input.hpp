@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "read/files.hpp"
+#include "read/papers.hpp"
 #include "read/paths.hpp"
 #include "report/diagnostics.hpp"
 
@@ -33,7 +34,7 @@ struct MemberChoice {
 
 /// Unpacks into the new folder `root`. Each link becomes a stand-in. Throws Error if the archive is
 /// damaged, has an unsafe name, or is past the limits.
-void unpack_input(const Path& archive, const MemberChoice& choice, const Path& root, Files& files,
-                  Diagnostics& diagnostics);
+Papers unpack_input(const Path& archive, const MemberChoice& choice, const Path& root, Files& files,
+                    Diagnostics& diagnostics);
 
 }  // namespace nb::pack

@@ -103,7 +103,7 @@ class Table {
       const Path path = folder() / item.text;
       if (is_present(path) || path_in_archive(path)) {
         paths.push_back(path);
-      } else if (const std::vector<Path> matches = expand_glob(folder(), item.text);
+      } else if (const std::vector<Path> matches = expand_glob(folder(), item.text, &globbed_);
                  !matches.empty()) {
         paths.insert(paths.end(), matches.begin(), matches.end());
       } else {
@@ -134,6 +134,8 @@ class Table {
     return folder() / path->get();
   }
 
+  [[nodiscard]] const std::vector<Path>& globbed() const { return globbed_; }
+
   void reject_unknown_keys() const {
     for (const auto& [key, node] : table_) {
       if (!known_.contains(std::string(key.str()))) {
@@ -153,6 +155,7 @@ class Table {
   const Path& file_;
   Diagnostics& diagnostics_;
   std::set<std::string> known_;
+  std::vector<Path> globbed_;
 };
 
 /// TOML reads a.b = "c" as a table in a table, and most properties have dots in their names.
@@ -196,6 +199,7 @@ Contents read_contents(Table& table) {
   contents.properties = read_variables(table, "property", VariableKind::property);
   contents.sysroot = table.existing_path("sysroot");
   contents.prefix = table.existing_path("prefix");
+  contents.globbed = table.globbed();
   for (const std::string& glob : table.texts("plugin")) {
     contents.plugins.emplace_back(glob, table.folder());
   }
@@ -304,6 +308,9 @@ Recipe read_recipe(Table table) {
       recipe.level = static_cast<int>(level->get());
     }
   }
+  recipe.sbom = table.new_path("sbom");
+  recipe.licenses = table.existing_paths("license");
+  recipe.strip = table.flag("strip");
   recipe.isolate = table.flag("isolate");
   recipe.clear_execstack = table.flag("clear_execstack");
   recipe.no_repair = table.flag("no_repair");

@@ -52,6 +52,7 @@ void Contents::add(const Contents& more) {
   append(programs, more.programs);
   append(global, more.global);
   append(exclude, more.exclude);
+  append(globbed, more.globbed);
   default_to(prefix, more.prefix);
   default_to(sysroot, more.sysroot);
   environment.insert(more.environment.begin(), more.environment.end());
@@ -74,9 +75,12 @@ std::optional<std::string> variable_problem(const std::string& name, const std::
 
 Recipe complete_recipe(Recipe flags, const Recipe& config) {
   Recipe recipe = std::move(flags);
-  recipe.common.inputs = with_globs_expanded(recipe.common.inputs);
-  recipe.common.data = with_globs_expanded(recipe.common.data);
-  recipe.common.programs = with_globs_expanded(recipe.common.programs);
+  for (auto* paths :
+       {&recipe.common.inputs, &recipe.common.data, &recipe.common.programs, &recipe.licenses}) {
+    *paths = with_globs_expanded(*paths, &recipe.common.globbed);
+  }
+  append(recipe.licenses, config.licenses);
+  std::sort(recipe.licenses.begin(), recipe.licenses.end());
   for (auto* lists : {&recipe.common.system, &recipe.common.exclude}) {
     for (const std::string& list : std::exchange(*lists, {})) {
       append(*lists, globs_in(list));
@@ -88,6 +92,8 @@ Recipe complete_recipe(Recipe flags, const Recipe& config) {
     }
   }
   default_to(recipe.output, config.output);
+  default_to(recipe.sbom, config.sbom);
+  default_to(recipe.strip, config.strip);
   default_to(recipe.name, config.name);
   default_to(recipe.version, config.version);
   default_to(recipe.description, config.description);

@@ -50,6 +50,7 @@ struct Contents {
   std::vector<std::string> keep;
   std::vector<std::string> global;
   std::vector<std::string> exclude;
+  std::vector<Path> globbed;  ///< The folders that globs among the paths above have searched.
   Path prefix;
   Path sysroot;
   Variables environment;
@@ -72,12 +73,15 @@ struct VariantRecipe {
 struct Recipe {
   Path output;
   Path depfile;  ///< Only a flag can give one.
+  Path sbom;
   std::string name;
   std::string version;
   std::string description;         ///< Only a NuGet package has one.
   std::optional<Package> package;  ///< Filled in if the output is one.
   std::vector<std::string> platforms;
+  std::vector<Path> licenses;
   std::optional<int> level;
+  bool strip = false;
   bool isolate = false;
   bool clear_execstack = false;
   bool no_repair = false;

@@ -18,7 +18,8 @@ std::string fingerprint(const Plan& plan, std::size_t file, Files& files) {
   Sha256 hash;
   hash.add_field(files.sha256(plan.origins[file].bytes));
   hash.add_field(plan.variant.files[file].name);
-  hash.add_field(joined(edits.run_paths) + (edits.clear_execstack ? " noexecstack" : ""));
+  hash.add_field(joined(edits.run_paths) + (edits.clear_execstack ? " noexecstack" : "") +
+                 (edits.strip ? " stripped" : ""));
   for (const auto* names : {&edits.add_needed, &edits.own_symbols, &edits.borrowed_symbols}) {
     hash.add_field(joined({names->begin(), names->end()}));
   }

@@ -44,6 +44,9 @@ void repair_imports(Plan& plan, bool isolate, RepairLog& repairs);
 /// For --clear-execstack.
 void clear_execstacks(Plan& plan, Diagnostics& diagnostics);
 
+/// For --strip. Without it, a note says if that would save much.
+void plan_stripping(Plan& plan, bool strip, Diagnostics& diagnostics);
+
 /// Repairs the Mach-O imports that dyld would not lead to the bundled copy. The plan must be in
 /// load order.
 void repair_install_names(Plan& plan, bool isolate, RepairLog& repairs);

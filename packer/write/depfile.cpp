@@ -1,46 +1,15 @@
 #include "write/depfile.hpp"
 
-#include <cerrno>
-#include <fstream>
-#include <set>
+#include <algorithm>
 
-#include "base/error.hpp"
-#include "format/layout.hpp"
 #include "host/host.hpp"
 #include "os/file.hpp"
-#include "read/whole_file.hpp"
+#include "write/side_file.hpp"
 
 namespace nb::pack {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// Folders are listed too, so that a file that is added to one is noticed, and so are the links by
-/// which files were found.
-std::set<Path> paths_read(const Recipe& recipe, const std::vector<Plan>& plans, const Path& config,
-                          const OpenArchives& archives) {
-  std::set<Path> paths(archives.files.begin(), archives.files.end());
-  paths.insert(config);
-  for (const Plan& plan : plans) {
-    for (const auto* list : {&plan.contents.inputs, &plan.contents.data, &plan.contents.programs}) {
-      for (const Path& given : *list) {
-        const std::vector<Path> found = is_folder(given) ? folders_from(given) : std::vector{given};
-        paths.insert(found.begin(), found.end());
-      }
-    }
-    for (const Origin& origin : plan.origins) {
-      paths.insert({origin.found_at, origin.bytes.path});
-    }
-  }
-  // An output folder may lie in a data folder, and cannot depend on itself.
-  const Path bundles = real_place(recipe.output / entry_root);
-  std::erase_if(paths, [&](const Path& path) {
-    return path.empty() || archives.holds(path) ||
-           os::same_file(text_of(path), text_of(recipe.output)) ||
-           (is_folder(path) && lies_in(fs::canonical(path), bundles));
-  });
-  return paths;
-}
 
 std::string make_word(const Path& path) {
   std::string word;
@@ -64,45 +33,66 @@ Path spellable(const Path& input) {
   return plain ? input : "/nonexistent/an-input-that-make-cannot-spell";
 }
 
-/// A forgotten value, as in `--depfile liba.so libb.so`, must not cost the user a library.
-void require_free(const Path& depfile, const std::set<Path>& inputs) {
-  if (os::kind_behind_links(text_of(depfile)) != os::Kind::file) {
-    return;
+void add_paths_of(const Plan& plan, std::set<Path>& paths) {
+  const Contents& contents = plan.contents;
+  for (const auto* list : {&contents.inputs, &contents.data, &contents.programs}) {
+    for (const Path& given : *list) {
+      const std::vector<Path> found = is_folder(given) ? folders_from(given) : std::vector{given};
+      paths.insert(found.begin(), found.end());
+    }
   }
-  bool taken = read_start(depfile, 256).find('\0') != std::string::npos;
-  for (const Path& input : inputs) {
-    taken = taken || os::same_file(text_of(input), text_of(depfile));
-  }
-  if (taken) {
-    throw UsageError("--depfile would overwrite " + shown(depfile) + ", which is no depfile");
+  paths.insert(contents.library_path.begin(), contents.library_path.end());
+  paths.insert(contents.globbed.begin(), contents.globbed.end());
+  for (std::size_t file = 0; file < plan.size(); ++file) {
+    const Origin& origin = plan.origins[file];
+    paths.insert({origin.found_at, origin.bytes.path});
+    if (plan.variant.files[file].kind == FileKind::plugin &&
+        std::count(contents.inputs.begin(), contents.inputs.end(), origin.found_at) == 0) {
+      paths.insert(fs::absolute(origin.found_at).parent_path());
+    }
   }
 }
 
 }  // namespace
 
-void write_depfile(const Recipe& recipe, const std::vector<Plan>& plans, const Path& config,
-                   const OpenArchives& archives) {
-  const std::set<Path> inputs = paths_read(recipe, plans, config, archives);
-  require_free(recipe.depfile, inputs);
+std::set<Path> paths_read(const Recipe& recipe, const std::vector<Plan>& plans, const Path& config,
+                          const OpenArchives& archives) {
+  std::set<Path> paths{config};
+  for (const OpenArchive& archive : archives.all) {
+    paths.insert(archive.file);
+  }
+  for (const Path& licence : recipe.licenses) {
+    paths.insert(licence);
+    for (const Path& file : is_folder(licence) ? files_below(licence) : std::vector<Path>()) {
+      paths.insert({file, file.parent_path()});
+    }
+  }
+  for (const Plan& plan : plans) {
+    add_paths_of(plan, paths);
+  }
+  // An output folder may lie in a data folder, and cannot depend on itself.
+  const Path bundles = real_place(recipe.output / "META-INF");
+  std::erase_if(paths, [&](const Path& path) {
+    return path.empty() || archives.holds(path) ||
+           os::same_file(text_of(path), text_of(recipe.output)) ||
+           (is_folder(path) && lies_in(fs::canonical(path), bundles));
+  });
+  return paths;
+}
+
+void write_depfile(const Recipe& recipe, const std::set<Path>& inputs) {
+  require_free("--depfile", recipe.depfile, inputs);
   std::set<std::string> words;
   for (const Path& input : inputs) {
     words.insert(make_word(spellable(input)));
   }
-  fs::create_directories(fs::absolute(recipe.depfile).parent_path());
-  std::ofstream makefile(recipe.depfile, std::ios::binary);
-  makefile << make_word(recipe.output) << ':';
+  std::string rule = make_word(recipe.output) + ':';
+  std::string excuses;  // or Make would stop at an input that has been deleted
   for (const std::string& word : words) {
-    makefile << " \\\n  " << word;
+    rule += " \\\n  " + word;
+    excuses += word + ":\n";
   }
-  makefile << '\n';
-  for (const std::string& word : words) {
-    makefile << word << ":\n";  // or Make would stop at an input that has been deleted
-  }
-  makefile.close();
-  if (!makefile) {
-    throw Error(NB_IO, "cannot write " + shown(recipe.depfile) + ": " +
-                           std::generic_category().message(errno));
-  }
+  write_side_file(recipe.depfile, rule + '\n' + excuses);
 }
 
 void touch_output(const Recipe& recipe) {

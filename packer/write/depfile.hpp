@@ -1,6 +1,7 @@
-// Telling Make and Ninja when to pack again.
+// Telling a build tool when to pack again.
 #pragma once
 
+#include <set>
 #include <vector>
 
 #include "plan/archives.hpp"
@@ -9,10 +10,14 @@
 
 namespace nb::pack {
 
-/// Writes the recipe's depfile: a rule that has the output depend on `config`, which may be empty,
-/// and on all that the plans read. An archive stands for the files in it.
-void write_depfile(const Recipe& recipe, const std::vector<Plan>& plans, const Path& config,
-                   const OpenArchives& archives);
+/// `config`, which may be empty, and all that the plans read. An archive stands for the files in
+/// it. Folders are listed too, so that a file that is added to one is noticed, and so are the links
+/// by which files were found.
+std::set<Path> paths_read(const Recipe& recipe, const std::vector<Plan>& plans, const Path& config,
+                          const OpenArchives& archives);
+
+/// Writes the recipe's depfile: a rule that has the output depend on `inputs`.
+void write_depfile(const Recipe& recipe, const std::set<Path>& inputs);
 
 /// Makes the finished output newer than the folder that it was staged in, which may be an input.
 void touch_output(const Recipe& recipe);

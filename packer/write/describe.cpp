@@ -108,7 +108,8 @@ std::string variant_summary(const Manifest& manifest, const Variant& variant) {
 
 class Tree {
  public:
-  explicit Tree(const Variant& variant) : variant_(variant), drawn_(variant.files.size()) {}
+  Tree(const Variant& variant, const Credits& credits)
+      : variant_(variant), credits_(credits), drawn_(variant.files.size()) {}
 
   std::string draw() {
     for (const std::size_t entry : variant_.entries) {
@@ -139,7 +140,7 @@ class Tree {
     return file.kind == FileKind::data && !(file.needs.empty() && file.system.empty());
   }
 
-  static std::string label(const File& file) {
+  [[nodiscard]] std::string label(const File& file) const {
     std::vector<std::string> notes{size_text(file.content.size)};
     if (is_program(file)) {
       notes.emplace_back("program");
@@ -158,7 +159,9 @@ class Tree {
     if (!file.other_names.empty()) {
       notes.push_back("also " + joined(file.other_names));
     }
-    return printable(file.name + "  (" + joined(notes) + ')');
+    const Supplier* supplier = credits_.supplier_of(variant_.name, file.name);
+    return printable(file.name + "  (" + joined(notes) + ')' +
+                     (supplier == nullptr ? "" : "  from " + supplier->title()));
   }
 
   void draw_file(std::size_t index, const std::string& branch, const std::string& below) {
@@ -182,9 +185,22 @@ class Tree {
   }
 
   const Variant& variant_;
+  const Credits& credits_;
   std::vector<bool> drawn_;
   std::string text_;
 };
+
+std::string unknown_origins(const Variant& variant, const Credits& credits) {
+  std::vector<std::string> names;
+  for (const File& file : variant.files) {
+    if (file.kind != FileKind::data && credits.supplier_of(variant.name, file.name) == nullptr) {
+      names.push_back(file.name);
+    }
+  }
+  return names.empty()
+             ? ""
+             : detail("note", "no origin is known for " + printable(joined(names))) + '\n';
+}
 
 /// Graphviz gives a meaning to backslashes and to HTML entities, even inside quotes.
 std::string dot_text(std::string_view text) {
@@ -236,10 +252,11 @@ std::string summary(const Manifest& manifest) {
   return text;
 }
 
-std::string summary_with_trees(const Manifest& manifest) {
+std::string summary_with_trees(const Manifest& manifest, const Credits& credits) {
   std::vector<std::string> parts;
   for (const Variant& variant : manifest.variants) {
-    parts.push_back(variant_summary(manifest, variant) + '\n' + Tree(variant).draw());
+    parts.push_back(variant_summary(manifest, variant) + '\n' + Tree(variant, credits).draw() +
+                    unknown_origins(variant, credits));
   }
   return joined(parts, "\n");
 }

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "credit/credits.hpp"
 #include "format/manifest.hpp"
 
 namespace nb::pack {
@@ -12,7 +13,7 @@ namespace nb::pack {
 std::string summary(const Manifest& manifest);
 
 /// The summary, and under each variant a tree of what needs what.
-std::string summary_with_trees(const Manifest& manifest);
+std::string summary_with_trees(const Manifest& manifest, const Credits& credits);
 
 /// A Graphviz graph with a cluster for each variant.
 std::string dot_graph(const std::vector<Manifest>& manifests);

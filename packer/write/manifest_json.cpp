@@ -180,6 +180,17 @@ std::string inspection_json(const std::vector<Found>& bundles) {
   for (const Found& bundle : bundles) {
     list.push_back(manifest_json(bundle.manifest, Style::inspection));
     list.back()["signatures"] = bundle.signatures;
+    for (Json& variant : list.back()["variants"]) {
+      for (Json& file : variant["files"]) {
+        const Supplier* known = bundle.credits.supplier_of(variant["name"], file["name"]);
+        const Supplier none;
+        const Supplier& supplier = known == nullptr ? none : *known;
+        file["origin"] = {{"name", supplier.name},
+                          {"version", supplier.version},
+                          {"purl", supplier.purl},
+                          {"license", supplier.license}};
+      }
+    }
   }
   return Json{{"bundles", list}}.dump(2);
 }

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "credit/credits.hpp"
 #include "format/manifest.hpp"
 
 namespace nb::pack {
@@ -19,6 +20,7 @@ std::string first_unknown_key(const std::string& text, const Manifest& manifest)
 struct Found {
   Manifest manifest;
   std::size_t signatures = 0;
+  Credits credits;
 };
 
 /// What `inspect --json` prints: the manifests with every key present, and without their frames.

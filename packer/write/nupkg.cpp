@@ -1,5 +1,8 @@
 #include "write/nupkg.hpp"
 
+#include "base/text.hpp"
+#include "read/unicode.hpp"
+
 namespace nb::pack {
 namespace {
 
@@ -26,6 +29,8 @@ constexpr const char* content_types =
   <Default Extension="targets" ContentType="application/octet" />
   <Default Extension="json" ContentType="application/octet" />
   <Default Extension="sig" ContentType="application/octet" />
+  <Default Extension="index" ContentType="application/octet" />
+  <Default Extension="txt" ContentType="application/octet" />
   <Default Extension="zst" ContentType="application/octet" />
 </Types>
 )";
@@ -42,11 +47,15 @@ std::string element(const std::string& name, const std::string& text) {
 
 /// NuGet demands an author; like dotnet pack, we give the ID. Only .NET 8 and later get the
 /// dependency, so that a wrapper for .NET Standard can pass the package on to its apps.
-std::string nuspec(const Package& package) {
+std::string nuspec(const Package& package, bool has_licence) {
   return "<package xmlns=\"http://schemas.microsoft.com/packaging/2013/05/nuspec.xsd\">\n"
          "  <metadata>\n" +
          element("id", package.id) + element("version", package.version) +
          element("authors", package.id) + element("description", package.description) +
+         // The gallery wants that address beside a licence file, for older clients.
+         (has_licence ? "    <license type=\"file\">LICENSE.txt</license>\n" +
+                            element("licenseUrl", "https://aka.ms/deprecateLicenseUrl")
+                      : "") +
          "    <dependencies>\n"
          "      <group targetFramework=\"net8.0\">\n"
          "        <dependency id=\"NativeBundle\" version=\"" NATIVEBUNDLE_VERSION
@@ -66,17 +75,41 @@ std::string relationships(const std::string& nuspec_name) {
 
 }  // namespace
 
-std::vector<Entry> package_entries(const Package& package) {
+std::vector<Entry> package_entries(const Package& package, const std::vector<Packed>& bundles) {
+  Texts own;
+  std::vector<std::string> notices;
+  for (const Packed& bundle : bundles) {
+    for (const auto& [name, text] : bundle.credits.own.by_name()) {
+      own.add(name, text);
+    }
+    if (!bundle.credits.empty()) {
+      notices.push_back(bundle.credits.notice(bundle.location()));
+    }
+  }
+  std::string licence;
+  for (const auto& text : own.by_name()) {
+    licence += (licence.empty() ? "" : "\n\n") + text.second;
+  }
+  // The gallery shows it, and refuses one that is not UTF-8 or is over 1 MiB.
+  const bool has_licence =
+      !licence.empty() && licence.size() <= 1U << 20U && characters_of(licence);
   const std::string xml = xml_declaration;
   const std::string nuspec_name = package.id + ".nuspec";
-  return {
-      text_entry(nuspec_name, xml + nuspec(package)),
+  std::vector<Entry> entries{
+      text_entry(nuspec_name, xml + nuspec(package, has_licence)),
       // NuGet imports only a file that has the package's ID, and only this folder's reaches
       // projects that get the package through another.
       text_entry("buildTransitive/" + package.id + ".targets", targets),
       text_entry("_rels/.rels", xml + relationships(nuspec_name)),
       text_entry("[Content_Types].xml", xml + content_types),
   };
+  if (has_licence) {
+    entries.push_back(text_entry("LICENSE.txt", licence));
+  }
+  if (!notices.empty()) {
+    entries.push_back(text_entry("THIRD-PARTY-NOTICES.txt", joined(notices, "\n")));
+  }
+  return entries;
 }
 
 }  // namespace nb::pack

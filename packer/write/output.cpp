@@ -9,6 +9,7 @@
 #include "read/zip_entries.hpp"
 #include "recipe/recipe.hpp"
 #include "source/archives.hpp"
+#include "write/jar.hpp"
 #include "write/nupkg.hpp"
 #include "write/zip.hpp"
 
@@ -17,17 +18,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Location location_of(const Packed& bundle) {
-  return {bundle.manifest.name, bundle.manifest.platform};
-}
-
 /// Each manifest comes before its objects, and those in load order, as the runtime reads them.
 std::vector<Entry> entries_of(const std::vector<Packed>& bundles) {
   std::vector<Entry> entries;
   for (const Packed& bundle : bundles) {
-    entries.push_back(text_entry(location_of(bundle).manifest(), bundle.manifest_text));
+    entries.push_back(text_entry(bundle.location().manifest(), bundle.manifest_text));
     if (!bundle.signatures.empty()) {
-      entries.push_back(text_entry(location_of(bundle).signatures(), bundle.signatures));
+      entries.push_back(text_entry(bundle.location().signatures(), bundle.signatures));
     }
     std::set<std::string> written;
     for (const Variant& variant : bundle.manifest.variants) {
@@ -38,8 +35,14 @@ std::vector<Entry> entries_of(const std::vector<Packed>& bundles) {
       }
     }
   }
+  for (const Packed& bundle : bundles) {
+    const std::vector<Entry> licences = bundle.credits.entries(bundle.location());
+    entries.insert(entries.end(), licences.begin(), licences.end());
+  }
   return entries;
 }
+
+bool is_jar_name(const Path& output) { return lower_case(text_of(output.extension())) == ".jar"; }
 
 /// What is missing, empty or cut short has none.
 std::vector<std::string> entries_if_zip(const Path& file) {
@@ -91,7 +94,8 @@ void write_archive(const Path& output, const std::vector<Entry>& entries, const 
   host::move_in_as_new(staged, output);
 }
 
-/// Moves each of `parts` from `staged` into `output`. If one fails, all go back as they were.
+/// Makes each of `parts` in `output` what it is in `staged`. If one fails, all go back as they
+/// were.
 void swap_in(const Path& staged, const Path& output, const std::vector<std::string>& parts,
              const Path& retired) {
   std::vector<std::pair<Path, Path>> moves;
@@ -108,7 +112,9 @@ void swap_in(const Path& staged, const Path& output, const std::vector<std::stri
       if (is_present(output / part)) {
         move(output / part, retired / part, unchanged);
       }
-      move(staged / part, output / part, host::move_in_as_new);
+      if (is_present(staged / part)) {
+        move(staged / part, output / part, host::move_in_as_new);
+      }
     }
   } catch (const std::exception&) {
     for (auto done = moves.rbegin(); done != moves.rend(); ++done) {
@@ -143,7 +149,7 @@ void write_folder(const Path& output, const std::vector<Entry>& entries,
 }  // namespace
 
 void require_replaceable(const Path& output) {
-  if (lower_case(text_of(output.extension())) != ".jar") {
+  if (!is_jar_name(output)) {
     return;
   }
   for (const std::string& entry : entries_if_zip(output)) {
@@ -159,21 +165,20 @@ void require_replaceable(const Path& output) {
 
 void write_output(const Path& output, const std::vector<Packed>& bundles,
                   const std::optional<Package>& package, const Staging& staging) {
-  if (package) {
-    std::vector<Entry> entries = package_entries(*package);
+  if (is_archive_name(output)) {
+    std::vector<Entry> entries =
+        package ? package_entries(*package, bundles) : std::vector<Entry>();
+    if (is_jar_name(output)) {
+      entries = jar_entries(output, bundles.front().manifest.name);
+    }
     const std::vector<Entry> contents = entries_of(bundles);
     entries.insert(entries.end(), contents.begin(), contents.end());
     write_archive(output, entries, staging);
     return;
   }
-  if (is_archive_name(output)) {
-    write_archive(output, entries_of(bundles), staging);
-    return;
-  }
   std::vector<std::string> folders;
-  folders.reserve(bundles.size());
   for (const Packed& bundle : bundles) {
-    folders.push_back(location_of(bundle).folder());
+    folders.insert(folders.end(), {bundle.location().folder(), Credits::folder(bundle.location())});
   }
   write_folder(output, entries_of(bundles), folders, staging);
 }

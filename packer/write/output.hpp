@@ -1,27 +1,14 @@
 // Putting entries where the user asked, whole or not at all.
 #pragma once
 
-#include <functional>
 #include <optional>
-#include <string>
 #include <vector>
 
-#include "format/layout.hpp"
-#include "format/manifest.hpp"
-#include "read/entry.hpp"
 #include "recipe/package.hpp"
+#include "write/packed.hpp"
 #include "write/staging.hpp"
 
 namespace nb::pack {
-
-/// One bundle for one platform, ready to be written.
-struct Packed {
-  Manifest manifest;
-  std::string manifest_text;
-  std::string signatures;
-  /// Gives the entry that holds a file's bytes.
-  std::function<Entry(const File&)> object;
-};
 
 /// Throws if `output` is a JAR with classes or resources of its own, which writing it would lose.
 void require_replaceable(const Path& output);

@@ -16,7 +16,7 @@ Edits every_edit_of(const Binary& binary) {
   if (binary.elf) {
     edits.add_needed = {"libadded.so"};
     edits.run_paths = {"$ORIGIN"};
-    edits.clear_execstack = true;
+    edits.clear_execstack = edits.strip = true;
     for (const UniqueSymbol& symbol : binary.elf->unique) {
       (symbol.name.size() % 2 == 0 ? edits.own_symbols : edits.borrowed_symbols)
           .insert(symbol.name);

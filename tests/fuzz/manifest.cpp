@@ -19,7 +19,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   if (nb::parse_manifest(nb::pack::manifest_text(manifest)) != manifest) {
     std::abort();
   }
-  nb::pack::summary_with_trees(manifest);
+  nb::pack::summary_with_trees(manifest, {});
   nb::pack::dot_graph({manifest});
   for (const nb::Variant& variant : manifest.variants) {
     const nb::Closure closure(variant, variant.entries);

@@ -98,7 +98,8 @@ TEST_CASE_FIXTURE(Consumer, "FetchContent builds it from a git URL with no JDK o
                   "user.email=test@localhost"};
   output_of(git + Words{"add", "--all"});
   output_of(git + Words{"commit", "--quiet", "--message=The working tree"});
-  configure({"-DNATIVEBUNDLE_REPOSITORY=file://" + here + "/repository", "-GNinja"});
+  configure({"-DNATIVEBUNDLE_REPOSITORY=file://" + here + "/repository", "-GNinja",
+             "-DCMAKE_UNITY_BUILD=ON", "-DCMAKE_UNITY_BUILD_BATCH_SIZE=0"});
   CHECK(build_and_run() == "5\n");
   const std::string found =
       nb::lower_case(read_file("my build/CMakeCache.txt") + read_file("my build/build.ninja"));

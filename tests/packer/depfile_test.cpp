@@ -38,6 +38,31 @@ TEST_CASE_FIXTURE(MadeBundle, "Make packs again after any change to a data folde
   CHECK_FALSE(is_up_to_date());
 }
 
+TEST_CASE_FIXTURE(MadeBundle, "Make packs again when a new file would be packed") {
+  top_and_dep("late");
+  fs::create_directories("in/a");
+  fs::create_directory("early");
+  fs::rename("late/libtop.so", "in/a/libtop.so");
+  library("plugins/libone.so", "");
+  write_file("terms/LICENSE", "ours");
+  make("'in/*/*.so' -L early -L late --plugin 'plugins/*' --license terms");
+  SUBCASE("a glob's new match") { write_file("in/a/libnew.so", ""); }
+  SUBCASE("in a new folder") { write_file("in/b/libnew.so", ""); }
+  SUBCASE("a dependency in an earlier folder") { write_file("early/libdep.so.1", ""); }
+  SUBCASE("a plug-in") { write_file("plugins/libtwo.so", ""); }
+  SUBCASE("a licence") { write_file("terms/LICENSE", "theirs"); }
+  CHECK_FALSE(is_up_to_date());
+}
+
+TEST_CASE_FIXTURE(Workspace, "a dry run writes the same depfile and nothing else") {
+  top_and_dep("lib");
+  const Words flags{"lib/libtop.so", "-o", "app.nbundle", "--sbom", "sbom.json", "--depfile"};
+  pack(flags + Words{"dry.d", "--dry-run"});
+  CHECK_FALSE((exists("app.nbundle") || exists("sbom.json")));
+  pack(flags + Words{"real.d"});
+  CHECK(read_file("dry.d") == read_file("real.d"));
+}
+
 TEST_CASE_FIXTURE(MadeBundle, "Make packs again when a dependency's link is moved on") {
   top_and_dep("lib");
   fs::rename("lib/libdep.so.1", "lib/libdep.so.1.0");

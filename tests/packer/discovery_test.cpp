@@ -25,7 +25,7 @@ TEST_CASE_FIXTURE(Workspace,
   cpp_library("libtop.so", "#include <string>\nstd::string f() { return \"x\"; }",
               {"-lzstd", "-lz"});
   const Result result = pack({"libtop.so", "-o", "app.nbundle"});
-  CHECK(result.err == "");
+  CHECK_LACKS(result.err, "warning");
   const nb::Variant variant = variant_of();
   CHECK(file_names(variant) == Words{"libzstd.so.1", "libtop.so"});
   CHECK(system_names(variant.files[1]) ==

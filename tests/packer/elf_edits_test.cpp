@@ -46,8 +46,9 @@ void build_with(const Machine& machine, const Words& linker) {
 }
 
 /// Makes every kind of edit, and leaves the copies in out/.
-void edit_all() {
-  pack({"lib/libtop.so", "--isolate", "--clear-execstack", "--strict", "-o", "app.nbundle"});
+void edit_all(const Words& more = {}) {
+  pack(Words{"lib/libtop.so", "--isolate", "--clear-execstack", "--strict", "-o", "app.nbundle"} +
+       more);
   fs::remove_all("lib");
   fs::remove_all("out");
   output_of({built("NBPACK"), "extract", "app.nbundle", "-o", "out"});
@@ -80,6 +81,11 @@ void check_edits(const Machine& machine, const Words& linker, const Words& strip
     }
     check_works(machine);
   }
+
+  build_with(machine, linker);
+  edit_all({"--strip"});
+  check_works(machine);
+  CHECK_LACKS(output_of({"readelf", "-S", "out/libtop.so"}), ".symtab");
 
   build_with(machine, linker);
   output_of({"llvm-objcopy-14", "--strip-sections", "lib/libtop.so"});

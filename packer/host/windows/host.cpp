@@ -104,6 +104,8 @@ fs::path program_path() {
   })));
 }
 
+std::string output_of(const std::vector<std::string>& /*command*/) { return ""; }
+
 void touch(const fs::path& path) {
   const os::Handle file =
       win32::open_existing(win32::native_path(path.string()), FILE_WRITE_ATTRIBUTES,

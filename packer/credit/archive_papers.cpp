@@ -1,0 +1,134 @@
+// What a NuGet package, a JAR, a wheel or any other archive says about itself.
+#include <algorithm>
+#include <regex>
+
+#include "base/names.hpp"
+#include "base/text.hpp"
+#include "credit/supplier.hpp"
+
+namespace nb::pack {
+namespace {
+
+std::string without_all(std::string text, const std::string& open, const std::string& close = "") {
+  for (auto at = text.find(open); at != std::string::npos; at = text.find(open, at)) {
+    const std::size_t end = text.find(close, at + open.size());
+    text.erase(at, end == std::string::npos ? end : end + close.size() - at);
+  }
+  return text;
+}
+
+/// What lies inside the first element of that name.
+std::string xml_inside(const std::string& xml, const std::string& name) {
+  const std::size_t tag = std::min(xml.find('<' + name + '>'), xml.find('<' + name + ' '));
+  const std::size_t start = xml.find('>', tag);
+  const std::size_t end = xml.find("</" + name + '>', start);
+  return end == std::string::npos ? "" : xml.substr(start + 1, end - start - 1);
+}
+
+std::string xml_text(const std::string& xml, const std::string& name) {
+  std::string text = xml_inside(xml, name);
+  for (const auto& [entity, character] : {std::pair{"&lt;", "<"},
+                                          {"&gt;", ">"},
+                                          {"&quot;", "\""},
+                                          {"&apos;", "'"},
+                                          {"&amp;", "&"},
+                                          {"[\r\n]\\s*", " "}}) {
+    text = std::regex_replace(text.substr(0, 1000), std::regex(entity), character);
+  }
+  return value_after(text, "");
+}
+
+void read_nuspec(const std::string& nuspec, const Papers& papers, Supplier& package) {
+  package.name = xml_text(nuspec, "id");
+  package.version = xml_text(nuspec, "version");
+  package.purl = purl_of("nuget", package.name, package.version);
+  package.copyright = xml_text(nuspec, "copyright");
+  package.license = xml_text(nuspec, "license");
+  if (contains(nuspec, "<license type=\"file\"")) {
+    const auto text = papers.find(package.license);
+    package.texts.add(package.license, text == papers.end() ? "" : text->second);
+    package.license.clear();
+  } else if (package.license.empty()) {
+    package.license = xml_text(nuspec, "licenseUrl");
+  }
+}
+
+/// A fat JAR has the POMs of all that went into it.
+void read_pom(const std::string& properties, const std::string& pom, const std::string& file_name,
+              Supplier& package) {
+  const std::string artifact = value_after(properties, "artifactId=");
+  if (file_name.starts_with(artifact) && artifact.size() > package.name.size()) {
+    package.name = artifact;
+    package.version = value_after(properties, "version=");
+    package.purl =
+        purl_of("maven", value_after(properties, "groupId=") + '/' + artifact, package.version);
+    package.license = xml_text(xml_inside(pom, "license"), "name");
+  }
+}
+
+void read_wheel(const std::string& metadata, Supplier& package) {
+  package.name = value_after(metadata, "Name:");
+  package.version = value_after(metadata, "Version:");
+  std::string name = lower_case(package.name);
+  std::replace(name.begin(), name.end(), '_', '-');
+  package.purl = purl_of("pypi", name, package.version);
+  package.license = value_after(
+      metadata, contains(metadata, "\nLicense-Expression:") ? "License-Expression:" : "License:");
+}
+
+void name_after_file(const std::string& file_name, Supplier& package) {
+  static const std::regex form(R"((.+?)(?:[-_]v?(\d[^_]*?))?(?:\.tar)?(?:\.[A-Za-z]\w*)?)");
+  std::smatch parts;
+  package.name = std::regex_match(file_name, parts, form) ? parts.str(1) : file_name;
+  package.version = parts.empty() ? "" : parts.str(2);
+  package.purl = purl_of("generic", package.name, package.version);
+}
+
+}  // namespace
+
+std::shared_ptr<const Supplier> supplier_of_archive(const Path& archive, const Papers& papers) {
+  const auto paper = [&](const std::string& name) {
+    const auto found = papers.find(name);
+    return found == papers.end() ? "" : found->second;
+  };
+  const std::string file_name = text_of(archive.filename());
+  auto package = std::make_shared<Supplier>();
+  for (const auto& [name, text] : papers) {
+    if (name.ends_with(".nuspec") && !contains(name, "/")) {
+      read_nuspec(without_all(text, "<!--", "-->"), papers, *package);
+    } else if (name.ends_with("/pom.properties")) {
+      read_pom(text, without_all(paper(folder_of(name) + "/pom.xml"), "<!--", "-->"), file_name,
+               *package);
+    } else if (name.ends_with(".dist-info/METADATA")) {
+      read_wheel(text, *package);
+    } else if (is_named_like_a_licence(name)) {
+      package->texts.add(leaf_of(name), text);
+    }
+  }
+  if (package->license.empty()) {
+    package->license = value_after(
+        without_all(without_all(paper("META-INF/MANIFEST.MF"), "\r"), "\n "), "Bundle-License:");
+  }
+  if (package->name.empty() && package->states_a_licence()) {
+    name_after_file(file_name, *package);
+  }
+  return package->name.empty() ? nullptr : package;
+}
+
+void find_in_nuget_folder(const Path& root, Owners& owners) {
+  if (!is_present(root / ".nupkg.metadata")) {
+    return;
+  }
+  Papers papers;
+  for (const Path& file : files_below(root)) {
+    if (const std::string name = text_of(file.lexically_relative(root)); is_paper(name)) {
+      papers.emplace(name, text_if_present(file));
+    }
+  }
+  const std::shared_ptr<const Supplier> package = supplier_of_archive(root, papers);
+  for (auto& owner : owners) {
+    owner.second = package;
+  }
+}
+
+}  // namespace nb::pack

@@ -1,0 +1,77 @@
+// The packages of a conda environment.
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "credit/supplier.hpp"
+
+namespace nb::pack {
+namespace {
+
+std::string conda_field(const nlohmann::json& record, const char* pointer) {
+  const nlohmann::json::json_pointer place(pointer);
+  return record.contains(place) && record[place].is_string() ? record[place].get<std::string>()
+                                                             : "";
+}
+
+/// A channel may be given as a URL, with a password or a token that must not be published.
+std::string channel_name(const std::string& channel, const std::string& subdir) {
+  std::vector<std::string> parts = split(channel.substr(0, channel.find('?')), '/');
+  std::erase_if(parts, [&](const std::string& part) { return part.empty() || part == subdir; });
+  return parts.empty() || contains(parts.back(), "@") ? "" : parts.back();
+}
+
+std::vector<std::string> conda_files(const nlohmann::json& record) {
+  std::vector<std::string> files;
+  for (const nlohmann::json& file : record.value("files", nlohmann::json::array())) {
+    if (file.is_string()) {
+      std::string& path = files.emplace_back(file.get<std::string>());
+      std::replace(path.begin(), path.end(), '\\', '/');
+    }
+  }
+  return files;
+}
+
+std::shared_ptr<Supplier> conda_package(const Path& root, const nlohmann::json& record) {
+  auto package = std::make_shared<Supplier>();
+  package->name = conda_field(record, "/name");
+  package->version = conda_field(record, "/version");
+  package->license = conda_field(record, "/license");
+  const std::string subdir = conda_field(record, "/subdir");
+  package->purl = purl_of("conda", package->name, package->version,
+                          {{"build", conda_field(record, "/build")},
+                           {"channel", channel_name(conda_field(record, "/channel"), subdir)},
+                           {"subdir", subdir}});
+  // The texts stay in conda's cache of packages. Only a few are installed too.
+  for (const char* key : {"/extracted_package_dir", "/link/source"}) {
+    if (const Path unpacked = conda_field(record, key); !unpacked.empty()) {
+      package->texts.add_from(unpacked / "info/licenses");
+      package->texts.add_from(unpacked / "info/LICENSE.txt");
+    }
+  }
+  for (const std::string& file : conda_files(record)) {
+    if (contains(file, "share/licenses/") && !contains(file, "..")) {
+      package->texts.add_from(root / Path(file).relative_path());
+    }
+  }
+  return package;
+}
+
+}  // namespace
+
+void find_in_conda(const Path& root, Owners& owners) {
+  for (const Path& file :
+       is_folder(root / "conda-meta") ? files_below(root / "conda-meta") : std::vector<Path>()) {
+    const nlohmann::json record = nlohmann::json::parse(text_if_present(file), nullptr, false);
+    std::shared_ptr<Supplier> package;
+    for (const std::string& path :
+         record.is_object() ? conda_files(record) : std::vector<std::string>()) {
+      if (const auto owner = owners.find(path); owner != owners.end()) {
+        owner->second = package = package ? package : conda_package(root, record);
+      }
+    }
+  }
+}
+
+}  // namespace nb::pack

@@ -1,0 +1,152 @@
+#include "credit/credits.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include <set>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace nb::pack {
+namespace {
+
+constexpr const char* origins_file = "/packages.index";
+constexpr const char* own_folder = "own";
+
+std::vector<std::string> paths_of(const Texts& texts, const std::string& folder) {
+  std::vector<std::string> paths;
+  for (const auto& text : texts.by_name()) {
+    paths.push_back(folder + '/' + text.first);
+  }
+  return paths;
+}
+
+}  // namespace
+
+Credits::Credits(Source& source, const Location& location, Diagnostics& diagnostics) {
+  const std::string about = source.description() + ": " + folder(location);
+  const auto read_texts = [&](const nlohmann::json& paths, Texts& texts) {
+    for (const std::string& path : paths.get<std::vector<std::string>>()) {
+      const std::vector<std::string> parts = split(path, '/');
+      const auto text = source.read_entry(
+          folder(location) + '/' + portable_name(parts.front()) + '/' + portable_name(parts.back()),
+          most_paper_bytes);
+      if (!text) {
+        diagnostics.warning(about + '/' + printable(path) + " is missing");
+      }
+      texts.add(parts.back(), text.value_or(""));
+    }
+  };
+  const auto text = source.read_entry(folder(location) + origins_file, most_paper_bytes);
+  if (!text) {
+    return;
+  }
+  try {
+    const nlohmann::json json = nlohmann::json::parse(*text);
+    read_texts(json.at("own"), own);
+    for (const nlohmann::json& item : json.at("packages")) {
+      Supplier supplier{item.at("name"),    item.at("version"),   item.at("purl"),
+                        item.at("license"), item.at("copyright"), {}};
+      read_texts(item.at("texts"), supplier.texts);
+      for (const auto& [variant, files] : item.at("files").get<FileNames>()) {
+        for (const std::string& file : files) {
+          add(variant, file, supplier);
+        }
+      }
+    }
+  } catch (const nlohmann::json::exception&) {
+    diagnostics.warning(about + origins_file + " is damaged");
+  }
+}
+
+void Credits::add(const std::string& variant, const std::string& file, const Supplier& supplier) {
+  if (origins_.contains({variant, file})) {
+    return;
+  }
+  const std::string stem = portable_name(
+      lower_case(supplier.name + '-' + (supplier.version.empty() ? "0" : supplier.version)));
+  std::string name = stem;
+  for (int number = 2; suppliers_.try_emplace(name, supplier).first->second.purl != supplier.purl;
+       ++number) {
+    name = portable_name(stem + '-' + std::to_string(number));
+  }
+  origins_[{variant, file}] = name;
+}
+
+void Credits::add(const Credits& more) {
+  for (const auto& [file, supplier] : more.origins_) {
+    add(file.first, file.second, more.suppliers_.at(supplier));
+  }
+  for (const auto& [name, text] : more.own.by_name()) {
+    own.add(name, text);
+  }
+}
+
+const Supplier* Credits::supplier_of(const std::string& variant, const std::string& file) const {
+  const auto found = origins_.find({variant, file});
+  return found == origins_.end() ? nullptr : &suppliers_.at(found->second);
+}
+
+std::map<std::string, Credits::FileNames> Credits::files_by_supplier() const {
+  std::map<std::string, FileNames> files;
+  for (const auto& [file, supplier] : origins_) {
+    files[supplier][file.first].push_back(file.second);
+  }
+  return files;
+}
+
+std::string Credits::notice(const Location& location) const {
+  const auto line = [](const char* label, const std::string& value) {
+    return value.empty() ? "" : detail(label, printable(value));
+  };
+  std::string text = "The bundle " + location.bundle + " (" + location.platform +
+                     ") has files from these packages. The texts lie in " + folder(location) +
+                     ".\n";
+  if (!own.by_name().empty()) {
+    text += '\n' + location.bundle + line("text", joined(paths_of(own, own_folder))) + '\n';
+  }
+  for (const auto& [name, variants] : files_by_supplier()) {
+    const Supplier& supplier = suppliers_.at(name);
+    std::set<std::string> files;
+    for (const auto& variant : variants) {
+      files.insert(variant.second.begin(), variant.second.end());
+    }
+    text += '\n' + printable(supplier.title()) + line("package", supplier.purl) +
+            line("licence", supplier.license) + line("copyright", supplier.copyright) +
+            line("text", joined(paths_of(supplier.texts, name))) +
+            line("files", joined({files.begin(), files.end()})) + '\n';
+  }
+  return text;
+}
+
+std::vector<Entry> Credits::entries(const Location& location) const {
+  if (empty()) {
+    return {};
+  }
+  std::vector<Entry> all{text_entry(folder(location) + "/NOTICE.txt", notice(location))};
+  const auto add_texts = [&](const Texts& texts, const std::string& subfolder) {
+    const std::string start = folder(location) + '/' + subfolder + '/';
+    for (const auto& [name, text] : texts.by_name()) {
+      all.push_back(text_entry(start + name, text));
+    }
+    return paths_of(texts, subfolder);
+  };
+  nlohmann::ordered_json json = {{"own", add_texts(own, own_folder)},
+                                 {"packages", nlohmann::ordered_json::array()}};
+  for (const auto& [name, variants] : files_by_supplier()) {
+    const Supplier& supplier = suppliers_.at(name);
+    json["packages"].push_back({{"name", supplier.name},
+                                {"version", supplier.version},
+                                {"purl", supplier.purl},
+                                {"license", supplier.license},
+                                {"copyright", supplier.copyright},
+                                {"texts", add_texts(supplier.texts, name)},
+                                {"files", variants}});
+  }
+  all.push_back(
+      text_entry(folder(location) + origins_file,
+                 json.dump(1, ' ', false, nlohmann::json::error_handler_t::replace) + '\n'));
+  return all;
+}
+
+}  // namespace nb::pack

@@ -1,0 +1,110 @@
+#include "credit/supplier.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "format/file_names.hpp"
+#include "os/file.hpp"
+#include "read/whole_file.hpp"
+
+namespace nb::pack {
+namespace {
+
+bool is_plain_character(char c, std::string_view signs) {
+  return (c >= '0' && c <= '9') || (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z') ||
+         signs.find(c) != std::string_view::npos;
+}
+
+std::string percent_encoded(const std::string& text, std::string_view signs = "-._~:") {
+  constexpr std::string_view digits = "0123456789ABCDEF";
+  std::string encoded;
+  for (const char c : text) {
+    const auto byte = static_cast<unsigned char>(c);
+    encoded += is_plain_character(c, signs)
+                   ? std::string{c}
+                   : std::string{'%', digits[byte / 16], digits[byte % 16]};
+  }
+  return encoded;
+}
+
+}  // namespace
+
+void Texts::add(const std::string& name, const std::string& text) {
+  const auto has_it = [&](const auto& known) { return known.second == text; };
+  if (text.empty() || std::any_of(texts_.begin(), texts_.end(), has_it)) {
+    return;
+  }
+  std::string stem = portable_name(name);
+  stem.resize(stem.size() - (lower_case(stem).ends_with(".txt") ? 4 : 0));
+  std::string free = stem + ".txt";
+  const auto has_name = [&](const auto& known) {
+    return lower_case(known.first) == lower_case(free);
+  };
+  for (int number = 2; std::any_of(texts_.begin(), texts_.end(), has_name); ++number) {
+    free = stem + '-' + std::to_string(number) + ".txt";
+  }
+  texts_.emplace(free, text);
+}
+
+void Texts::add_from(const Path& path) {
+  for (const Path& file : is_folder(path) ? files_below(path) : std::vector{path}) {
+    add(text_of(file == path ? file.filename() : file.lexically_relative(path)),
+        text_if_present(file));
+  }
+}
+
+std::string purl_of(const std::string& type, const std::string& name, const std::string& version,
+                    const std::map<std::string, std::string>& qualifiers) {
+  std::string purl = "pkg:" + type + '/' + percent_encoded(name, "-._~:/") +
+                     (version.empty() ? "" : '@' + percent_encoded(version));
+  char separator = '?';
+  for (const auto& [key, value] : qualifiers) {
+    if (!value.empty()) {
+      purl += separator + key + '=' + percent_encoded(value);
+      separator = '&';
+    }
+  }
+  return purl;
+}
+
+std::string portable_name(const std::string& text) {
+  constexpr std::size_t longest = 100;
+  std::string name = text.substr(text.size() - std::min(text.size(), longest));
+  std::replace_if(
+      name.begin(), name.end(), [](char c) { return !is_plain_character(c, "-._"); }, '_');
+  // NuGet leaves out a name that starts with a dot.
+  return name.starts_with('.') || file_name_problem(name, "win-x64") ? '_' + name + '_' : name;
+}
+
+std::string value_after(const std::string& text, const std::string& key) {
+  const std::size_t start = ('\n' + text).find('\n' + key);
+  if (start == std::string::npos) {
+    return "";
+  }
+  std::string value = text.substr(start + key.size(), text.find('\n', start) - start - key.size());
+  value.erase(value.find_last_not_of(" \t\r\"") + 1);
+  return value.erase(0, value.find_first_not_of(" \t\""));
+}
+
+std::string os_release(const Path& root, const std::string& key) {
+  return value_after(text_if_present(root / "usr/lib/os-release") + '\n' +
+                         text_if_present(root / "etc/os-release"),
+                     key + '=');
+}
+
+std::string text_if_present(const Path& path) {
+  std::error_code missing;
+  const std::uintmax_t size = std::filesystem::file_size(path, missing);
+  try {
+    return missing ? "" : read_start(path, size);
+  } catch (const os::FileError&) {
+    return "";
+  }
+}
+
+Owners::iterator find_system_path(Owners& owners, const std::string& absolute) {
+  const auto found = absolute.empty() ? owners.end() : owners.find(absolute.substr(1));
+  return found == owners.end() ? owners.find("usr" + absolute) : found;
+}
+
+}  // namespace nb::pack

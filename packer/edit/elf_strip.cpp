@@ -1,0 +1,191 @@
+#include "edit/elf_strip.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "edit/edit.hpp"
+#include "read/elf_file.hpp"
+
+namespace nb::pack::elf {
+namespace {
+
+/// Bytes that stay together, and move towards the start by a multiple of `alignment`.
+struct Run {
+  std::uint64_t start = 0;
+  std::uint64_t end = 0;
+  std::uint64_t alignment = 1;
+  std::uint64_t shift = 0;
+};
+
+class Stripper {
+ public:
+  explicit Stripper(const Image& image) : file_(image), layout_(file_.layout) {
+    for (std::uint64_t start = 0; start < file_.sections.size(); start += layout_.section_size) {
+      sections_.push_back(file_.sections.part(start, layout_.section_size));
+    }
+    const std::uint64_t names_index = file_.header.get(layout_.e_shstrndx);
+    if (names_index >= sections_.size()) {
+      return;
+    }
+    const Block& table = sections_[names_index];
+    Strings names(file_.block(table.get(layout_.sh_offset), table.get(layout_.sh_size)).bytes);
+    for (std::size_t index = 1; index < sections_.size(); ++index) {
+      if (index != names_index && is_for_debuggers(sections_[index], names)) {
+        dropped_.insert(index);
+      }
+    }
+  }
+
+  [[nodiscard]] std::uint64_t dropped_bytes() const {
+    std::uint64_t total = 0;
+    for (const std::size_t index : dropped_) {
+      const Run run = run_of(sections_[index]);
+      total += run.end - run.start;
+    }
+    return total;
+  }
+
+  Image strip(bool is_program) {
+    if (dropped_.empty()) {
+      return file_.image;
+    }
+    close_gaps(kept_runs(), is_program);
+    const auto read = [image = file_.image, runs = runs_](std::uint64_t offset,
+                                                          std::span<char> bytes) {
+      std::fill(bytes.begin(), bytes.end(), '\0');
+      for (const Run& run : runs) {
+        const std::uint64_t from = std::max(offset, run.start - run.shift);
+        const std::uint64_t to = std::min(offset + bytes.size(), run.end - run.shift);
+        if (from < to) {
+          image.up_to(from + run.shift, to - from).copy(bytes.data() + (from - offset), to - from);
+        }
+      }
+    };
+    const Image moved(runs_.back().end - runs_.back().shift, read);
+    return new_headers(moved.size()).applied_to(moved);
+  }
+
+ private:
+  [[nodiscard]] bool is_for_debuggers(const Block& section, Strings& names) const {
+    const std::string name = names.at(section.get(sh_name));
+    const auto starts = {".debug", ".zdebug", ".gdb_index", ".stab", ".symtab", ".strtab", ".rel"};
+    return (section.get(layout_.sh_flags) & shf_alloc) == 0 &&
+           std::any_of(starts.begin(), starts.end(),
+                       [&](auto start) { return name.starts_with(start); });
+  }
+
+  [[nodiscard]] Run checked_run(std::uint64_t start, std::uint64_t size,
+                                std::uint64_t alignment) const {
+    if (size == 0) {
+      return {};
+    }
+    file_.image.require(start, size);
+    return {start, start + size, std::max<std::uint64_t>(alignment, 1)};
+  }
+
+  [[nodiscard]] Run run_of(const Block& section) const {
+    const bool has_bytes = section.get(sh_type) != sht_nobits && section.get(sh_type) != 0;
+    return checked_run(section.get(layout_.sh_offset), has_bytes ? section.get(layout_.sh_size) : 0,
+                       section.get(layout_.sh_addralign));
+  }
+
+  [[nodiscard]] std::vector<Run> kept_runs() const {
+    const Block& header = file_.header;
+    std::vector<Run> kept{
+        checked_run(0, header.size(), 1),
+        checked_run(header.get(layout_.e_phoff), file_.segments.size() * layout_.segment_size,
+                    layout_.word),
+        checked_run(header.get(layout_.e_shoff), file_.sections.size(), layout_.word)};
+    for (const Segment& segment : file_.segments) {
+      kept.push_back(
+          checked_run(segment.offset, segment.file_size,
+                      std::max(segment.alignment, segment.type == pt_load ? smallest_page : 1)));
+    }
+    std::uint64_t first_dropped = file_.image.size();
+    std::uint64_t after_dropped = 0;
+    for (std::size_t index = 0; index < sections_.size(); ++index) {
+      const Run run = run_of(sections_[index]);
+      if (!dropped_.contains(index)) {
+        kept.push_back(run);
+      } else if (run.end > 0) {
+        first_dropped = std::min(first_dropped, run.start);
+        after_dropped = std::max(after_dropped, run.end);
+      }
+    }
+    // All before and after them stays too, since something may have been appended.
+    kept.push_back({0, first_dropped});
+    kept.push_back({after_dropped, file_.image.size()});
+    std::sort(kept.begin(), kept.end(),
+              [](const Run& a, const Run& b) { return a.start < b.start; });
+    return kept;
+  }
+
+  void close_gaps(const std::vector<Run>& kept, bool is_program) {
+    for (const Run& run : kept) {
+      if (!runs_.empty() && run.start < std::max<std::uint64_t>(runs_.back().end, 1)) {
+        runs_.back().end = std::max(runs_.back().end, run.end);
+        runs_.back().alignment = std::max(runs_.back().alignment, run.alignment);
+      } else {
+        runs_.push_back(run);
+      }
+    }
+    const std::uint64_t headers = file_.header.get(layout_.e_phoff);
+    std::uint64_t end = 0;
+    for (Run& run : runs_) {
+      const bool stays = is_program && run.start <= headers && headers < run.end;
+      run.shift = stays ? 0 : (run.start - end) / run.alignment * run.alignment;
+      end = run.end - run.shift;
+    }
+  }
+
+  [[nodiscard]] std::uint64_t place_of(std::uint64_t offset) const {
+    return offset - std::find_if(runs_.rbegin(), runs_.rend(), [&](const Run& run) {
+                      return run.start <= offset;
+                    })->shift;
+  }
+
+  [[nodiscard]] Rewrite new_headers(std::uint64_t size) const {
+    Block header = file_.header;
+    Block segments =
+        file_.block(header.get(layout_.e_phoff), file_.segments.size() * layout_.segment_size);
+    for (std::uint64_t start = 0; start < segments.size(); start += layout_.segment_size) {
+      if (segments.get(layout_.p_filesz.from(start)) > 0) {
+        const Field offset = layout_.p_offset.from(start);
+        segments.set(offset, place_of(segments.get(offset)));
+      }
+    }
+    // The dynamic symbols name sections by number, so an inactive header holds each place.
+    Block sections;
+    for (std::size_t index = 0; index < sections_.size(); ++index) {
+      Block section = sections_[index];
+      section.set(layout_.sh_offset, place_of(section.get(layout_.sh_offset)));
+      if (dropped_.contains(section.get(layout_.sh_link))) {
+        section.set(layout_.sh_link, 0);
+      }
+      sections.bytes +=
+          dropped_.contains(index) ? std::string(section.size(), '\0') : section.bytes;
+    }
+    Rewrite rewrite{size, {}};
+    for (const auto& [field, table] :
+         {std::pair{layout_.e_phoff, &segments}, {layout_.e_shoff, &sections}}) {
+      header.set(field, place_of(header.get(field)));
+      rewrite.put(header.get(field), *table);
+    }
+    rewrite.put(0, header);
+    return rewrite;
+  }
+
+  const ElfFile file_;
+  const Layout& layout_;
+  std::vector<Block> sections_;
+  std::set<std::size_t> dropped_;
+  std::vector<Run> runs_;
+};
+
+}  // namespace
+
+std::uint64_t debug_bytes(const Image& image) { return Stripper(image).dropped_bytes(); }
+
+Image stripped(const Image& image, bool is_program) { return Stripper(image).strip(is_program); }
+
+}  // namespace nb::pack::elf

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "format/manifest.hpp"
+#include "read/paths.hpp"
+#include "report/diagnostics.hpp"
+
+namespace nb::pack {
+
+/// Counts what an archive says that it holds, before any of it is written.
+class Allowance {
+ public:
+  explicit Allowance(const Path& archive)
+      : about_(shown(archive) + ": "),
+        most_bytes_(std::clamp(100 * std::uint64_t{std::filesystem::file_size(archive)}, gibibyte,
+                               64 * gibibyte)) {}
+
+  [[nodiscard]] std::uint64_t most_bytes() const { return most_bytes_; }
+
+  void take(const std::string& name, std::uint64_t size) {
+    const std::string fix =
+        detail("fix", "if you trust it, unpack it yourself and name the folder");
+    if (size > limits::file_bytes) {
+      throw Error(NB_DAMAGED, about_ + in_quotes(name) + " is past the limit of 16 GiB for a file");
+    }
+    if ((bytes_ += size) > most_bytes_) {
+      throw Error(NB_DAMAGED, about_ + "unpacks past the limit of " + size_text(most_bytes_) +
+                                  " for an archive of its size" + fix);
+    }
+    if (++members_ > 1'000'000) {
+      throw Error(NB_DAMAGED, about_ + "is past the limit of 1,000,000 entries" + fix);
+    }
+  }
+
+ private:
+  static constexpr std::uint64_t gibibyte = 1U << 30U;
+
+  std::string about_;
+  std::uint64_t most_bytes_;
+  std::uint64_t bytes_ = 0;
+  std::uint64_t members_ = 0;
+};
+
+}  // namespace nb::pack

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "write/packed.hpp"
+
+namespace nb::pack {
+
+/// A CycloneDX 1.6 document with a component for each file. It has no time and no path of this
+/// machine, so equal bundles give equal bytes.
+std::string sbom_text(const std::vector<Packed>& bundles);
+
+}  // namespace nb::pack
