@@ -14,6 +14,7 @@ target_link_libraries(c_layout PRIVATE NativeBundle::runtime)
 file(GLOB sources CONFIGURE_DEPENDS
   support/*.cpp runtime/*.cpp packer/*.cpp hosts/*.cpp cpp/*.cpp packaging/*.cpp release/*.cpp)
 add_executable(native_tests ${sources})
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(native_tests PRIVATE .)
 target_link_libraries(native_tests PRIVATE nativebundle_packer nativebundle_json zstd::libzstd_static
   doctest::doctest)

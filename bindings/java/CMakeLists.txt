@@ -1,5 +1,6 @@
 # nativebundle.jar, with the POM, sources and Javadoc that a Maven repository wants beside it.
 include(tools.cmake)
+include(repository.cmake)
 include(GNUInstallDirs)
 
 set(work "${CMAKE_CURRENT_BINARY_DIR}")
@@ -9,7 +10,6 @@ set(module_info "${CMAKE_CURRENT_SOURCE_DIR}/src/module-info.java")
 set(notices "${PROJECT_SOURCE_DIR}/LICENSE" "${PROJECT_SOURCE_DIR}/NOTICES.md")
 file(GLOB sources CONFIGURE_DEPENDS src/org/nativebundle/*.java)
 
-configure_file(pom.xml.in "${out}/nativebundle.pom" @ONLY)
 configure_file(MANIFEST.MF.in MANIFEST.MF @ONLY)
 
 add_custom_command(
@@ -55,9 +55,15 @@ add_custom_command(
   DEPENDS ${sources} "${index}" "${module_info}"
   COMMENT "Building nativebundle-sources.jar"
   VERBATIM)
-add_custom_target(nativebundle_maven_artifacts ALL DEPENDS "${out}/nativebundle-javadoc.jar"
-                                                           "${out}/nativebundle-sources.jar")
-add_dependencies(nativebundle_maven_artifacts nativebundle_jar)
+nativebundle_maven_artifact(nativebundle NativeBundle
+  "Loads native libraries, with their dependencies, from JARs." PACKAGING jar FROM "${out}/nativebundle")
+add_dependencies(maven_nativebundle nativebundle_jar)
+configure_file("${work}/nativebundle.pom" "${out}/nativebundle.pom" COPYONLY)
+
+set(NATIVEBUNDLE_GRADLE "" CACHE PATH "Gradle's folder. With it, the Maven and Gradle plug-ins are built.")
+if(NATIVEBUNDLE_GRADLE AND NATIVEBUNDLE_PACKERS_DIR)
+  add_subdirectory(plugins)
+endif()
 
 install(FILES "${NATIVEBUNDLE_JAR}" "${out}/nativebundle.pom" "${out}/nativebundle-sources.jar"
               "${out}/nativebundle-javadoc.jar" DESTINATION "${CMAKE_INSTALL_DATADIR}/java")

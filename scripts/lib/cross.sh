@@ -3,7 +3,8 @@
 # One cross compiler for each platform, as $tools/cross/<platform>/bin/{cc,c++,ar,ranlib}.
 
 cross="$tools/cross"
-cross_platforms=(linux-x64 linux-arm64 linux-musl-x64 win-x64 osx-arm64 osx-x64)
+# The slowest to build come first.
+cross_platforms=(win-x64 linux-x64 linux-arm64 linux-musl-x64 osx-arm64 osx-x64)
 # Where nbpack runs.
 testable_packer_hosts=(linux-x64 linux-arm64 win-x64)
 packer_hosts=("${testable_packer_hosts[@]}" osx-arm64 osx-x64)
@@ -33,17 +34,16 @@ once() {
 
 # for_each_platform FUNCTION: calls it for as many platforms at a time as there are cores.
 for_each_platform() {
-  local platform process running=() failed=0
+  local platform running=0 failed=0
   for platform in "${cross_platforms[@]}"; do
-    if ((${#running[@]} == $(nproc))); then
-      wait "${running[0]}" || failed=1
-      running=("${running[@]:1}")
+    if ((running++ >= $(nproc))); then
+      wait -n || failed=1
+      running=$((running - 1))
     fi
     "$1" "$platform" &
-    running+=($!)
   done
-  for process in "${running[@]}"; do
-    wait "$process" || failed=1
+  while ((running-- > 0)); do
+    wait -n || failed=1
   done
   ((failed == 0)) || die "$1 failed"
 }

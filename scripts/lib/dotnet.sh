@@ -35,6 +35,6 @@ lint_dotnet() (
   # dotnet format runs only the rules that are warnings by default, and leaves out those that
   # AnalysisLevel turns on. The compiler runs them all.
   dotnet msbuild "$solution" -restore -target:Rebuild -verbosity:quiet -nologo \
-    -p:CalcBundle="$build/examples/dotnet/calc.nbundle" &&
+    -p:CalcLibrary="$build/examples/calc/libcalc.so" &&
     dotnet format "$solution" --no-restore --verify-no-changes --severity warn
 )

@@ -17,7 +17,8 @@ setup_native_tests() {
 }
 
 setup_native_slow_tests() {
-  need_packages libopencv406-jni elfutils mold libc6-{armhf,i386,powerpc,s390x}-cross
+  need_packages libopencv406-jni elfutils mold rpm libc6-{armhf,i386,powerpc,s390x}-cross
+  need_conda cyclonedx cyclonedx-python-lib=7 jsonschema
   need_conda openssl openssl=3.6
   need_conda python python=3.12
   need_conda libstdcxx 'libstdcxx>=15'
@@ -48,10 +49,12 @@ compile() {
 }
 
 # build_sanitized address|thread: builds the native code and its tests in build/address or
-# build/thread. The first has UBSan and the fuzzers too.
+# build/thread. The first has UBSan and the fuzzers too. Each target is one unit, since headers take
+# most of the time.
 build_sanitized() {
   need_packages clang-14 libclang-rt-14-dev
   configure "$build/$1" -DNATIVEBUNDLE_SANITIZER="$1" -DCMAKE_BUILD_TYPE=None \
+    -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 \
     -DCMAKE_C_COMPILER=clang-14 -DCMAKE_CXX_COMPILER=clang++-14 \
     -DNATIVEBUNDLE_JAVA=OFF -DNATIVEBUNDLE_DOTNET=OFF -DNATIVEBUNDLE_EXAMPLES=OFF
   compile "$build/$1"

@@ -47,7 +47,8 @@ make_nuget_packages() {
 }
 
 setup_platforms_tests() {
-  need_packages wine wine64 qemu-user musl llvm jq unzip doctest-dev
+  need_packages wine wine64 qemu-user musl llvm jq unzip doctest-dev libxml2-utils
+  setup_java_plugin_tests
   need_conda windows --platform win-64 openjdk=17 dotnet-runtime=8
   need_conda windows-2019 --platform win-64 vs2015_runtime=14.28
   once "$tools/arm64" "${arm64_jre[*]}" make_arm64_jre

@@ -1,5 +1,5 @@
 # Each function test_<behaviour> in these scripts is one test. They try what scripts/dist made.
-set(suites cores linux nbpack real_packages windows windows_hosts windows_isolate)
+set(suites cores gradle linux maven msbuild nbpack real_packages repositories windows windows_hosts windows_isolate)
 
 set(out "${CMAKE_CURRENT_BINARY_DIR}")
 set(environment "NATIVEBUNDLE_BUILD=${PROJECT_BINARY_DIR}" ${NATIVEBUNDLE_DOTNET_ENVIRONMENT})
@@ -31,7 +31,7 @@ foreach(suite IN LISTS suites)
     if(NOT suite STREQUAL "real_packages")
       set_property(TEST "platforms: ${name}" APPEND PROPERTY FIXTURES_REQUIRED cross_built)
     endif()
-    if(suite MATCHES "^(nbpack|windows)")
+    if(suite MATCHES "^(maven|nbpack|windows)")
       set_property(TEST "platforms: ${name}" APPEND PROPERTY FIXTURES_REQUIRED wine)
     endif()
   endforeach()

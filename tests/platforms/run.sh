@@ -15,6 +15,7 @@ fixtures="$build/tests/platforms/fixtures"
 nbpack="$build/dist/bin/nbpack"
 jar="$build/dist/share/java/nativebundle.jar"
 feed="$build/dist/share/nativebundle/nuget"
+maven_repository="$build/dist/share/nativebundle/maven"
 wine="$build/tests/platforms/wine"
 [[ -f $jar ]] || die "there is no $jar. Run these tests with scripts/test --platforms."
 unset NATIVEBUNDLE_TMPDIR NATIVEBUNDLE_CACHE NATIVEBUNDLE_VARIANT NATIVEBUNDLE_OVERRIDE NATIVEBUNDLE_LOG
@@ -63,6 +64,28 @@ names_in() { find "$1" -mindepth 1 -maxdepth 1 -printf '%f\n' | LC_ALL=C sort | 
 
 # pack OUT ARGUMENT...: makes the bundle "chain".
 pack() { succeeds "$nbpack" build --name chain --level 1 -o "$@"; }
+
+# lacks TEXT...: none is in $output.
+lacks() {
+  local text
+  for text in "$@"; do
+    [[ $output != *"$text"* ]] || die "it said: $text"
+  done
+}
+
+# use_project NAME FOLDER: a copy of projects/NAME, with the Linux chain in FOLDER/native.
+use_project() {
+  cp -r "$here/projects/$1/." .
+  mkdir -p "$2/native"
+  cp "$fixtures"/linux-x64/*.so "$2/native/"
+}
+
+# change_base FOLDER: has the chain there give 923, through a library that is no input. Its time is
+# older than any build.
+change_base() {
+  cc -shared -fPIC -DBASE_VALUE=9 "$here/fixtures/base.c" -Wl,-soname,libbase.so -o "$1/libbase.so"
+  touch -d 2001-01-01 "$1/libbase.so"
+}
 
 # Wine's drive Z: is the root.
 windows_path() { printf 'Z:%s\n' "${1//\//\\}"; }

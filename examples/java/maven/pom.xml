@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- `mvn package` makes target/circle.jar, which runs alone. It needs cmake and nbpack on PATH. -->
+<!-- `mvn package` makes target/circle.jar, which runs alone. It needs cmake on PATH. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>example</groupId>
@@ -50,16 +50,15 @@
               <commandlineArgs>--build target/native --config Release</commandlineArgs>
             </configuration>
           </execution>
-          <execution>
-            <id>pack-native</id>
-            <phase>process-classes</phase>
-            <goals><goal>exec</goal></goals>
-            <configuration>
-              <executable>nbpack</executable>
-              <commandlineArgs>build target/native/lib --name circle -o target/classes</commandlineArgs>
-            </configuration>
-          </execution>
         </executions>
+      </plugin>
+
+      <plugin>
+        <groupId>org.nativebundle</groupId>
+        <artifactId>nativebundle-maven-plugin</artifactId>
+        <version>0.1.0</version>
+        <executions><execution><goals><goal>pack</goal></goals></execution></executions>
+        <configuration><inputs>target/native/lib</inputs></configuration>
       </plugin>
 
       <!-- Optional: one JAR with everything, in which NativeBundle has a package of its own. -->

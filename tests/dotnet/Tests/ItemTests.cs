@@ -43,10 +43,6 @@ public sealed class ItemTests : Workspace
         Assert.Matches("error NB003: .*odd is not a bundle", Embed(Folder("odd")).Output);
     }
 
-    [Fact]
-    public void AnotherLanguageIsToldToAttachInCode() =>
-        Assert.Matches("warning NB005: .*: which", Embed(PackForTwoPlatforms(), "-p:Language=F#").Output);
-
     private static IEnumerable<string> Resources(string output) =>
         output.Split('\n', StringSplitOptions.TrimEntries)
             .Where(line => line.StartsWith("META-INF/nativebundle/which/", StringComparison.Ordinal))

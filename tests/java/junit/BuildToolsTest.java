@@ -4,49 +4,23 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import java.io.File;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Set;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** Installs the shim into a Maven repository, and builds the example projects against it. */
+/** The example projects, against this build's Maven repository. */
 class BuildToolsTest extends Sandbox {
   private static final String VERSION = System.getProperty("test.version");
   private static final List<String> ANSWER = Collections.singletonList("area: 314");
-
-  private Path repository;
-  private Path settings;
-
-  @BeforeEach
-  void installTheShim() throws Exception {
-    repository = folder.resolve("repository");
-    // Debian's copies of Maven's plug-ins stand in for every remote repository.
-    settings =
-        write(
-            "settings.xml",
-            "<settings><mirrors><mirror><id>debian</id><mirrorOf>*</mirrorOf>",
-            "<url>file:///usr/share/maven-repo</url></mirror></mirrors></settings>");
-    maven()
-        .with("install:install-file", "-Dfile=nativebundle.jar", "-DpomFile=nativebundle.pom")
-        .with("-Dsources=nativebundle-sources.jar", "-Djavadoc=nativebundle-javadoc.jar")
-        .in(Build.SHIM.getParent())
-        .output();
-  }
-
-  private Command buildTool(Object program) {
-    return new Command(program, "-Dmaven.repo.local=" + repository)
-        .env("JAVA_HOME", Build.JDK)
-        .env("PATH", Build.NBPACK.getParent() + File.pathSeparator + System.getenv("PATH"));
-  }
+  private static final Path REPOSITORY = Build.BINARY.resolve("share/nativebundle/maven");
 
   private Command maven() {
-    return buildTool("mvn")
-        .with("--batch-mode", "--quiet", "--settings", settings)
-        .env("MAVEN_OPTS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC");
+    return new Command(Build.SOURCE.resolve("tests/java/offline-maven"), folder, REPOSITORY)
+        .with("mvn", "--quiet")
+        .env("JAVA_HOME", Build.JDK);
   }
 
   private Path copyOfExample(String name) throws Exception {
@@ -55,8 +29,13 @@ class BuildToolsTest extends Sandbox {
   }
 
   @Test
-  void theRepositoryGetsSourcesAndJavadoc() throws Exception {
-    Path installed = repository.resolve("org/nativebundle/nativebundle/" + VERSION);
+  void theInstalledFilesGoIntoALocalRepositoryWithSourcesAndJavadoc() throws Exception {
+    maven()
+        .with("install:install-file", "-Dfile=nativebundle.jar", "-DpomFile=nativebundle.pom")
+        .with("-Dsources=nativebundle-sources.jar", "-Djavadoc=nativebundle-javadoc.jar")
+        .in(Build.SHIM.getParent())
+        .output();
+    Path installed = folder.resolve("repository/org/nativebundle/nativebundle/" + VERSION);
     String stem = "nativebundle-" + VERSION;
     assertTrue(names(installed).containsAll(Arrays.asList(stem + ".jar", stem + ".pom")));
     assertTrue(
@@ -96,7 +75,8 @@ class BuildToolsTest extends Sandbox {
   void theGradleExampleRuns() throws Exception {
     Path project = copyOfExample("gradle");
     Command gradle =
-        buildTool(Build.tool("jdk25/bin/gradle"))
+        new Command(Build.tool("jdk25/bin/gradle"), "-PnativebundleRepository=" + REPOSITORY)
+            .env("JAVA_HOME", Build.JDK)
             .with("--offline", "--no-daemon", "--quiet", "--warning-mode=fail")
             .with("--gradle-user-home", folder.resolve("gradle-home"))
             .with("-Dorg.gradle.jvmargs=-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")

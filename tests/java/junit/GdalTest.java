@@ -34,7 +34,8 @@ class GdalTest extends Sandbox {
     Path directory = Paths.get(lines.get(0));
     assertTrue(mapped(lines).contains(directory.resolve("lib/gdalplugins/gdal_FITS.so")));
     List<Path> others = systemCopies(lines);
-    others.removeIf(path -> path.toString().matches(".*/libjnidispatch.*|/usr/lib/.*/libffi.*"));
+    // JNA's own, and a compiler's runtime that is new enough.
+    others.removeIf(path -> path.toString().matches(".*/lib(jnidispatch|ffi|gomp)\\..*"));
     assertEquals(Collections.emptyList(), others);
     assertRootIsEmpty();
   }

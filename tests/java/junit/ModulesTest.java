@@ -35,6 +35,19 @@ class ModulesTest extends Sandbox {
   }
 
   @Test
+  void aBundleInASiblingJarWorksOnceItsModuleIsAdded() throws Exception {
+    Path classes = userModule(this);
+    new Command("rm", "-r", classes.resolve("META-INF")).output();
+    Path jar = packAnswerAs("answer-native-1.0-linux-x64.jar", 1);
+    Path other = pack("answer-native-1.0-win-x64.jar", library("extra"));
+    String modulePath = Command.pathList(Build.SHIM, classes, jar, other);
+
+    assertContains(java().with("-p", modulePath, "-m", MAIN).failure(), "--add-modules");
+    Command added = java().with("-p", modulePath, "--add-modules", "answer.native_.linux.x64");
+    assertEquals("1", added.with("-m", MAIN).output().get(0));
+  }
+
+  @Test
   void theShimNeedsOnlyTheBaseModulesPublicApi() throws Exception {
     List<String> summary = jdkTool("jdeps").with("-summary", Build.SHIM).output();
     assertEquals("org.nativebundle -> java.base", String.join("\n", summary));

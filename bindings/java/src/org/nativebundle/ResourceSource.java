@@ -77,6 +77,14 @@ final class ResourceSource {
     } catch (IOException e) {
       String why = "cannot read " + folder + MANIFEST + ": " + e;
       throw NativeBundleError.of(ErrorCode.IO, name, why, e);
+    } catch (NativeBundleError e) {
+      if (e.code() != ErrorCode.NO_BUNDLE || System.getProperty("jdk.module.path") == null) {
+        throw e;
+      }
+      // The JVM leaves out a JAR on the module path that no module asks for.
+      String fix = "if its JAR is on the module path, require its module, or give --add-modules";
+      throw new NativeBundleError(
+          e.code(), e.getMessage() + NativeBundleError.detail("fix", fix), e.getCause());
     }
   }
 

@@ -1,0 +1,43 @@
+using Microsoft.Build.Framework;
+
+namespace NativeBundle.Build;
+
+/// <summary>The bundle's part in dotnet pack: a package for each platform, or a check of its size.</summary>
+public sealed class PackageNativeBundle : NbpackTask
+{
+    private const long GalleryLimit = 250_000_000;
+
+    public bool PerPlatform { get; set; }
+
+    [Required]
+    public string Id { get; set; } = "";
+
+    [Required]
+    public string Version { get; set; } = "";
+
+    /// <summary>Where packages go.</summary>
+    [Required]
+    public string Folder { get; set; } = "";
+
+    public override bool Execute()
+    {
+        var entries = new DirectoryInfo(Path.Combine(Bundle, "META-INF", "nativebundle"));
+        if (PerPlatform)
+        {
+            return entries.GetDirectories().SelectMany(bundle => bundle.GetDirectories()).Select(folder => folder.Name).Distinct().All(Split);
+        }
+        if (entries.GetFiles("*", SearchOption.AllDirectories).Sum(file => file.Length) > GalleryLimit)
+        {
+            LogWarning("The bundle is past the limit of 250 MB of the NuGet gallery. Set NativeBundlePerPlatform, or give --strip.");
+        }
+        return true;
+    }
+
+    private bool Split(string platform)
+    {
+        // NuGet leaves build metadata out of a file's name.
+        string package = Path.Combine(Folder, $"{Id}.{platform}.{Version.Split('+')[0]}.nupkg");
+        string description = $"The native libraries of {Id} for {platform}.";
+        return Run(CommandLine("merge", Bundle, "--platform", platform, "-o", package, "--description", description), showSummary: true);
+    }
+}

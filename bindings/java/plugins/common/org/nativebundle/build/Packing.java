@@ -1,0 +1,148 @@
+package org.nativebundle.build;
+
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+
+/** The commands that both plug-ins give nbpack, and whether they must run again. */
+public final class Packing {
+  /** The folder that {@link #pack} fills, in the work folder. */
+  public static final String BUNDLE = "bundle";
+
+  /** Its list of contents, beside it. */
+  public static final String SBOM = "sbom.json";
+
+  /** The file that {@link #stamp} writes, beside it. */
+  public static final String STAMP = "stamp.txt";
+
+  private final Path project;
+  private final Path work;
+  private final Path built;
+  private final Path depfile;
+  private final List<String> arguments;
+  private final List<Path> bundles;
+
+  /**
+   * Describes a packing.
+   *
+   * @param project the folder that relative paths start in
+   * @param work a folder of this packing's own
+   * @param projectName names the bundle, unless the arguments or an nbpack.toml do
+   * @param arguments for nbpack build
+   * @param bundles others to join
+   */
+  public Packing(
+      Path project, Path work, String projectName, List<String> arguments, List<Path> bundles) {
+    this.project = project;
+    this.work = work;
+    this.arguments = arguments;
+    this.bundles = bundles;
+    String name = projectName.toLowerCase(Locale.ROOT).replaceAll("[^a-z0-9._-]", "-");
+    built = work.resolve(name + ".nbundle");
+    depfile = work.resolve("inputs.d");
+  }
+
+  /**
+   * Compares the arguments, and all that nbpack read the last time, with the stamp.
+   *
+   * @return whether nothing has changed
+   * @throws IOException if a file cannot be read
+   */
+  public boolean isUpToDate() throws IOException {
+    Path stamp = work.resolve(STAMP);
+    return Files.exists(stamp) && Nbpack.read(stamp).equals(currentStamp());
+  }
+
+  /**
+   * Records what {@link #scan} or {@link #pack} has just read.
+   *
+   * @throws IOException if a file cannot be read or written
+   */
+  public void stamp() throws IOException {
+    Files.write(work.resolve(STAMP), currentStamp().getBytes(StandardCharsets.UTF_8));
+  }
+
+  /**
+   * Finds out what would be packed.
+   *
+   * @param nbpack what to run
+   * @throws IOException with nbpack's errors
+   */
+  public void scan(Nbpack nbpack) throws IOException {
+    if (builds()) {
+      List<String> command = buildCommand();
+      command.add(1, "--dry-run");
+      nbpack.run(command, false);
+    }
+  }
+
+  /**
+   * Packs, and joins the other bundles.
+   *
+   * @param nbpack what to run
+   * @throws IOException with nbpack's errors
+   */
+  public void pack(Nbpack nbpack) throws IOException {
+    List<String> merge = command("merge", "-o", work.resolve(BUNDLE), "--sbom", work.resolve(SBOM));
+    Folders.delete(work.resolve(BUNDLE));
+    if (builds()) {
+      nbpack.run(buildCommand(), true);
+      merge.add(built.toString());
+    }
+    bundles.forEach(bundle -> merge.add(bundle.toString()));
+    nbpack.run(merge, !bundles.isEmpty());
+    Files.deleteIfExists(built);
+  }
+
+  /**
+   * Writes one platform's part of a bundle as a JAR.
+   *
+   * @param nbpack what to run
+   * @param bundle what {@link #pack} made
+   * @param platform which part
+   * @param jar where to write it
+   * @throws IOException with nbpack's errors
+   */
+  public static void split(Nbpack nbpack, Path bundle, String platform, Path jar)
+      throws IOException {
+    nbpack.run(command("merge", bundle, "--platform", platform, "-o", jar), false);
+  }
+
+  private boolean builds() {
+    return !arguments.isEmpty() || bundles.isEmpty() || Files.exists(project.resolve("nbpack.toml"));
+  }
+
+  private List<String> buildCommand() {
+    List<String> command = command("build", "-o", built, "--depfile", depfile);
+    command.addAll(arguments);
+    return command;
+  }
+
+  private String currentStamp() throws IOException {
+    Stamp stamp = new Stamp(project);
+    if (builds()) {
+      stamp.addCommand(buildCommand());
+      stamp.addInputsOf(depfile);
+    }
+    for (Path bundle : bundles) {
+      stamp.addPath(bundle);
+      if (Files.isDirectory(bundle)) {
+        for (Path part : Folders.walk(bundle.resolve("META-INF"), Integer.MAX_VALUE)) {
+          stamp.addPath(part);
+        }
+      }
+    }
+    return stamp.toString();
+  }
+
+  private static List<String> command(Object... words) {
+    List<String> command = new ArrayList<>();
+    Arrays.stream(words).forEach(word -> command.add(word.toString()));
+    return command;
+  }
+}

@@ -1,0 +1,75 @@
+package org.nativebundle.build;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.math.BigInteger;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.Paths;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+
+/** A text that changes whenever nbpack's result could. It is the same in another checkout. */
+final class Stamp {
+  private final Path project;
+  private final List<String> lines = new ArrayList<>();
+
+  Stamp(Path project) {
+    this.project = project;
+    lines.add(String.valueOf(Stamp.class.getPackage().getImplementationVersion()));
+  }
+
+  void addCommand(List<String> words) {
+    words.forEach(this::add);
+  }
+
+  /** Adds each path that a depfile's rule depends on. */
+  void addInputsOf(Path depfile) throws IOException {
+    if (!Files.exists(depfile)) {
+      addPath(depfile);
+      return;
+    }
+    for (String line : Nbpack.read(depfile).split("\n")) {
+      if (line.startsWith("  ")) {
+        String word = line.substring(2).replaceFirst(" \\\\$", "");
+        addPath(Paths.get(word.replaceAll("\\\\([ #])", "$1").replace("$$", "$")));
+      }
+    }
+  }
+
+  /** A file counts by its bytes, and a folder by its names. What is missing never matches. */
+  void addPath(Path path) throws IOException {
+    add(path.toString());
+    if (Files.isDirectory(path)) {
+      Path real = path.toRealPath();
+      Folders.walk(real, 1).forEach(child -> add("  " + real.relativize(child)));
+    } else {
+      add("  " + (Files.exists(path) ? hashOf(path) : UUID.randomUUID()));
+    }
+  }
+
+  @Override
+  public String toString() {
+    return String.join("\n", lines).trim();
+  }
+
+  private void add(String line) {
+    lines.add(line.replace(project.toString(), "."));
+  }
+
+  private static String hashOf(Path file) throws IOException {
+    try (InputStream in = Files.newInputStream(file)) {
+      MessageDigest hash = MessageDigest.getInstance("SHA-256");
+      byte[] chunk = new byte[1 << 16];
+      for (int count = in.read(chunk); count >= 0; count = in.read(chunk)) {
+        hash.update(chunk, 0, count);
+      }
+      return new BigInteger(1, hash.digest()).toString(16);
+    } catch (NoSuchAlgorithmException everyJdkHasIt) {
+      throw new IllegalStateException(everyJdkHasIt);
+    }
+  }
+}

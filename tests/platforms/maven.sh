@@ -1,0 +1,84 @@
+# shellcheck shell=bash
+# shellcheck disable=SC2154 # run.sh sets these
+# The Maven plug-in of scripts/dist, in projects outside the checkout.
+
+# maven USER ARGUMENT...: each user has a local repository of their own.
+maven() {
+  mkdir -p "$1"
+  "$root/tests/java/offline-maven" "$scratch/$1" "$maven_repository" mvn "${@:2}"
+}
+
+use_maven_projects() {
+  use_project maven chain
+  install -D "$here/java/ChainApp.java" chain/src/main/java/ChainApp.java
+}
+
+test_maven_installs_a_library_that_another_project_runs_and_packs_only_after_a_change() {
+  use_maven_projects
+  succeeds maven author -f chain install
+  says "[INFO] chain (linux-x64): 3 files" "CHAIN_DATA=\${BUNDLE}/\"a b\"\\"
+  local before
+  before=$(find chain/target/classes/META-INF chain/target/nativebundle/default -type f -printf '%p %T@\n')
+  succeeds maven author -f chain install
+  says "The bundle is up to date"
+  same files "$(find chain/target/classes/META-INF chain/target/nativebundle/default -type f -printf '%p %T@\n')" "$before"
+
+  change_base chain/native
+  succeeds maven author -f chain install
+  same objects "$(unzip -Z1 chain/target/chain-1.0.jar '*.zst' | wc -l)" 3
+  rm -r chain
+  succeeds maven user -f app exec:exec
+  says "value 923"
+}
+
+test_maven_shows_nbpacks_findings_as_its_own() {
+  use_maven_projects
+  cc -shared -fPIC -z execstack "$here/fixtures/base.c" -o chain/native/libtop_jni.so
+  echo 'inputs = []' >chain/nbpack.toml
+  succeeds maven author -f chain process-classes
+  grep -q '^\[WARNING\] .*libtop_jni.so: .*executable stack' <<<"$output" || die "no warning"
+  rm chain/native/libbase.so
+  fails maven author -f chain process-classes -Dlibrary=libmiddle.so
+  grep -q '^\[ERROR\] .*libmiddle.so: cannot find libbase.so' <<<"$output" || die "no error"
+  same "what is left of the last bundle" "$(find chain/target/classes -name '*.zst')" ""
+}
+
+test_a_parallel_maven_build_converts_a_dependency_and_attaches_a_jar_for_each_platform() {
+  use_maven_projects
+  install -D -t reactor/natives/src/main/resources/linux "$fixtures"/linux-x64/lib{top_jni,middle,base}.so
+  pack reactor/converted/from-ci/windows.jar "$fixtures/win-x64/top_jni.dll"
+  succeeds maven author -f reactor -T 2 install
+  lacks "not marked as thread-safe" "not marked as @threadSafe"
+
+  local stem=author/repository/example/converted/1.0/converted-1.0
+  capture unzip -Z1 $stem.jar
+  lacks manifest.json
+  succeeds "$nbpack" inspect $stem-win-x64.jar
+  lacks linux-x64
+  succeeds "$nbpack" inspect $stem-linux-x64.jar
+  says "from natives 1.0"
+  local classes
+  for classes in $stem-linux-x64.jar reactor/converted/target/test-classes; do
+    succeeds java -cp "$jar:$fixtures/java:$classes" ChainApp
+    says "value 123"
+  done
+}
+
+test_maven_builds_on_windows() {
+  use_maven_projects
+  mv chain "my chain"
+  cp "$fixtures"/win-x64/*.dll "my chain/native/"
+  mkdir author
+  cp -rL /usr/share/maven home
+  local java=("$wine" "$tools/windows/Library/lib/jvm/bin/java.exe" -XX:TieredStopAtLevel=1 -XX:+UseSerialGC)
+  local build=("$root/tests/java/offline-maven" "$scratch/author" "$maven_repository" "${java[@]}"
+    -cp home/boot/plexus-classworlds-2.x.jar -Dclassworlds.conf=home/bin/m2.conf
+    -Dmaven.home="$(windows_path "$scratch/home")" -Dmaven.multiModuleProjectDirectory=.
+    org.codehaus.plexus.classworlds.launcher.Launcher -f "my chain" -Dlibrary=top_jni.dll package)
+  succeeds "${build[@]}"
+  says "chain (win-x64): 3 files" "CHAIN_DATA=\${BUNDLE}/\"a b\"\\"
+  succeeds "${build[@]}"
+  says "The bundle is up to date"
+  succeeds "${java[@]}" -cp "$(windows_path "$jar");my chain/target/chain-1.0.jar" ChainApp
+  says "value 123"
+}

@@ -1,0 +1,31 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>example</groupId>
+  <artifactId>converted</artifactId>
+  <version>1.0</version>
+  <dependencies>
+    <dependency>
+      <groupId>example</groupId>
+      <artifactId>natives</artifactId>
+      <version>1.0</version>
+      <scope>provided</scope>
+    </dependency>
+  </dependencies>
+  <build>
+    <plugins>
+      <plugin>
+        <groupId>org.nativebundle</groupId>
+        <artifactId>nativebundle-maven-plugin</artifactId>
+        <version>0.1.0</version>
+        <executions><execution><goals><goal>pack</goal></goals></execution></executions>
+        <configuration>
+          <name>chain</name>
+          <inputs>example:natives</inputs>
+          <bundles>from-ci/windows.jar</bundles>
+          <perPlatform>true</perPlatform>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
+</project>

@@ -1,0 +1,1 @@
+System.Console.WriteLine("value " + Chain.Top.Value);
