@@ -10,7 +10,7 @@ core_of() {
 
 test_the_jar_the_package_and_nbpack_carry_the_same_six_cores() {
   same "cores in the JAR" "$(unzip -Z1 "$jar" | grep -c 'nativebundle_core\.')" 6
-  unzip -qj "$feed"/NativeBundle.*.nupkg 'lib/*/NativeBundle.dll'
+  unzip -qj "$feed"/NativeBundle.[0-9]*.nupkg 'lib/*/NativeBundle.dll'
   local platform
   for platform in "${cross_platforms[@]}"; do
     cmp "$(core_of "$platform")" "$(core_file "$platform")"
