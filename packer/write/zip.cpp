@@ -52,30 +52,58 @@ std::string zip64_extra(std::uint64_t size, std::uint64_t offset) {
                               : Record().u16(1).u16(values.bytes.size()).text(values.bytes).bytes;
 }
 
+/// How an entry lies in the file.
+struct Storage {
+  std::uint64_t size;
+  uLong crc = 0;
+  bool is_deflated = false;
+};
+
+bool is_worth_deflating(const Entry& entry) {
+  constexpr std::uint64_t largest_text = 16U << 20U;
+  return entry.name.starts_with("META-INF/licenses/") && entry.size > 0 &&
+         entry.size < largest_text;
+}
+
+std::string deflated(const std::string& text) {
+  uLongf size = ::compressBound(static_cast<uLong>(text.size()));
+  std::string packed(size, '\0');
+  if (::compress(reinterpret_cast<Bytef*>(packed.data()), &size,
+                 reinterpret_cast<const Bytef*>(text.data()),
+                 static_cast<uLong>(text.size())) != Z_OK) {
+    throw std::bad_alloc();
+  }
+  return packed.substr(2, size - 6);  // without zlib's own header and checksum
+}
+
 /// The run of fields that the local and the central header share.
-std::string entry_fields(const Entry& entry, std::uint64_t crc, const std::string& extra) {
+std::string entry_fields(const Entry& entry, const Storage& storage, const std::string& extra) {
   // Signing copies other tools' entries, whose names may be in an old code page.
   const unsigned name_is_utf8 = characters_of(entry.name) ? 0x800 : 0;
-  constexpr unsigned stored = 0;
+  const unsigned method = storage.is_deflated ? Z_DEFLATED : 0;
   constexpr unsigned midnight = 0;
   constexpr unsigned first_of_february_1980 = 0x41;  // after the ZIP epoch in every time zone
   Record fields;
-  fields.u16(extra.empty() ? version_plain : version_zip64).u16(name_is_utf8).u16(stored);
+  fields.u16(extra.empty() ? version_plain : version_zip64).u16(name_is_utf8).u16(method);
   fields.u16(midnight).u16(first_of_february_1980);
-  fields.u32(crc).u32(entry.size).u32(entry.size).u16(entry.name.size()).u16(extra.size());
+  fields.u32(storage.crc)
+      .u32(storage.size)
+      .u32(entry.size)
+      .u16(entry.name.size())
+      .u16(extra.size());
   return fields.bytes;
 }
 
-Record local_header(const Entry& entry, std::uint64_t crc) {
+Record local_header(const Entry& entry, const Storage& storage) {
   const std::string extra = zip64_extra(entry.size, 0);
-  return Record{"PK\3\4"}.text(entry_fields(entry, crc, extra)).text(entry.name).text(extra);
+  return Record{"PK\3\4"}.text(entry_fields(entry, storage, extra)).text(entry.name).text(extra);
 }
 
-Record central_header(const Entry& entry, std::uint64_t crc, std::uint64_t offset) {
+Record central_header(const Entry& entry, const Storage& storage, std::uint64_t offset) {
   const std::uint64_t mode = entry.name.ends_with('/') ? 0040755 : 0100644;
   const std::string extra = zip64_extra(entry.size, offset);
   Record header{"PK\1\2"};
-  header.u16(made_on_unix + version_zip64).text(entry_fields(entry, crc, extra));
+  header.u16(made_on_unix + version_zip64).text(entry_fields(entry, storage, extra));
   header.u16(0).u16(0).u16(0);  // no comment, the first disk, not text
   return header.u32(mode << 16U).u32(offset).text(entry.name).text(extra);
 }
@@ -87,20 +115,32 @@ ZipWriter::ZipWriter(const Path& file)
 
 void ZipWriter::add(const Entry& entry) {
   const std::uint64_t offset = size_;
-  uLong crc = 0;
-  size_ += local_header(entry, crc).bytes.size();
-  const std::uint64_t end = size_ + entry.size;
+  Storage storage{entry.size, 0, is_worth_deflating(entry)};
+  size_ += local_header(entry, storage).bytes.size();
+  std::uint64_t written = 0;
+  std::string text;
   entry.write([&](std::span<const std::byte> bytes) {
     if (!bytes.empty()) {  // zlib takes a null buffer as a call to start again
-      crc = ::crc32_z(crc, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+      storage.crc =
+          ::crc32_z(storage.crc, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
     }
-    append(bytes);
+    written += bytes.size();
+    if (storage.is_deflated && written <= entry.size) {
+      text.append(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+    } else {
+      append(bytes);
+    }
   });
-  if (size_ != end) {
+  if (written != entry.size) {
     throw Error(NB_IO, printable(entry.name) + " does not have the size that its source gave");
   }
-  file_.write_at(offset, local_header(entry, crc).view());
-  directory_ += central_header(entry, crc, offset).bytes;
+  if (storage.is_deflated) {
+    const std::string packed = deflated(text);
+    storage.size = packed.size();
+    append(std::as_bytes(std::span(packed)));
+  }
+  file_.write_at(offset, local_header(entry, storage).view());
+  directory_ += central_header(entry, storage, offset).bytes;
   ++count_;
 }
 

@@ -9,7 +9,8 @@
 
 namespace nb::pack {
 
-/// Writes a ZIP of stored entries, with no times, owners or host paths in it.
+/// Writes a ZIP with no times, owners or host paths in it. Licences are deflated, and all else is
+/// stored.
 ///
 /// libarchive cannot do this job. It puts a stored entry's size after its bytes, which
 /// JarInputStream and `jar uf` refuse. Deflating instead would save 0.4%, since objects are

@@ -34,7 +34,7 @@ make_packer_zstd() {
 }
 
 make_packer_zlib() {
-  archive_of zlib "$1" -- "$packer_sources"/zlib/src/{adler32,crc32,inffast,inflate,inftrees,zutil}.c
+  archive_of zlib "$1" -- "$packer_sources"/zlib/src/{adler32,compress,crc32,deflate,inffast,inflate,inftrees,trees,zutil}.c
 }
 
 make_packer_bzip2() {
