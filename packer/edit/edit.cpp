@@ -87,7 +87,8 @@ Image edited(const Image& image, const Binary& binary, const Edits& edits) {
       .applied_to(image);
 }
 
-std::string fault_in_copy(const Image& copy, const Binary& original, const Edits& edits) {
+std::string fault_in_copy(const Image& copy, const Binary& original, const Edits& edits,
+                          bool may_keep_signature) {
   const Reading reading = original.is_program ? read_program(copy) : read_image(copy);
   if (reading.binaries.size() != 1) {
     return reading.problem.empty() ? "is for another system" : reading.problem;
@@ -109,7 +110,7 @@ std::string fault_in_copy(const Image& copy, const Binary& original, const Edits
   const bool is_sound = binary.signature == Signature::none
                             ? binary.platform != "osx-arm64"
                             : binary.signature == Signature::ad_hoc && !has_stale_signature(copy);
-  return is_sound ? "" : "has the wrong signature";
+  return is_sound || may_keep_signature ? "" : "has the wrong signature";
 }
 
 }  // namespace nb::pack

@@ -60,7 +60,9 @@ Image edited(const Image& image, const Binary& binary, const Edits& edits);
 
 /// Reads a copy as any input is read. Returns how it differs from the original in other ways than
 /// the edits, or nothing.
-std::string fault_in_copy(const Image& copy, const Binary& original, const Edits& edits);
+/// With `may_keep_signature`, a signature that the edit has made void is no fault.
+std::string fault_in_copy(const Image& copy, const Binary& original, const Edits& edits,
+                          bool may_keep_signature = false);
 
 /// Whether a Mach-O file's ad hoc signature no longer matches its pages.
 bool has_stale_signature(const Image& image);

@@ -34,10 +34,11 @@ class Flipper {
     for (const auto& [offset, bytes] : patches_) {
       rewrite.patches.push_back({offset, bytes});
       std::string bits = image_.block(offset, bytes.size()).bytes;
-      std::transform(bits.begin(), bits.end(), bytes.begin(), bits.begin(), std::bit_xor<char>());
+      std::transform(bits.begin(), bits.end(), bytes.begin(), bits.begin(), std::bit_xor<>());
       flips.push_back({offset, bits});
     }
-    const std::string fault = fault_in_copy(rewrite.applied_to(image_), before, edits);
+    // Flips cannot cut a DLL's signature off, and Windows loads one whose signature is void.
+    const std::string fault = fault_in_copy(rewrite.applied_to(image_), before, edits, true);
     if (!fault.empty()) {
       throw Uneditable("the changed copy " + fault);
     }

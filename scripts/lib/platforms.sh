@@ -86,11 +86,13 @@ lint_platforms() {
   tidy_for windows c++ "$root"/packer/host/windows/host.cpp
   tidy_for windows c++ "$root"/tests/platforms/windows/*.cpp
   tidy_for windows c "$root"/tests/platforms/fixtures/delay_helper.c
+  tidy_for windows c "$root"/tests/platforms/fixtures/new_msvcp.c
   tidy_for macos c++ "$root"/runtime/os/macos/*.cpp
   tidy_for macos c++ "$root"/packer/host/{macos,posix}.cpp
   tidy_for macos c++ "$root"/cmake/cross/hidden_new.cpp
   tidy_for macos c++ "$root"/cmake/cross/no_demangler.cpp
   local portable
-  mapfile -t portable < <(find "$root/tests/platforms/fixtures" -name '*.c' ! -name delay_helper.c)
+  mapfile -t portable < <(find "$root/tests/platforms/fixtures" -name '*.c' \
+    ! -name delay_helper.c ! -name new_msvcp.c)
   tidy_for macos c "${portable[@]}"
 }

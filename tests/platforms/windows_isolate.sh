@@ -45,16 +45,18 @@ test_a_bundled_msvcp140_runs_beside_the_older_one_of_a_jdk() {
   cp "$tools/windows/Library/lib/jvm/bin/java.exe" "$tools/windows-2019/msvcp140.dll" jvm/bin/
   mkdir lib
   cp "$tools"/windows/{msvcp140,vcruntime140,vcruntime140_1}.dll lib/
-  printf '%s\n' 'LIBRARY msvcp140.dll' EXPORTS _Thrd_sleep_for >msvcp140.def
+  printf '%s\n' 'LIBRARY msvcp140.dll' EXPORTS _Mtx_lock >msvcp140.def
   "$tools/zig/bin/zig" dlltool -m i386:x86-64 -d msvcp140.def -l msvcp140.lib
   "${cc[@]}" -shared -I"$jdk/include" -I"$jdk/include/linux" "$here"/fixtures/{top_jni,new_msvcp}.c \
     msvcp140.lib -o lib/top_jni.dll
+  # Wine would run its own copies in place of any DLLs of these names.
+  export WINEDLLOVERRIDES='msvcp140,vcruntime140,vcruntime140_1=n,b'
   local app=("$wine" jvm/bin/java.exe -XX:-UsePerfData -XX:+UseSerialGC -Xint
     -cp "$(windows_path "$jar");$(windows_path "$fixtures/java");chain.jar" ChainApp)
   pack chain.jar lib --keep top_jni.dll
-  capture "${app[@]}"
+  succeeds "${app[@]}"
   says "msvcp140.dll is already loaded" 'jvm\bin\msvcp140.dll'
-  ((status != 0)) || die "the JDK's msvcp140.dll is not too old"
+  same "with the JDK's" "$(field value)" 3
   pack chain.jar lib --isolate
   succeeds "${app[@]}"
   says "value 123"
@@ -68,10 +70,10 @@ test_a_bundled_msvcp140_runs_beside_the_older_one_of_a_jdk() {
 }
 
 test_an_edit_that_voids_a_real_signature_is_warned_of_and_keep_forbids_it() {
-  local skia=("$tools"/nuget-runtimes/skiasharp.nativeassets.macos/*/runtimes/osx/native/libSkiaSharp.dylib)
-  pack out "$tools"/windows/{msvcp140,vcruntime140,vcruntime140_1}.dll "${skia[@]}" --isolate
+  local onnx=("$tools"/nuget-runtimes/microsoft.ml.onnxruntime/*/runtimes/osx-arm64/native/libonnxruntime.dylib)
+  pack out "$tools"/windows/{msvcp140,vcruntime140,vcruntime140_1}.dll "${onnx[@]}" --isolate
   says "msvcp140.dll: editing the bundle's copy voids its Authenticode signature" \
-    "libSkiaSharp.dylib: editing the bundle's copy voids its code signature"
-  pack kept.nbundle "${skia[@]}" --isolate --keep 'libSkia*' --strict
+    "libonnxruntime.dylib: editing the bundle's copy voids its code signature"
+  pack kept.nbundle "${onnx[@]}" --isolate --keep 'libonnx*' --strict
   ! unzip -p kept.nbundle '*.json' | grep -q original_sha256 || die "it was edited"
 }
