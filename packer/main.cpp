@@ -241,6 +241,7 @@ struct AllArguments {
 int run(int argc, char** argv) {
   CLI::App app("Packs native libraries for a JAR, a NuGet package or a C++ program.", "nbpack");
   app.set_version_flag("--version", "nbpack " NATIVEBUNDLE_VERSION);
+  app.allow_windows_style_options(false);  // /src/lib is a path there too
   app.get_formatter()->column_width(32);
   AllArguments arguments;
   add_build(app, arguments.build);

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "read/entry.hpp"
@@ -25,6 +26,8 @@ struct Member {
 
 /// A member can be read during its visit.
 using MemberVisit = std::function<void(const Member&)>;
+
+std::optional<std::string> member_name(archive_entry* header);
 
 /// The member whose header `reader` has just read. `require` must throw if it is given false.
 Member member_of(archive* reader, archive_entry* header, std::string name,

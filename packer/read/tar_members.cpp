@@ -144,9 +144,9 @@ void for_each_tar_member(const Path& file, std::uint64_t most_bytes, const Membe
   for (int result = 0; (result = archive_read_next_header(tar.get(), &header)) != ARCHIVE_EOF;) {
     // It warns of a name that the locale cannot spell, and then gives the name's own bytes.
     require(result == ARCHIVE_OK || result == ARCHIVE_WARN);
-    const char* name = archive_entry_pathname(header);
-    require(name != nullptr);
-    visit(member_of(tar.get(), header, name, require));
+    const std::optional<std::string> name = member_name(header);
+    require(name.has_value());
+    visit(member_of(tar.get(), header, name.value(), require));
   }
   require(true);
 }

@@ -137,7 +137,7 @@ test_every_host_packs_real_nuget_packages_into_the_same_bytes() {
 test_every_host_packs_archives_with_links_into_the_same_bytes() {
   copy_chains
   mkdir -p in/share/été
-  echo text >in/share/été/Zoë
+  echo text | tee in/share/été/Zoë in/share/日本
   ln -s été/Zoë in/share/link
   ln -s libtop.so in/linux-x64/libtop.so.1
   ln -s linux-x64 in/again
@@ -234,10 +234,10 @@ test_windows_takes_backslashes_and_drive_letters_and_names_them_in_a_depfile() {
   mkdir -p data/deep
   echo text >data/deep/notes
   local here="C:/${work##*/}"
-  pack expected.jar in/win-x64/top.dll --data data
+  pack chain.jar in/win-x64/top.dll --data data
   succeeds on win-x64 build "${here//\//\\}\\in\\win-x64\\top.dll" --data ".\\data\\" --name chain --level 1 \
     -o 'out\new\chain.jar' --depfile 'out\chain.d'
-  cmp expected.jar out/new/chain.jar
+  cmp chain.jar out/new/chain.jar
   ! grep -q $'\r' out/chain.d || die "the depfile has carriage returns"
   # Ninja reads it back.
   printf 'rule pack\n command = true\n depfile = out/chain.d\nbuild %s: pack\n' \
@@ -252,12 +252,12 @@ test_windows_takes_backslashes_and_drive_letters_and_names_them_in_a_depfile() {
 test_every_host_expands_globs_in_inputs_and_nowhere_else() {
   cp "$fixtures"/win-x64/*.dll .
   each_writes all.jar build 'to*.dll' --name chain --plugin 'top*'
-  pack expected.jar top.dll top_jni.dll --plugin 'top*' --level 9
-  cmp expected.jar win-x64/all.jar
+  succeeds "$nbpack" build top.dll top_jni.dll --name chain --plugin 'top*' -o all.jar
+  cmp all.jar win-x64/all.jar
   mkdir lib
   mv ./*.dll lib/
-  succeeds on win-x64 build 'lib\to*.dll' --name chain --plugin 'top*' -o backslash.jar
-  cmp expected.jar backslash.jar
+  succeeds on win-x64 build 'lib\to*.dll' --name chain --plugin 'top*' -o backslash/all.jar
+  cmp all.jar backslash/all.jar
 }
 
 test_every_host_loads_its_own_libraries_in_check_and_fills_a_cache_with_its_core() {
@@ -281,12 +281,13 @@ test_every_host_loads_its_own_libraries_in_check_and_fills_a_cache_with_its_core
 
 test_ctrl_c_leaves_nothing_behind_on_any_host() {
   truncate -s 15G huge
+  cp -r "$fixtures/win-x64" in
   mkdir out
   local host process status
   for host in "${hosts[@]}"; do
     command_for "$host"
     # A shell has its background jobs ignore the signal.
-    env --default-signal=INT "${command[@]}" build "$fixtures/win-x64" --data huge -o out/chain.jar &
+    env --default-signal=INT "${command[@]}" build in --data huge -o out/chain.jar &
     process=$!
     until [[ -n $(find out -type f) ]]; do
       kill -0 $process
@@ -301,19 +302,20 @@ test_ctrl_c_leaves_nothing_behind_on_any_host() {
   done
 }
 
-# Wine keeps an access list as a Unix mode.
+# Wine keeps an access list as a Unix mode, and a new folder there inherits none.
 test_on_windows_outputs_are_as_open_as_their_folder_and_signing_keeps_that() {
   make_key key
+  cp -r "$fixtures/win-x64" in
   mkdir -m 755 open
   mkdir -m 700 closed
   local folder
   for folder in open closed; do
-    succeeds on win-x64 build "$fixtures/win-x64" -o $folder/chain.jar
-    succeeds on win-x64 build "$fixtures/win-x64" -o $folder --name chain
+    succeeds on win-x64 build in -o $folder/chain.jar
+    succeeds on win-x64 build in -o $folder --name chain
     succeeds on win-x64 extract $folder/chain.jar -o $folder
   done
   same "closed to others in open/" "$(find open ! -perm -o=r)" ""
-  same "open to others in closed/" "$(find closed -type f -perm /o=r)" ""
+  same "open to others in closed/" "$(find closed -maxdepth 1 -type f -perm /o=r)" ""
   chmod 600 open/chain.jar
   succeeds on win-x64 sign open/chain.jar --key key.pem
   same "open to others after signing" "$(find open/chain.jar -perm /o=r)" ""
