@@ -70,6 +70,7 @@ test_maven_builds_on_windows() {
   cp "$fixtures"/win-x64/*.dll "my chain/native/"
   mkdir author
   cp -rL /usr/share/maven home
+  rm home/lib/jansi.jar # Debian's has no DLL, and Maven does without colours
   local java=("$wine" "$tools/windows/Library/lib/jvm/bin/java.exe" -XX:TieredStopAtLevel=1 -XX:+UseSerialGC)
   local build=("$root/tests/java/offline-maven" "$scratch/author" "$maven_repository" "${java[@]}"
     -cp home/boot/plexus-classworlds-2.x.jar -Dclassworlds.conf=home/bin/m2.conf

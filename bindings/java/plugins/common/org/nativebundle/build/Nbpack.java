@@ -10,6 +10,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 
 /** Runs the nbpack that a plug-in carries, and passes its findings to the build tool's log. */
@@ -59,7 +60,21 @@ public final class Nbpack {
         info.accept(read(scratch.resolve("out")));
       }
     } finally {
-      Folders.delete(scratch);
+      remove(scratch);
+    }
+  }
+
+  /** Windows lets go of a program and of its output a moment after it has ended. */
+  private static void remove(Path scratch) throws IOException {
+    for (int attempt = 1; Files.exists(scratch); attempt++) {
+      try {
+        Folders.delete(scratch);
+      } catch (IOException e) {
+        if (!WINDOWS || attempt == 200) {
+          throw e;
+        }
+        LockSupport.parkNanos(50_000_000);
+      }
     }
   }
 
@@ -128,6 +143,7 @@ public final class Nbpack {
 
   /** As Windows' C runtime reads it. The JDK would pass the quotes inside it on as they are. */
   private static String quoted(String argument) {
-    return '"' + argument.replaceAll("(\\\\*)\"", "$1$1\\\\\"").replaceAll("(\\\\+)$", "$1$1") + '"';
+    String escaped = argument.replaceAll("(\\\\*)\"", "$1$1\\\\\"");
+    return '"' + escaped.replaceAll("(\\\\+)$", "$1$1") + '"';
   }
 }

@@ -114,7 +114,8 @@ public final class Packing {
   }
 
   private boolean builds() {
-    return !arguments.isEmpty() || bundles.isEmpty() || Files.exists(project.resolve("nbpack.toml"));
+    return !arguments.isEmpty() || bundles.isEmpty()
+        || Files.exists(project.resolve("nbpack.toml"));
   }
 
   private List<String> buildCommand() {

@@ -73,7 +73,8 @@ public final class PackMojo extends AbstractMojo {
         attachPlatforms(nbpack, bundle);
       }
     } catch (IOException e) {
-      throw new MojoFailureException(e.getClass() == IOException.class ? e.getMessage() : "" + e, e);
+      throw new MojoFailureException(
+          e.getClass() == IOException.class ? e.getMessage() : "" + e, e);
     }
   }
 
@@ -96,7 +97,9 @@ public final class PackMojo extends AbstractMojo {
       if (text != null) {
         boolean isDependency = text.trim().matches("[\\w.-]{2,}(:[\\w.-]+){1,2}");
         files.add(
-            isDependency ? fileOf(text.trim()) : project.getBasedir().toPath().resolve(text.trim()));
+            isDependency
+                ? fileOf(text.trim())
+                : project.getBasedir().toPath().resolve(text.trim()));
       }
     }
     return files;
@@ -149,7 +152,8 @@ public final class PackMojo extends AbstractMojo {
       File to = classes.resolve(bundle.relativize(from)).toFile();
       if (Files.isDirectory(from)) {
         Files.createDirectories(to.toPath());
-      } else if (to.length() != Files.size(from) || to.lastModified() < from.toFile().lastModified()) {
+      } else if (to.length() != Files.size(from)
+          || to.lastModified() < from.toFile().lastModified()) {
         Files.copy(from, to.toPath(), StandardCopyOption.REPLACE_EXISTING);
       }
     }
