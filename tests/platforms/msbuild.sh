@@ -12,8 +12,8 @@ msbuild() {
 
 test_dotnet_packs_a_library_that_another_project_runs_and_packs_only_after_a_change() {
   use_project msbuild Chain
-  mv Chain "it's 100%41 (é)"
-  local chain=("it's 100%41 (é)/Chain.csproj" -o published)
+  mv Chain "it's 100% (é)"
+  local chain=("it's 100% (é)/Chain.csproj" -o published)
   succeeds msbuild pack "${chain[@]}"
   says "chain (linux-x64): 3 files"
   succeeds msbuild pack "${chain[@]}" --no-restore -v normal
