@@ -57,7 +57,7 @@ std::optional<std::string> name_under(const std::string& prefix, bool may_be_sta
       return "";
     }
     // The last part may be a pattern, or a file that is only there if the user makes it.
-    const auto name = rest.starts_with('/') ? name_along("", rest) : std::nullopt;
+    auto name = rest.starts_with('/') ? name_along("", rest) : std::nullopt;
     if (name && name->find_first_of(" :") == std::string::npos && !name->starts_with("include") &&
         (start == 0 || (contains(*name, "/") && is_present(Path(prefix) / *name)))) {
       return name;

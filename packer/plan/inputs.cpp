@@ -33,6 +33,16 @@ bool has(const List& list, const std::string& item) {
   return std::find(list.begin(), list.end(), item) != list.end();
 }
 
+auto neighbours_among(const std::vector<Input>& inputs) {
+  std::map<Path, std::set<std::string>> neighbours;
+  for (const Input& input : inputs) {
+    if (input.binary->elf && input.binary->elf->names_its_libc) {
+      neighbours[input.path.parent_path()].insert(input.binary->platform);
+    }
+  }
+  return neighbours;
+}
+
 }  // namespace
 
 InputsByPlatform InputFinder::find(const VariantRecipe& variant) {
@@ -64,12 +74,7 @@ InputsByPlatform InputFinder::find(const VariantRecipe& variant) {
         "the inputs hold no shared library for Linux, Windows or macOS");
   }
 
-  Neighbours neighbours;
-  for (const Input& input : inputs) {
-    if (input.binary->elf && input.binary->elf->names_its_libc) {
-      neighbours[input.path.parent_path()].insert(input.binary->platform);
-    }
-  }
+  const Neighbours neighbours = neighbours_among(inputs);
   InputsByPlatform by_platform;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const std::string platform = platform_of(inputs[i], neighbours);

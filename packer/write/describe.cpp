@@ -29,6 +29,18 @@ std::string requirements_text(const Requirements& requirements) {
   return printable(joined(parts));
 }
 
+std::string glibc_text(std::vector<std::string> versions) {
+  // A library with packed relocations asks for them by a name in place of a number.
+  std::replace(versions.begin(), versions.end(), std::string("GLIBC_ABI_DT_RELR"),
+               std::string("GLIBC_2.36"));
+  for (const std::string& version : newest_versions(versions)) {
+    if (version.starts_with("GLIBC_2")) {
+      return "glibc " + version.substr(version.find('_') + 1) + " or later";
+    }
+  }
+  return "glibc";
+}
+
 std::string system_text(const Variant& variant, std::string_view platform) {
   std::map<std::string, std::vector<std::string>> versions_of;
   std::set<std::string> required;
@@ -48,7 +60,7 @@ std::string system_text(const Variant& variant, std::string_view platform) {
   }
   std::vector<std::string> parts;
   if (is_linux(platform)) {
-    parts.emplace_back(is_musl(platform) ? "musl" : "glibc");
+    parts.emplace_back(is_musl(platform) ? "musl" : glibc_text(libc_versions));
   }
   const auto is_older = [](const File& a, const File& b) {
     return version_numbers(a.min_os) < version_numbers(b.min_os);
@@ -56,14 +68,6 @@ std::string system_text(const Variant& variant, std::string_view platform) {
   if (const File& newest = *std::max_element(variant.files.begin(), variant.files.end(), is_older);
       !newest.min_os.empty()) {
     parts.push_back("macOS " + newest.min_os + " or later");
-  }
-  // A library with packed relocations asks for them by a name in place of a number.
-  std::replace(libc_versions.begin(), libc_versions.end(), std::string("GLIBC_ABI_DT_RELR"),
-               std::string("GLIBC_2.36"));
-  for (const std::string& version : newest_versions(libc_versions)) {
-    if (version.starts_with("GLIBC_2") && is_linux(platform)) {
-      parts.front() = "glibc " + version.substr(version.find('_') + 1) + " or later";
-    }
   }
   for (const auto& [name, versions] : versions_of) {
     const std::string newest =

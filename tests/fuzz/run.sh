@@ -20,10 +20,11 @@ seed_libraries() {
     case $target in
       *-linux)
         ld.lld-14 -shared -n -z notext dep.o --version-script versions -o libdep.so
-        ld.lld-14 -shared -n -z notext -s top.o libdep.so -soname libtop.so -rpath /x -o corpus/$target
+        ld.lld-14 -shared -n -z notext -s top.o -Bdynamic libdep.so -soname libtop.so -rpath /x -o corpus/$target
         ;;
       *-apple-*)
-        local link=(ld64.lld-14 -dylib -arch arm64 -platform_version macos 13 13 -headerpad 0x100)
+        local link=(ld64.lld-14 -dylib -arch arm64 -platform_version macos 13 13 -headerpad 0x100
+          -U dyld_stub_binder)
         "${link[@]}" dep.o -o libdep.dylib
         "${link[@]}" top.o libdep.dylib -rpath /x -o corpus/$target
         llvm-lipo-14 -create corpus/$target -segalign arm64 10 -output corpus/universal

@@ -124,7 +124,7 @@ class RandomGraph {
         "__attribute__((constructor)) static void start(void) { printf(\"start " + id + "\\n\");" +
         (index == graph_top ? "show0();" : "") +
         (index == graph_top && recipe_.opens_plugin
-             ? "((void (*)(void))dlsym(dlopen(\"libplug.so\", 1), \"show" +
+             ? R"c(((void (*)(void))dlsym(dlopen("libplug.so", 1), "show)c" +
                    std::to_string(plugin_) + "\"))();"
              : "") +
         "fflush(0); }\n";
