@@ -1,13 +1,14 @@
 # nativebundle_objects is all that the two runtimes share. It is compiled once, for both.
 add_library(nativebundle_objects OBJECT
   api/bundles.cpp api/descriptions.cpp api/errors.cpp api/jni_loading.cpp api/libraries.cpp
-  api/sources.cpp
+  api/retired.cpp api/shims.cpp api/sources.cpp
   base/log.cpp base/sha256.cpp base/text.cpp
   base/names.cpp
   bundle.cpp settings.cpp
   choose/choose.cpp choose/cuda.cpp choose/fallbacks.cpp choose/system_libraries.cpp
-  directory/cache.cpp directory/directory.cpp directory/override.cpp directory/placement.cpp
-  directory/roots.cpp directory/sweep.cpp
+  directory/cache.cpp directory/cached_core.cpp directory/directory.cpp directory/memory.cpp
+  directory/mend.cpp directory/override.cpp directory/placement.cpp directory/pruning.cpp
+  directory/restoring.cpp directory/roots.cpp directory/sweep.cpp
   format/closure.cpp format/elf_names.cpp format/file_names.cpp format/layout.cpp
   format/manifest.cpp format/parse_manifest.cpp format/platform.cpp format/symbol_versions.cpp
   format/variables.cpp

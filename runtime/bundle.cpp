@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <tuple>
 
 #include "base/text.hpp"
 #include "choose/fallbacks.hpp"
@@ -44,24 +45,70 @@ class Arrival {
 Bundle::Bundle(Source& source, Settings settings) : settings_(std::move(settings)) {
   timed(nanoseconds_[NB_STAGE_MANIFEST], [&] { description_ = describe(source, settings_); });
   about(location(), [&] {
-    const std::string* folder = override_for(location().bundle, settings_);
-    timed(nanoseconds_[NB_STAGE_CHOOSE], [&] { choose(folder != nullptr); });
+    const bool is_overridden = override_for(location().bundle, settings_) != nullptr;
+    timed(nanoseconds_[NB_STAGE_CHOOSE], [&] { choose(is_overridden); });
+  });
+}
+
+void Bundle::place(Source& source) {
+  Placement& placement = placement_.emplace(location(), variant(), settings_);
+  about(location(), [&] {
     timed(nanoseconds_[NB_STAGE_UNPACK], [&] {
-      if (folder != nullptr) {
-        take_from(*folder);
+      if (const std::string* folder = override_for(location().bundle, settings_)) {
+        placement.adopt(adopt_override(*folder, location().bundle,
+                                       description_.manifest.variants[choice_.variant],
+                                       settings_.log));
       } else {
-        placement_ = place(source, location(), variant(), settings_);
+        placement.fill(source);
       }
     });
-    properties_ = with_directory(variant().properties, directory());
-    variables_ = with_directory(variant().environment, directory());
+    properties_ = with_directory(variant().properties, placement.path());
+    variables_ = with_directory(variant().environment, placement.path());
     // Now, since a wrapper may read a variable to learn what to load.
     environment_.emplace(variables_, location().bundle, settings_).apply();
   });
   requests_.resize(variant().files.size());
-  loader_.emplace(Site{variant(), directory(), settings_, *system_});
+  loader_.emplace(Site{variant(), placement, settings_, *system_});
   settings_.log.info("bundle " + in_quotes(location().bundle) + ", variant " +
-                     in_quotes(variant().name) + ", is in " + directory());
+                     in_quotes(variant().name) + ", is in " +
+                     (placement.in_memory() ? "memory, under " : "") + placement.path());
+}
+
+bool Bundle::is_same_as(const Bundle& fresh) const {
+  const auto essence = [](const Bundle& bundle) {
+    const Settings& settings = bundle.settings_;
+    return std::tie(bundle.location().bundle, bundle.manifest().version, settings.tmpdir,
+                    settings.host_tmpdir, settings.cache, settings.memory, settings.overrides,
+                    settings.system_search, settings.refuse_system_copies, bundle.variant());
+  };
+  return !placement_->overridden() && essence(*this) == essence(fresh);
+}
+
+bool Bundle::take_over(const Bundle& fresh, Source& source) {
+  const std::lock_guard lock(mutex_);
+  settings_ = fresh.settings_;  // The earlier callbacks may be gone.
+  system_->log_to(settings_.log);
+  for (std::size_t stage = 0; stage < nanoseconds_.size(); ++stage) {
+    nanoseconds_[stage] = fresh.nanoseconds_[stage].load();
+  }
+  bool renewed = false;
+  timed(nanoseconds_[NB_STAGE_UNPACK], [&] { renewed = placement_->renew(source); });
+  if (!renewed) {
+    return false;
+  }
+  choice_.passed_over = fresh.passed_over();
+  inherited_.emplace();
+  for (std::size_t file = 0; file < requests_.size(); ++file) {
+    requests_[file] = loader_->is_loaded(file) ? 1 : 0;
+    if (requests_[file] > 0) {
+      inherited_->push_back(file);
+    }
+  }
+  closed_ = false;
+  environment_->apply();
+  settings_.log.info("bundle " + in_quotes(location().bundle) + " is still in " +
+                     placement_->path());
+  return true;
 }
 
 /// An override's files are all used as they are.
@@ -84,12 +131,6 @@ void Bundle::choose(bool is_overridden) {
   }
 }
 
-void Bundle::take_from(const std::string& folder) {
-  placement_.path = adopt_override(folder, location().bundle,
-                                   description_.manifest.variants[choice_.variant], settings_.log);
-  placement_.overridden = true;
-}
-
 bool Bundle::is_loaded(std::size_t file) const {
   const std::lock_guard lock(mutex_);
   return loader_ && loader_->is_loaded(file);
@@ -106,6 +147,21 @@ std::size_t Bundle::find_library(std::string_view name) const {
 
 std::size_t Bundle::find_file(std::string_view name) const {
   return about(location(), [&] { return nb::find_file(variant(), location().platform, name); });
+}
+
+void Bundle::restore(std::size_t file) {
+  about(location(), [&] { placement_->restore({&variant().files[file]}, false, NB_IO); });
+}
+
+void Bundle::restore_for_load(const std::vector<std::size_t>& files) {
+  FileList needed;
+  const Closure closure(variant(), files);
+  for (const std::size_t file : closure.files()) {
+    if (!loader_->is_loaded(file)) {
+      needed.push_back(&variant().files[file]);
+    }
+  }
+  placement_->restore(needed, true, NB_LOAD_FAILED);
 }
 
 void Bundle::load(const std::vector<std::size_t>& files, const JniLoader& jni_loader) {
@@ -179,6 +235,7 @@ void Bundle::load_locked(const std::vector<std::size_t>& files, const JniLoader&
       throw Error(NB_CLOSED, "it has been closed");
     }
     if (!std::all_of(files.begin(), files.end(), is_done)) {
+      restore_for_load(files);
       environment_->apply();
       const Arrival arrival(arriving_, files);
       timed(nanoseconds_[NB_STAGE_LOAD], [&] { loader_->load(files, jni_loader); });
@@ -190,12 +247,17 @@ void Bundle::load_locked(const std::vector<std::size_t>& files, const JniLoader&
 }
 
 void Bundle::finish_closing() {
-  if (closed_ && uses_ == 0 && arriving_.empty()) {
-    loader_.reset();
-    environment_.reset();
-    placement_.directory.reset();
-    system_.reset();
+  if (!closed_ || uses_ > 0 || !arriving_.empty()) {
+    return;
   }
+  if (inherited_) {
+    loader_->keep_only(Closure(variant(), *inherited_));
+    return;
+  }
+  loader_.reset();
+  environment_.reset();
+  placement_->release();
+  system_.reset();
 }
 
 }  // namespace nb

@@ -27,16 +27,24 @@ namespace nb {
 /// Destroying it unloads its libraries and lets go of its directory.
 class Bundle {
  public:
-  /// Describes the bundle, chooses a variant and places it. Loading is the third step.
+  /// The first step: describes the bundle and chooses a variant.
   Bundle(Source& source, Settings settings);
+
+  /// The second step. Loading is the third.
+  void place(Source& source);
+
+  /// Whether its place would do for `fresh`, which has none yet.
+  [[nodiscard]] bool is_same_as(const Bundle& fresh) const;
+
+  /// For such a bundle, when nobody has a handle to it: does the second step for `fresh`, and
+  /// stands in for it from then on. What is loaded stays for good. Returns false if it cannot.
+  bool take_over(const Bundle& fresh, Source& source);
 
   [[nodiscard]] const Location& location() const { return description_.location; }
   [[nodiscard]] const Manifest& manifest() const { return description_.manifest; }
   [[nodiscard]] const Variant& variant() const { return manifest().variants[choice_.variant]; }
   [[nodiscard]] const std::vector<PassedOver>& passed_over() const { return choice_.passed_over; }
-  [[nodiscard]] const std::string& directory() const { return placement_.path; }
-  [[nodiscard]] bool cached() const { return placement_.cached; }
-  [[nodiscard]] bool overridden() const { return placement_.overridden; }
+  [[nodiscard]] const Placement& placement() const { return *placement_; }
   /// What the variant declares, with its directory filled in.
   [[nodiscard]] const Variables& environment() const { return variables_; }
   [[nodiscard]] const Variables& properties() const { return properties_; }
@@ -47,6 +55,9 @@ class Bundle {
   /// The index of a library, or of any file. See load/lookup.hpp.
   [[nodiscard]] std::size_t find_library(std::string_view name) const;
   [[nodiscard]] std::size_t find_file(std::string_view name) const;
+
+  /// Brings a file back if it has vanished.
+  void restore(std::size_t file);
 
   /// Loads files with all that they need, and keeps them until the bundle is closed.
   void load(const std::vector<std::size_t>& files, const JniLoader& jni_loader = {});
@@ -65,12 +76,12 @@ class Bundle {
 
  private:
   void choose(bool is_overridden);
-  void take_from(const std::string& folder);
+  void restore_for_load(const std::vector<std::size_t>& files);
   void load_locked(const std::vector<std::size_t>& files, const JniLoader& jni_loader);
   JniLoader without_lock(const JniLoader& jni_loader);
   void finish_closing();
 
-  const Settings settings_;
+  Settings settings_;
   Description description_;
   Choice choice_;
   Variables variables_;
@@ -80,13 +91,15 @@ class Bundle {
   /// Recursive, because a library's start-up code may load a sibling.
   mutable std::recursive_mutex mutex_;
   std::optional<SystemLibraries> system_;
-  Placement placement_;
+  std::optional<Placement> placement_;
   std::optional<Environment> environment_;
   std::optional<Loader> loader_;
   /// For each file, how many of its loads have not been taken back.
   std::vector<std::size_t> requests_;
   /// What is being loaded. Its start-up code may unload others, or close the bundle.
   std::multiset<std::size_t> arriving_;
+  /// What had been requested when it was taken over.
+  std::optional<std::vector<std::size_t>> inherited_;
   std::size_t uses_ = 0;
   bool closed_ = false;
 };

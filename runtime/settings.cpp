@@ -60,6 +60,22 @@ Log log_from(const nb_options& options) {
   return log;
 }
 
+/// A misspelt "always" must not end in libraries on a disk.
+nb_memory memory_from(const nb_options& options) {
+  constexpr std::array<std::string_view, 3> names{"never", "fallback", "always"};
+  nb_memory memory = options.memory;
+  if (memory == NB_MEMORY_DEFAULT) {
+    const std::string name = lower_case(os::environment("NATIVEBUNDLE_MEMORY").value_or("never"));
+    const auto* const found = std::find(names.begin(), names.end(), name);
+    if (found == names.end()) {
+      throw Error(NB_INVALID_ARGUMENT,
+                  "NATIVEBUNDLE_MEMORY is " + in_quotes(name) + ", not never, fallback or always");
+    }
+    memory = static_cast<nb_memory>(NB_MEMORY_NEVER + (found - names.begin()));
+  }
+  return memory;
+}
+
 }  // namespace
 
 Settings settings_from(const nb_options& options) {
@@ -70,6 +86,7 @@ Settings settings_from(const nb_options& options) {
   }
   settings.tmpdir = option_or_environment(options.tmpdir, "NATIVEBUNDLE_TMPDIR");
   settings.cache = option_or_environment(options.cache, "NATIVEBUNDLE_CACHE");
+  settings.memory = memory_from(options);
   settings.variant = option_or_environment(options.variant, "NATIVEBUNDLE_VARIANT");
   settings.overrides =
       overrides_from(option_or_environment(options.override, "NATIVEBUNDLE_OVERRIDE"));

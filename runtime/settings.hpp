@@ -24,6 +24,7 @@ struct Settings {
   std::optional<std::string> version;
   std::string tmpdir;
   std::string cache;
+  nb_memory memory = NB_MEMORY_NEVER;
   std::string variant;
   /// From a bundle's name to the folder that stands in for its files.
   std::map<std::string, std::string> overrides;

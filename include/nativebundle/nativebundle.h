@@ -3,7 +3,7 @@
  *
  * Conventions, for every function here:
  *  - Text is NUL-terminated UTF-8. Arguments are copied; none has to outlive its call, except the
- *    callbacks in nb_options and their user data.
+ *    callbacks in nb_options and their user data, and those of a source that lasts.
  *  - A function that can fail returns NULL on success, or an error that the caller frees with
  *    nb_error_free. A failed call leaves its results NULL, and can be tried again.
  *  - A struct that the caller fills starts with `size`. Zero it and set `size` to its sizeof; zero
@@ -44,7 +44,7 @@ typedef enum nb_code {
   NB_NO_PLATFORM = 7,      /**< The bundle has nothing for this process's platform. */
   NB_NO_VARIANT = 8,       /**< This host lacks something that each variant needs. */
   NB_NO_ROOT = 9,          /**< There is no folder to unpack into. */
-  NB_UNSAFE_CACHE = 10,    /**< Someone else owns the cache, or can write to it. */
+  NB_UNSAFE_CACHE = 10,    /**< Someone else can change the cache. Opening only warns of that. */
   NB_UNTRUSTED = 11,       /**< No trusted key signed this bundle. */
   NB_NO_LIBRARY = 12,      /**< The bundle has no library or file of that name. */
   NB_AMBIGUOUS = 13,       /**< The name fits several libraries or bundles. */
@@ -73,6 +73,14 @@ typedef enum nb_log_level {
   NB_LOG_ERROR = 4,
   NB_LOG_OFF = 5
 } nb_log_level;
+
+/** When libraries are loaded from memory, which only Linux can do. */
+typedef enum nb_memory {
+  NB_MEMORY_DEFAULT = 0,  /**< NATIVEBUNDLE_MEMORY, or else NB_MEMORY_NEVER. */
+  NB_MEMORY_NEVER = 1,    /**< A noexec mount is respected. */
+  NB_MEMORY_FALLBACK = 2, /**< When neither the cache nor a root will do. */
+  NB_MEMORY_ALWAYS = 3    /**< No library touches a disk, and the cache is not used. */
+} nb_memory;
 
 /** Takes one log message. It is called only inside a call of this API, on the caller's thread. */
 typedef void (*nb_log_sink)(void* user, nb_log_level level, const char* message);
@@ -122,11 +130,13 @@ typedef struct nb_options {
   const char* (*host_getenv)(void* user, const char* name);
   void (*host_setenv)(void* user, const char* name, const char* value);
   void* host_user;
+  nb_memory memory;
 } nb_options;
 
 /**
  * A bundle's entries, served by the caller. The callbacks run only inside the call that is
- * given them, on its thread. One entry is read at a time: each `open` ends the entry before it.
+ * given them, on its thread, unless `finish` is set. One entry is read at a time: each `open` ends
+ * the entry before it.
  */
 typedef struct nb_source {
   size_t size;
@@ -141,11 +151,20 @@ typedef struct nb_source {
   int64_t (*read)(void* user, void* buffer, size_t capacity);
   /** Optional. Says why the last callback returned -1; the text is copied at once. */
   const char* (*failure)(void* user);
+  /**
+   * Optional. Says that a call has read all that it wanted. Setting it promises that the callbacks
+   * work until the bundle's last handle is released: a later load or find, on its own thread, then
+   * uses them to restore files that have vanished.
+   */
+  void (*finish)(void* user);
 } nb_source;
 
 /*
  * Each of these chooses a variant, unpacks it and checks every hash. None loads a bundled library,
  * or needs its source after it returns. `options` may be NULL.
+ *
+ * If a file vanishes later, a load or find restores it from a source that lasts: a path, memory
+ * that is part of the program or of a loaded library, or an nb_source with `finish`.
  *
  * If the variant declares environment variables, opening and loading set them, and they are unset
  * when its directory goes. As with setenv, no other thread may read the environment meanwhile.
@@ -169,7 +188,8 @@ NB_API void nb_bundle_close(nb_bundle* bundle);
 
 /**
  * Frees the handle, and unloads nothing. The directory stays until the process exits if a library
- * is loaded, and otherwise goes with the last handle. Does nothing for NULL.
+ * is loaded, and otherwise goes with the last handle. The next open of the same bundle takes over
+ * one that stays, with its loaded libraries, which no close then unloads. Does nothing for NULL.
  */
 NB_API void nb_bundle_release(nb_bundle* bundle);
 
@@ -214,6 +234,7 @@ typedef struct nb_info {
   size_t passed_over_count;
   int cached;     /**< Nonzero if `directory` is in the cache. */
   int overridden; /**< Nonzero if `directory` is the folder that `override` names. */
+  int in_memory;  /**< Nonzero if the libraries are in memory, and their paths only lead there. */
 } nb_info;
 
 typedef enum nb_role {

@@ -49,6 +49,7 @@ struct Options {
   std::function<void(nb_log_level level, std::string_view message)> log_sink;
   /// "name=DIR": take that bundle's files from a folder, unchecked.
   std::optional<std::string> override;
+  nb_memory memory = NB_MEMORY_DEFAULT;
 };
 
 /// A file of the chosen variant.
@@ -78,6 +79,7 @@ struct Report {
   std::chrono::nanoseconds unpack_time{};
   std::chrono::nanoseconds load_time{};
   bool overridden = false;
+  bool in_memory = false;
 };
 
 namespace detail {
@@ -123,6 +125,7 @@ class NativeOptions {
     native_.trusted_keys = terminated(keys_);
     native_.refuse_system_copies = options.refuse_system_copies ? 1 : 0;
     native_.log = options.log;
+    native_.memory = options.memory;
     if (options.log_sink) {
       sink_ = options.log_sink;
       native_.log_sink = call_sink;
@@ -313,7 +316,8 @@ class Bundle {
     };
     return {info().variant,        std::move(passed_over),  files(),
             info().cached != 0,    time(NB_STAGE_MANIFEST), time(NB_STAGE_CHOOSE),
-            time(NB_STAGE_UNPACK), time(NB_STAGE_LOAD),     info().overridden != 0};
+            time(NB_STAGE_UNPACK), time(NB_STAGE_LOAD),     info().overridden != 0,
+            info().in_memory != 0};
   }
 
  private:

@@ -45,7 +45,8 @@ void print_choices(const nativebundle::Bundle& bundle) {
   }
   std::cout << detail("variant", printable(report.variant))
             << detail("directory", shown(bundle.directory()) + (report.cached ? " (cached)" : "") +
-                                       (report.overridden ? " (override)" : ""))
+                                       (report.overridden ? " (override)" : "") +
+                                       (report.in_memory ? " (in memory)" : ""))
             << std::endl;  // before any of the bundle's code runs, which may crash
 }
 

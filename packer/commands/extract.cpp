@@ -145,7 +145,12 @@ void extract(const ExtractArguments& arguments) {
                    open_in_cache(cache, archive.source(), location, variant, {})->path(),
                    arguments);
     }
-    add_cores_to_cache(cache, location.platform, archive.source());
+    if (!add_cores_to_cache(cache, location.platform, archive.source())) {
+      Log().warn("the cache gets no core for " + location.platform +
+                 ", since none is in the archive or was installed with this nbpack" +
+                 detail("result", "Java and .NET must still write theirs; C and C++ need none") +
+                 detail("fix", "run the application once with this cache, or extract a fat JAR"));
+    }
   } catch (const Error& error) {
     throw archive.about(location, error);
   }

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "bundle.hpp"
+#include "os/forks.hpp"
 
 struct nb_bundle {
   std::shared_ptr<nb::Bundle> bundle;
@@ -29,6 +30,7 @@ nb_error* current_error() noexcept;
 
 template <typename Call>
 nb_error* guarded(Call call) noexcept {
+  const os::NoForks no_forks;
   try {
     call();
     return nullptr;
@@ -70,10 +72,7 @@ inline Settings read_options(const nb_options* options) {
   return settings_from(options == nullptr ? nb_options{} : read_sized(*options, "options"));
 }
 
-/// Checks a call's arguments, and makes the source that they give.
-using SourceMaker = std::function<std::unique_ptr<Source>()>;
-
-/// The body of each nb_open function.
+/// The body of each nb_open function. `make_source` checks the call's arguments.
 nb_error* open_bundle(const SourceMaker& make_source, const nb_options* options,
                       nb_bundle** result) noexcept;
 

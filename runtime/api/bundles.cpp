@@ -1,23 +1,9 @@
 #include "api/boundary.hpp"
-#include "os/file.hpp"
+#include "api/retired.hpp"
+#include "base/text.hpp"
 
 namespace nb {
 namespace {
-
-/// The deleter of a bundle whose last handle is gone. Code that was loaded may still be running, so
-/// such a bundle is kept, reachable for leak checkers, and its directory goes at exit.
-void retire(Bundle* bundle) noexcept {
-  struct Kept {
-    Bundle* bundle;
-    Kept* next;
-  };
-  static std::atomic<Kept*> kept{nullptr};
-  if (!bundle->has_loaded_anything()) {
-    delete bundle;
-  } else if (auto* node = new (std::nothrow) Kept{bundle, nullptr}) {
-    node->next = kept.exchange(node);
-  }
-}
 
 nb_role role_of(const File& file) {
   if (file.kind == FileKind::library) {
@@ -37,9 +23,10 @@ std::vector<nb_variable> list_of(const Variables& variables) {
 void fill_in(nb_bundle& handle) {
   const Bundle& bundle = *handle.bundle;
   const Variant& variant = bundle.variant();
+  const Placement& placement = bundle.placement();
   handle.paths.reserve(variant.files.size());  // nb_file points into these
   for (const File& file : variant.files) {
-    const std::string& path = handle.paths.emplace_back(path_in(bundle.directory(), file));
+    const std::string& path = handle.paths.emplace_back(placement.path_of(file));
     handle.files.push_back({file.name.c_str(), path.c_str(), file.content.sha256.c_str(),
                             file.content.size, role_of(file), file.jni ? 1 : 0});
   }
@@ -51,9 +38,9 @@ void fill_in(nb_bundle& handle) {
   }
   handle.info = {bundle.location().bundle.c_str(),   bundle.manifest().version.c_str(),
                  bundle.location().platform.c_str(), variant.name.c_str(),
-                 bundle.directory().c_str(),         handle.files.size(),
-                 handle.passed_over.size(),          bundle.cached() ? 1 : 0,
-                 bundle.overridden() ? 1 : 0};
+                 placement.path().c_str(),           handle.files.size(),
+                 handle.passed_over.size(),          placement.cached() ? 1 : 0,
+                 placement.overridden() ? 1 : 0,     placement.in_memory() ? 1 : 0};
   handle.environment = list_of(bundle.environment());
   handle.properties = list_of(bundle.properties());
 }
@@ -66,8 +53,13 @@ nb_error* open_bundle(const SourceMaker& make_source, const nb_options* options,
     clear_result(result, "bundle");
     Settings settings = read_options(options);
     auto handle = std::make_unique<nb_bundle>();
-    auto bundle = std::make_unique<Bundle>(*make_source(), std::move(settings));
-    handle->bundle.reset(bundle.release(), retire);
+    const std::unique_ptr<Source> source = make_source();
+    auto bundle = std::make_unique<Bundle>(*source, std::move(settings));
+    handle->bundle = revive(*bundle, *source);
+    if (!handle->bundle) {
+      bundle->place(*source);
+      handle->bundle.reset(bundle.release(), retire);
+    }
     fill_in(*handle);
     *result = handle.release();
   });
@@ -75,7 +67,10 @@ nb_error* open_bundle(const SourceMaker& make_source, const nb_options* options,
 
 }  // namespace nb
 
-void nb_bundle_close(nb_bundle* bundle) { bundle->bundle->close(); }
+void nb_bundle_close(nb_bundle* bundle) {
+  const nb::os::NoForks no_forks;
+  bundle->bundle->close();
+}
 
 void nb_bundle_release(nb_bundle* bundle) { delete bundle; }
 
@@ -98,6 +93,7 @@ const nb_variable* nb_bundle_property(const nb_bundle* bundle, size_t index) {
 }
 
 int nb_bundle_is_loaded(const nb_bundle* bundle, size_t index) {
+  const nb::os::NoForks no_forks;
   return index < bundle->files.size() && bundle->bundle->is_loaded(index) ? 1 : 0;
 }
 
@@ -110,6 +106,14 @@ nb_error* nb_bundle_find(const nb_bundle* bundle, const char* name, const nb_fil
     nb::clear_result(file, "file");
     nb::require_argument(bundle, "bundle");
     nb::require_argument(name, "name");
-    *file = &bundle->files[bundle->bundle->find_file(name)];
+    nb::Bundle& opened = *bundle->bundle;
+    const std::size_t index = opened.find_file(name);
+    opened.restore(index);
+    const std::string path = opened.placement().path_of(opened.variant().files[index]);
+    if (path != bundle->paths[index]) {
+      throw nb::Error(NB_IO, nb::in_quotes(name) + " is no longer at " + bundle->paths[index] +
+                                 ", since that descriptor has been closed");
+    }
+    *file = &bundle->files[index];
   });
 }

@@ -36,3 +36,17 @@ nb_error* nb_bundle_show_for_jvm(nb_bundle* bundle, const char* name, nb_jni_loa
 nb_error* nb_bundle_carry_on_for_jvm(nb_bundle* bundle, const nb_bundle* earlier) {
   return nb::guarded([&] { bundle->bundle->carry_on_from(*earlier->bundle); });
 }
+
+nb_error* nb_bundle_look_up_for_jvm(const nb_bundle* bundle, const char* name,
+                                    const nb_file** file) {
+  return nb::guarded([&] { *file = &bundle->files[bundle->bundle->find_file(name)]; });
+}
+
+const char* nb_bundle_name_at_for_jvm(const nb_bundle* bundle, const char* path) {
+  for (const nb::File& file : bundle->bundle->variant().files) {
+    if (file.kind != nb::FileKind::data && bundle->bundle->placement().path_of(file) == path) {
+      return file.name.c_str();
+    }
+  }
+  return nullptr;
+}

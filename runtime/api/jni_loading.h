@@ -32,6 +32,13 @@ nb_error* nb_bundle_show_for_jvm(nb_bundle* bundle, const char* name, nb_jni_loa
  */
 nb_error* nb_bundle_carry_on_for_jvm(nb_bundle* bundle, const nb_bundle* earlier);
 
+/** nb_bundle_find, but it restores nothing, and so calls no callback. */
+nb_error* nb_bundle_look_up_for_jvm(const nb_bundle* bundle, const char* name,
+                                    const nb_file** file);
+
+/** The name of the file that is at `path` now, or NULL. */
+const char* nb_bundle_name_at_for_jvm(const nb_bundle* bundle, const char* path);
+
 #ifdef __cplusplus
 }
 #endif

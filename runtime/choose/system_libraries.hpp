@@ -39,6 +39,8 @@ class SystemLibraries {
   /// Where provide() saw a library, or one that it imports, if it did not load it.
   [[nodiscard]] const os::Place* awaited(const std::string& name) const;
 
+  void log_to(const Log& log) { log_ = log; }
+
  private:
   struct Found {
     std::optional<os::Library> library;

@@ -17,8 +17,12 @@ namespace nb {
 /// someone else could change it, and os::FileError if it cannot be had.
 std::string prepare_cache(const std::string& folder, os::Readers readers);
 
-/// The variant's directory in a prepared cache, with every file checked. It is filled or healed
-/// from `source` as needed, and otherwise nothing is written. Throws os::FileError if it cannot be.
+/// The same, for a cache that this process is to load from.
+std::string prepare_cache_to_run(const std::string& folder);
+
+/// The variant's directory in a prepared cache, locked, with every file checked. It is filled or
+/// healed from `source` as needed, and otherwise nothing is written. Throws os::FileError if it
+/// cannot be.
 std::unique_ptr<Directory> open_in_cache(const std::string& cache, Source& source,
                                          const Location& location, const Variant& variant,
                                          const Log& log);

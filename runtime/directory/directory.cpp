@@ -37,12 +37,17 @@ std::string cache_entry_name(std::string_view bundle, std::string_view identity)
   return std::string(bundle).append(cache_infix).append(identity.substr(0, name_digits));
 }
 
+std::string_view bundle_of_cache_entry(std::string_view name) {
+  const std::size_t infix = name.rfind(cache_infix);
+  return infix != std::string_view::npos &&
+                 is_hex(name.substr(infix + cache_infix.size()), name_digits)
+             ? name.substr(0, infix)
+             : std::string_view();
+}
+
 bool is_bundle_directory(std::string_view path) {
   const std::string_view name = os::file_name(path);
-  const std::size_t infix = name.rfind(cache_infix);
-  return is_private_directory_name(name) ||
-         (infix != std::string_view::npos &&
-          is_hex(name.substr(infix + cache_infix.size()), name_digits));
+  return is_private_directory_name(name) || !bundle_of_cache_entry(name).empty();
 }
 
 std::string bundle_directory_of(const std::string& file) {
@@ -60,12 +65,17 @@ std::unique_ptr<Directory> Directory::create(const std::string& root) {
   for (int attempt = 0; attempt < attempts; ++attempt) {
     std::array<std::byte, name_digits / 2> random{};
     os::random_bytes(random);
-    std::string path = os::join(root, std::string(private_prefix) + to_hex(random));
+    const std::string path = os::join(root, std::string(private_prefix) + to_hex(random));
     if (!os::make_directory(path, os::Readers::owner)) {
       continue;
     }
-    if (auto lock = os::DirectoryLock::acquire(path)) {
-      return std::make_unique<Directory>(std::move(path), std::move(lock));
+    try {
+      if (auto lock = os::DirectoryLock::acquire(path)) {
+        return std::make_unique<Directory>(path, std::move(lock));
+      }
+    } catch (const Error&) {
+      os::remove_empty_directory(path);  // which takes no descriptor
+      throw;
     }
     os::remove_if_dead(path);
   }
@@ -100,6 +110,35 @@ bool Directory::publish(const std::string& to) {
   }
   path_ = to;
   return true;
+}
+
+bool Directory::is_held() const {
+  const std::lock_guard guard(live_directories().mutex);
+  return lock_ && lock_->holds(path_);
+}
+
+bool Directory::is_released() const {
+  const std::lock_guard guard(live_directories().mutex);
+  return !lock_;
+}
+
+void Directory::reclaim(os::Readers readers) {
+  constexpr int attempts = 200;  // Whoever is removing it may still be at work.
+  for (int attempt = 0; attempt < attempts; ++attempt) {
+    os::make_directory(path_, readers);
+    if (auto lock = os::DirectoryLock::acquire(path_)) {
+      const std::lock_guard guard(live_directories().mutex);
+      lock_ = std::move(lock);
+      return;
+    }
+    if (const os::Status status = os::status(path_);
+        status.kind != os::Kind::missing &&
+        (status.kind != os::Kind::directory || !status.trusted_owner)) {
+      throw os::FileError("someone else has taken the name " + path_);
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+  throw os::FileError("a clean-up holds " + path_);
 }
 
 void Directory::release_all_at_exit() {

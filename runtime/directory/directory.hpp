@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "os/directory_lock.hpp"
+#include "os/file.hpp"
 
 namespace nb {
 
@@ -16,6 +17,9 @@ bool is_private_directory_name(std::string_view name);
 
 /// What the directory of a bundle in a cache is called.
 std::string cache_entry_name(std::string_view bundle, std::string_view identity);
+
+/// The bundle that such a name is of. Empty for any other name.
+std::string_view bundle_of_cache_entry(std::string_view name);
 
 /// Whether `path` is a directory that some runtime made for a bundle: private, or in a cache.
 bool is_bundle_directory(std::string_view path);
@@ -41,6 +45,13 @@ class Directory {
 
   /// Renames a private directory into a cache, where it stays. Returns false if `to` is taken.
   bool publish(const std::string& to);
+
+  /// False if it has been removed, or someone has closed our lock's descriptor.
+  [[nodiscard]] bool is_held() const;
+  /// Whether the process has let go of it, on its way out.
+  [[nodiscard]] bool is_released() const;
+  /// Locks it anew, and makes it if it is gone. Throws os::FileError.
+  void reclaim(os::Readers readers);
 
  private:
   static void release_all_at_exit();

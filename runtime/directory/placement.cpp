@@ -1,54 +1,158 @@
+// Choosing a place and filling it. restoring.cpp has the rest of the class.
 #include "directory/placement.hpp"
+
+#include <algorithm>
 
 #include "base/text.hpp"
 #include "directory/cache.hpp"
 #include "directory/roots.hpp"
 #include "directory/sweep.hpp"
 #include "os/host.hpp"
-#include "unpack/unpack.hpp"
 
 namespace nb {
 namespace {
 
-std::unique_ptr<Directory> try_cache(Source& source, const Location& location,
-                                     const Variant& variant, const Settings& settings) {
-  try {
-    const std::string cache = prepare_cache(settings.cache, os::Readers::owner);
-    if (!os::allows_execution(cache)) {
-      throw os::FileError("it is mounted noexec");
-    }
-    return open_in_cache(cache, source, location, variant, settings.log);
-  } catch (const os::FileError& error) {
-    settings.log.warn("not using the cache " + printable(settings.cache + ": " + error.what()));
-    return nullptr;
+std::string way_out(const Settings& settings, std::uint64_t bytes) {
+  const std::string folder = "set NATIVEBUNDLE_TMPDIR (or the tmpdir option) to a writable folder";
+  if (settings.memory != NB_MEMORY_NEVER && os::platform().starts_with("linux")) {
+    return folder + ", which may be mounted noexec, and mount /proc";
   }
+  if (settings.memory == NB_MEMORY_ALWAYS) {
+    return "set NATIVEBUNDLE_MEMORY (or the memory option) to fallback or never";
+  }
+  return folder + " that allows execution and has " + size_text(bytes) + " free" +
+         (os::platform().starts_with("linux")
+              ? ", or set NATIVEBUNDLE_MEMORY=fallback to load from memory"
+              : "");
 }
 
 }  // namespace
 
-Placement place(Source& source, const Location& location, const Variant& variant,
-                const Settings& settings) {
-  const std::vector<std::string> roots = roots_for(settings);
+void Placement::fill(Source& source) {
+  const std::vector<std::string> roots = roots_for(settings_);
   std::vector<std::string> swept = roots;
-  if (!settings.cache.empty()) {
-    swept.push_back(settings.cache);  // a process may have died while it was filling it
+  if (!settings_.cache.empty()) {
+    swept.push_back(settings_.cache);  // a process may have died while it was filling it
   }
-  sweep(swept, settings.log);
+  sweep(swept, settings_.log);
 
-  Placement placement;
-  if (!settings.cache.empty()) {
-    placement.directory = try_cache(source, location, variant, settings);
-    placement.cached = placement.directory != nullptr;
+  std::string tried;
+  const bool on_disk = settings_.memory != NB_MEMORY_ALWAYS &&
+                       (fill_cache(source, tried) || fill_root(source, roots, tried));
+  if (!on_disk && (settings_.memory == NB_MEMORY_NEVER || !fill_memory(source, roots, tried))) {
+    throw Error(NB_NO_ROOT, "there is no folder to unpack it into" + tried +
+                                detail("fix", way_out(settings_, variant_.size())));
   }
-  if (!placement.cached) {
-    const auto fill = [&](const std::string& directory) {
-      unpack(source, location, all_files(variant), directory, os::Readers::owner);
-      link_folders(variant, directory, os::Readers::owner);
-    };
-    placement.directory = fill_private_directory(roots, variant.size(), fill, settings.log);
+  path_ = directory_ ? directory_->path() : std::string(os::memory_folder);
+  reopen_ = source.reopener();
+  all_seen_ = std::chrono::steady_clock::now();
+}
+
+void Placement::adopt(std::string folder) {
+  kind_ = Kind::users_folder;
+  path_ = std::move(folder);
+}
+
+std::string Placement::path_of(const File& file) const {
+  if (!file.host_path.empty()) {
+    return file.host_path;
   }
-  placement.path = placement.directory->path();
-  return placement;
+  if (!has_no_folder()) {
+    return os::join(path_, file.name);
+  }
+  const std::lock_guard lock(mutex_);
+  return memory_.empty() ? "" : memory_.at(file).path();
+}
+
+void Placement::release() {
+  const std::lock_guard lock(mutex_);
+  directory_.reset();
+  memory_ = {};
+  reopen_ = {};
+}
+
+bool Placement::fill_cache(Source& source, std::string& tried) {
+  if (settings_.cache.empty()) {
+    return false;
+  }
+  std::string reason;
+  try {
+    directory_ = open_in_cache(prepare_cache_to_run(settings_.cache), source, location_, variant_,
+                               settings_.log);
+    kind_ = Kind::cache;
+    return true;
+  } catch (const os::FileError& error) {
+    reason = printable(error.what());
+  } catch (const Error& error) {
+    if (error.code() != NB_UNSAFE_CACHE) {
+      throw;
+    }
+    reason = error.what();
+  }
+  settings_.log.warn("not using the cache " + printable(settings_.cache) + ": " + reason);
+  tried += detail(
+      "tried", printable(settings_.cache) + " (the cache): " + reason.substr(0, reason.find('\n')));
+  return false;
+}
+
+bool Placement::fill_root(Source& source, const std::vector<std::string>& roots,
+                          std::string& tried) {
+  RootNeeds needs{0, !in_memory()};
+  for (const File* file : all_files(variant_)) {
+    needs.bytes += in_memory() && MemoryFiles::takes(*file) ? 0 : file->content.size;
+  }
+  const auto fill = [&](const std::string& directory) {
+    write(source, all_files(variant_), directory);
+    link_folders(variant_, directory, readers());
+  };
+  directory_ = fill_private_directory(roots, needs, fill, settings_.log, tried);
+  return directory_ != nullptr;
+}
+
+bool Placement::fill_memory(Source& source, const std::vector<std::string>& roots,
+                            std::string& tried) {
+  try {
+    os::MemoryFile::create("nativebundle");  // so that no root gets the blame
+    kind_ = Kind::links;
+    std::string folders_tried;
+    if (fill_root(source, roots, folders_tried)) {
+      for (const File& file : variant_.files) {
+        if (!MemoryFiles::takes(file) && !file.needs.empty()) {
+          settings_.log.warn("the program " + printable(file.name) +
+                             " cannot run, since the libraries that it imports are in memory");
+        }
+      }
+      return true;
+    }
+    tried = settings_.memory == NB_MEMORY_ALWAYS ? folders_tried : tried;
+    kind_ = Kind::memory_alone;
+    if (const auto need = MemoryFiles::need_for_folder(variant_)) {
+      throw os::FileError("a bundle with " + *need + " also needs a folder");
+    }
+    write(source, all_files(variant_), "");
+    if (const auto import = memory_.unmatched_import(variant_)) {
+      throw os::FileError("the loader finds " + *import + " only in a folder");
+    }
+    return true;
+  } catch (const os::FileError& error) {
+    tried += detail("tried", "memory: " + printable(error.what()));
+    return false;
+  }
+}
+
+void Placement::write(Source& source, const FileList& files, const std::string& directory) {
+  if (kind_ == Kind::links) {
+    memory_.lead_from(directory_ ? path_ : directory);
+  }
+  if (in_memory()) {
+    memory_.fill(source, location_, files, directory);
+  } else {
+    unpack(source, location_, files, directory, readers());
+  }
+}
+
+os::Readers Placement::readers() const {
+  return cached() ? os::Readers::everyone : os::Readers::owner;
 }
 
 }  // namespace nb

@@ -10,21 +10,21 @@ namespace nb {
 namespace {
 
 /// The root's real path. Throws os::FileError with the reason if it plainly will not do.
-std::string checked_root(const std::string& root, std::uint64_t bytes) {
-  if (os::status(root).kind == os::Kind::missing) {
-    throw os::FileError("does not exist");
+std::string checked_root(const std::string& root, RootNeeds needs) {
+  if (const os::Status status = os::status(root); status.kind == os::Kind::missing) {
+    throw os::FileError(status.denied ? "Permission denied" : "does not exist");
   }
   std::string path = os::real_path(root);
   const os::Status status = os::status(path);
   if (status.kind != os::Kind::directory) {
     throw os::FileError("is not a folder");
   }
-  if (!os::allows_execution(path)) {
+  if (needs.execution && !os::allows_execution(path)) {
     throw os::FileError("mounted noexec");
   }
-  if (const auto space = os::free_space(path); space && *space < bytes) {
-    throw os::FileError("not enough space: " + size_text(*space) + " free, " + size_text(bytes) +
-                        " needed");
+  if (const auto space = os::free_space(path); space && *space < needs.bytes) {
+    throw os::FileError("not enough space: " + size_text(*space) + " free, " +
+                        size_text(needs.bytes) + " needed");
   }
   return path;
 }
@@ -46,12 +46,12 @@ std::vector<std::string> roots_for(const Settings& settings) {
 }
 
 std::unique_ptr<Directory> fill_private_directory(
-    const std::vector<std::string>& roots, std::uint64_t bytes,
-    const std::function<void(const std::string& directory)>& fill, const Log& log) {
-  std::string tried;
+    const std::vector<std::string>& roots, RootNeeds needs,
+    const std::function<void(const std::string& directory)>& fill, const Log& log,
+    std::string& tried) {
   for (const std::string& root : roots) {
     try {
-      std::unique_ptr<Directory> directory = Directory::create(checked_root(root, bytes));
+      std::unique_ptr<Directory> directory = Directory::create(checked_root(root, needs));
       fill(directory->path());
       return directory;
     } catch (const os::FileError& error) {
@@ -60,11 +60,7 @@ std::unique_ptr<Directory> fill_private_directory(
       tried += detail("tried", reason);
     }
   }
-  throw Error(NB_NO_ROOT, "there is no folder to unpack it into" + tried +
-                              detail("fix",
-                                     "set NATIVEBUNDLE_TMPDIR (or the tmpdir option) to a writable "
-                                     "folder that allows execution and has " +
-                                         size_text(bytes) + " free"));
+  return nullptr;
 }
 
 }  // namespace nb

@@ -15,10 +15,17 @@ namespace nb {
 /// The roots to try, best first.
 std::vector<std::string> roots_for(const Settings& settings);
 
-/// Makes a private directory under the first root that can take `bytes` of libraries, and has
-/// `fill` write them. If that throws os::FileError, the next root is tried. Throws NB_NO_ROOT.
+struct RootNeeds {
+  std::uint64_t bytes;
+  bool execution;
+};
+
+/// Makes a private directory under the first root that will do, and has `fill` write into it. If
+/// that throws os::FileError, the next root is tried. Each root that fails adds a line for an error
+/// to `tried`. Returns null if all do.
 std::unique_ptr<Directory> fill_private_directory(
-    const std::vector<std::string>& roots, std::uint64_t bytes,
-    const std::function<void(const std::string& directory)>& fill, const Log& log);
+    const std::vector<std::string>& roots, RootNeeds needs,
+    const std::function<void(const std::string& directory)>& fill, const Log& log,
+    std::string& tried);
 
 }  // namespace nb

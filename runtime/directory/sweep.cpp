@@ -81,12 +81,16 @@ void sweep(const std::vector<std::string>& roots, const Log& log) {
     if (os::status(root).kind == os::Kind::missing) {
       continue;
     }
+    if (os::may_hide_locks(root)) {
+      log.debug("did not sweep " + root + ", since another host may be using it");
+      continue;
+    }
     try {
       Search search{root, os::Listing(root, private_prefix)};
       if (!sweep_names(search, names_before_start, log)) {
         unfinished->push_back(std::move(search));
       }
-    } catch (const os::FileError& error) {
+    } catch (const Error& error) {
       log.debug(std::string("did not sweep: ") + error.what());
     }
   }

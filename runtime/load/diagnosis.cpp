@@ -18,6 +18,8 @@ struct Cause {
 constexpr std::string_view link_the_provider =
     "link it against the library that defines the symbol; nbpack build --strict finds these";
 
+constexpr std::string_view more_descriptors = "close some files, or raise the limit (ulimit -n)";
+
 constexpr std::array known_causes{
     Cause{"static TLS",
           "needs more static TLS (initial-exec thread-local storage) than the process has left",
@@ -31,22 +33,41 @@ constexpr std::array known_causes{
           "link it with -z noexecstack"},
     Cause{"undefined symbol", "uses a symbol that nothing defines", link_the_provider},
     Cause{"ymbol not found", "uses a symbol that nothing defines", link_the_provider},
+    Cause{"Too many open files", "cannot be opened, since the process has no descriptor left",
+          more_descriptors},
+    Cause{"No file descriptors", "cannot be opened, since the process has no descriptor left",
+          more_descriptors},
 };
 
+/// glibc says this of a noexec mount too, and does not tell the two apart.
+bool could_not_map(const std::string& complaint) {
+  return contains(complaint, "failed to map") || contains(complaint, "cannot map") ||
+         contains(complaint, "annot allocate memory") || contains(complaint, "Out of memory");
+}
+
 Cause cause_of(const std::string& path, const std::string& complaint) {
-  if (os::status(path).kind == os::Kind::missing) {
-    return {"", "has vanished since it was unpacked",
-            "open the bundle again, and keep temp cleaners off nativebundle-* directories or set "
-            "NATIVEBUNDLE_TMPDIR"};
+  const os::Status status = os::status(path);
+  if (status.denied) {
+    return {"", "cannot be read: permission is denied to the user that the process is now",
+            "load it before the process changes its user, open the bundle after that, or set "
+            "NATIVEBUNDLE_CACHE to a folder that both can read"};
+  }
+  if (status.kind == os::Kind::missing) {
+    return {"", "has vanished since the bundle was opened",
+            "keep temp cleaners away from its folder, and try again"};
   }
   for (const Cause& cause : known_causes) {
     if (contains(complaint, cause.sign)) {
       return cause;
     }
   }
-  if (!os::allows_execution(os::parent(path))) {
+  if (status.kind == os::Kind::file && !os::allows_execution(os::parent(path))) {
     return {"", "lies on a file system that is mounted noexec",
             "set NATIVEBUNDLE_TMPDIR to a folder that allows execution"};
+  }
+  if (could_not_map(complaint)) {
+    return {"", "cannot be mapped: there is no address space left, or a security policy forbids it",
+            "raise the limit (ulimit -v), or look in the system's audit log"};
   }
   return {"", "was refused by the loader", ""};
 }

@@ -1,11 +1,13 @@
 #include "load/loader.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 
 #include "base/text.hpp"
 #include "load/global.hpp"
 #include "load/weigh.hpp"
+#include "os/host.hpp"
 
 namespace nb {
 
@@ -15,8 +17,23 @@ namespace {
 /// holder may need the OS loader's own lock, which this thread has if it is in a library's start-up
 /// code. A race that gets through is found after the load.
 std::unique_lock<std::recursive_timed_mutex> wait_for_turn() {
-  static auto* const mutex = new std::recursive_timed_mutex;  // a load may come during exit
-  return {*mutex, std::chrono::system_clock::now() + std::chrono::seconds(2)};
+  struct Turn {
+    int process = os::process_id();
+    std::recursive_timed_mutex mutex;
+    Turn* parents = nullptr;  ///< For leak checkers.
+  };
+  // Never destroyed, since a load may come during exit. A forked child makes its own, since the
+  // holder of its parent's may not have come along.
+  static std::atomic<Turn*> current{nullptr};
+  Turn* turn = current;
+  if (turn == nullptr || turn->process != os::process_id()) {
+    auto own = std::make_unique<Turn>();
+    own->parents = turn;
+    if (current.compare_exchange_strong(turn, own.get())) {
+      turn = own.release();
+    }
+  }
+  return {turn->mutex, std::chrono::system_clock::now() + std::chrono::seconds(2)};
 }
 
 }  // namespace

@@ -71,8 +71,9 @@ Rival Rivals::judge(const os::Library& loaded, std::size_t file) {
   if (same) {
     return Rival::same_content;
   }
-  return site_.holds(path) || !bundle_directory_of(path).empty() ? Rival::from_a_bundle
-                                                                 : Rival::from_system;
+  const bool is_bundled = site_.holds(path) || !bundle_directory_of(path).empty() ||
+                          os::parent(path) == os::memory_folder;
+  return is_bundled ? Rival::from_a_bundle : Rival::from_system;
 }
 
 void Rivals::find(std::size_t file, Choosing& choice) {

@@ -1,5 +1,7 @@
 #include "load/site.hpp"
 
+#include <algorithm>
+
 #include "base/names.hpp"
 #include "base/text.hpp"
 
@@ -18,6 +20,10 @@ bool lies_below(const std::string& directory, const std::string& path) {
 }
 
 bool Site::holds(const std::string& path) const {
+  if (placement.has_no_folder()) {
+    return std::any_of(variant.files.begin(), variant.files.end(),
+                       [&](const File& file) { return placement.path_of(file) == path; });
+  }
   // An override can be any folder, with anything below it.
   return is_tree ? lies_below(directory, path) : os::parent(plain_path(path)) == directory;
 }

@@ -4,26 +4,24 @@
 #include <string>
 
 #include "choose/system_libraries.hpp"
+#include "directory/placement.hpp"
 #include "format/manifest.hpp"
 #include "os/file.hpp"
 #include "settings.hpp"
 
 namespace nb {
 
-inline std::string path_in(const std::string& directory, const File& file) {
-  return file.host_path.empty() ? os::join(directory, file.name) : file.host_path;
-}
-
 /// A variant in its directory: what every part of loading works on.
 struct Site {
   const Variant& variant;
-  std::string directory;
+  const Placement& placement;
   const Settings& settings;
   SystemLibraries& system;
+  std::string directory = placement.path();
   bool is_tree = variant.is_tree();
 
   [[nodiscard]] std::string path_of(std::size_t file) const {
-    return path_in(directory, variant.files[file]);
+    return placement.path_of(variant.files[file]);
   }
   /// Whether a loaded library's path is in the directory.
   [[nodiscard]] bool holds(const std::string& path) const;

@@ -11,7 +11,7 @@ else()
 endif()
 
 if(WIN32 OR APPLE)
-  target_sources(nativebundle_objects PRIVATE no_preview.cpp)
+  target_sources(nativebundle_objects PRIVATE no_memory_file.cpp no_preview.cpp)
 endif()
 if(WIN32)
   add_subdirectory(windows)
@@ -19,11 +19,11 @@ if(WIN32)
 endif()
 
 target_sources(nativebundle_objects PRIVATE
-  posix/directory_lock.cpp posix/file.cpp posix/host.cpp posix/library.cpp)
+  posix/directory_lock.cpp posix/file.cpp posix/forks.cpp posix/host.cpp posix/library.cpp)
 if(APPLE)
   add_subdirectory(macos)
 else()
   target_sources(nativebundle_objects PRIVATE
-    linux/cpu_quota.cpp linux/elf_image.cpp linux/host.cpp linux/library.cpp linux/preview.cpp
-    linux/stub.cpp)
+    linux/cpu_quota.cpp linux/elf_image.cpp linux/host.cpp linux/library.cpp linux/memory_file.cpp
+    linux/preview.cpp linux/stub.cpp)
 endif()

@@ -21,6 +21,9 @@ class DirectoryLock {
   /// Where the file system has no locks, succeeds without one.
   static std::optional<DirectoryLock> acquire(const std::string& path);
 
+  /// Whether the lock is still held, and on the directory that is at `path` now.
+  [[nodiscard]] bool holds(const std::string& path) const;
+
   /// Renames the locked directory, and keeps it locked. Returns false if `to` is taken.
   bool rename(const std::string& from, const std::string& to);
 
@@ -29,7 +32,9 @@ class DirectoryLock {
 
  private:
   DirectoryLock(Handle handle, int sole_owner)
-      : handle_(std::move(handle)), sole_owner_(sole_owner) {}
+      : handle_(std::move(handle)), sole_owner_(sole_owner) {
+    handle_.watch();
+  }
 
   Handle handle_;
   /// Where the file system has no locks, the only process that may remove the directory; else 0.

@@ -15,6 +15,8 @@
 namespace nb::os {
 
 /// A call to the file system failed. The message has the action, the path and the OS's reason.
+/// If the process is what ran out, of descriptors, memory or its limit on a file's size, no other
+/// folder or file would do better, and the error is a plain NB_INTERNAL.
 class FileError : public Error {
  public:
   explicit FileError(const std::string& message) : Error(NB_IO, message) {}
@@ -30,6 +32,8 @@ class File {
   static File create(const std::string& path, Readers readers, bool executable);
   /// Opens a regular file for reading, through links.
   static File open(const std::string& path);
+  /// `path` is for messages.
+  File(Handle handle, std::string path) : handle_(std::move(handle)), path_(std::move(path)) {}
 
   [[nodiscard]] std::uint64_t size() const;
   /// Fills `buffer`, or as much of it as the file still has, and returns that count.
@@ -37,8 +41,6 @@ class File {
   void write_at(std::uint64_t offset, std::span<const std::byte> bytes) const;
 
  private:
-  File(Handle handle, std::string path) : handle_(std::move(handle)), path_(std::move(path)) {}
-
   Handle handle_;
   std::string path_;
 };
@@ -52,6 +54,11 @@ struct Status {
   bool trusted_owner = false;
   /// Someone other than those can write to it.
   bool others_can_write = false;
+  /// It counts as missing only because this user may not look.
+  bool denied = false;
+  /// In seconds since 1970. The OS may put off noting a read for a day, or never do it.
+  std::int64_t written = 0;
+  std::int64_t read = 0;
 };
 
 /// Describes `path` itself: a link or junction is not followed. What cannot be seen is missing.
@@ -78,6 +85,9 @@ bool make_directory(const std::string& path, Readers readers);
 /// Changes who may read a directory that we made.
 void set_readers(const std::string& directory, Readers readers);
 
+/// Sets the time at which a directory was last written to now, if this user may.
+void touch(const std::string& directory);
+
 /// Gives the file `name` in `directory` a second name there, which survives moving the directory.
 /// Either may lie in a subfolder. Except on Windows, `name` may also be a folder, or absolute.
 void add_name(const std::string& directory, const std::string& name, const std::string& other_name);
@@ -87,6 +97,8 @@ bool same_file(const std::string& first, const std::string& second);
 
 /// Moves a file or link over `to` in one step. The bytes of a file that was there are not touched.
 void replace_file(const std::string& from, const std::string& to);
+
+void remove_empty_directory(const std::string& path);
 
 /// Removes `path` and all below it, following no link. Returns whether it is gone.
 bool remove_tree(const std::string& path);

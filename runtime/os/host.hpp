@@ -33,6 +33,12 @@ void set_variable(const std::string& name, const std::optional<std::string>& val
 
 int process_id();
 
+/// Whether other users trust what this process writes, as they do root.
+bool is_trusted_by_all();
+
+/// Whether `bytes` are part of the program or of a library that is loaded now.
+bool lies_in_a_module(std::span<const std::byte> bytes);
+
 /// How many threads can really run at once, given the affinity mask and any CPU quota.
 unsigned usable_cores();
 
@@ -59,6 +65,9 @@ std::vector<std::string> fallback_roots();
 
 /// Whether libraries can be loaded from `folder`: false on a `noexec` mount.
 bool allows_execution(const std::string& folder);
+
+/// Whether another host may use `folder` too, and hold locks there that this one cannot see.
+bool may_hide_locks(const std::string& folder);
 
 /// How many more bytes this user can write under `folder`, if the file system says.
 std::optional<std::uint64_t> free_space(const std::string& folder);

@@ -7,15 +7,23 @@ namespace {
 
 class CallbackSource final : public Source {
  public:
-  explicit CallbackSource(const nb_source& callbacks) : callbacks_(callbacks) {
+  explicit CallbackSource(const nb_source& callbacks)
+      : callbacks_(callbacks),
+        description_(callbacks.description != nullptr ? callbacks.description : "the source") {
     for (const auto* name = callbacks.entries; name != nullptr && *name != nullptr; ++name) {
       entries_.emplace_back(*name);
     }
   }
 
-  [[nodiscard]] std::string description() const override {
-    return callbacks_.description != nullptr ? callbacks_.description : "the source";
+  CallbackSource(const CallbackSource&) = delete;
+  CallbackSource& operator=(const CallbackSource&) = delete;
+  ~CallbackSource() override {
+    if (callbacks_.finish != nullptr) {
+      callbacks_.finish(callbacks_.user);
+    }
   }
+
+  [[nodiscard]] std::string description() const override { return description_; }
 
   [[nodiscard]] const std::vector<std::string>* entries() const override {
     return callbacks_.entries != nullptr ? &entries_ : nullptr;
@@ -46,6 +54,7 @@ class CallbackSource final : public Source {
   }
 
   nb_source callbacks_;
+  std::string description_;
   std::vector<std::string> entries_;
   std::string entry_;
 };
@@ -56,7 +65,16 @@ std::unique_ptr<Source> callback_source(const nb_source& callbacks) {
   if (callbacks.open == nullptr || callbacks.read == nullptr) {
     throw Error(NB_INVALID_ARGUMENT, "a source needs both its open and its read callback");
   }
-  return std::make_unique<CallbackSource>(callbacks);
+  auto source = std::make_unique<CallbackSource>(callbacks);
+  if (callbacks.finish != nullptr) {
+    source->set_reopener([callbacks, description = source->description()] {
+      nb_source again = callbacks;
+      again.description = description.c_str();
+      again.entries = nullptr;
+      return callback_source(again);
+    });
+  }
+  return source;
 }
 
 }  // namespace nb

@@ -76,13 +76,16 @@ std::unique_ptr<Source> folder_source(const std::string& path) {
 }
 
 std::unique_ptr<Source> path_source(const std::string& path) {
-  os::Kind kind{};
+  std::string real;
   try {
-    kind = os::status(os::real_path(path)).kind;
+    real = os::real_path(path);
   } catch (const os::FileError& error) {
     throw Error(NB_NO_BUNDLE, error.what());
   }
-  return kind == os::Kind::directory ? folder_source(path) : zip_file_source(path);
+  std::unique_ptr<Source> source =
+      os::status(real).kind == os::Kind::directory ? folder_source(path) : zip_file_source(path);
+  source->set_reopener([real] { return path_source(real); });
+  return source;
 }
 
 }  // namespace nb

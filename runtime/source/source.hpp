@@ -1,12 +1,17 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 namespace nb {
+
+class Source;
+using SourceMaker = std::function<std::unique_ptr<Source>()>;
 
 /// Where a bundle's entries come from: a name in, bytes out. One entry is open at a time, and only
 /// the thread that opens the bundle calls it, so that a managed stream can stand behind it.
@@ -30,6 +35,13 @@ class Source {
   std::size_t read(std::span<std::byte> buffer);
   /// A whole entry, or nothing if it is absent. One past `limit` comes back cut to `limit` + 1.
   std::optional<std::string> read_entry(const std::string& entry, std::size_t limit);
+
+  /// Opens it anew, after this object is gone. Empty if the source does not last.
+  [[nodiscard]] const SourceMaker& reopener() const { return reopener_; }
+  void set_reopener(SourceMaker reopener) { reopener_ = std::move(reopener); }
+
+ private:
+  SourceMaker reopener_;
 };
 
 }  // namespace nb

@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "format/layout.hpp"
 #include "os/file.hpp"
+#include "os/host.hpp"
 #include "source/archives.hpp"
 #include "source/zip_directory.hpp"
 
@@ -156,7 +157,17 @@ std::unique_ptr<Source> zip_memory_source(std::span<const std::byte> bytes) {
   const auto read = [bytes](std::uint64_t offset, std::size_t count, Buffer& /*buffer*/) {
     return std::string_view(reinterpret_cast<const char*>(bytes.data()) + offset, count);
   };
-  return std::make_unique<ZipSource>("the bundle in memory", ZipBytes{bytes.size(), read});
+  auto source = std::make_unique<ZipSource>("the bundle in memory", ZipBytes{bytes.size(), read});
+  // The caller may free other memory, but what is embedded stays as long as its module.
+  if (os::lies_in_a_module(bytes)) {
+    source->set_reopener([bytes] {
+      if (!os::lies_in_a_module(bytes)) {
+        throw Error(NB_IO, "the library that held the bundle has been unloaded");
+      }
+      return zip_memory_source(bytes);
+    });
+  }
+  return source;
 }
 
 }  // namespace nb

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include "format/file_names.hpp"
 #include "unpack/damage.hpp"
@@ -79,15 +78,14 @@ void write_flipped(const os::File& output, std::uint64_t offset, std::span<const
 
 class Unpacker {
  public:
-  Unpacker(const std::string& directory, os::Readers readers, std::size_t threads)
-      : directory_(directory),
-        readers_(readers),
+  Unpacker(Target& target, std::size_t threads)
+      : target_(target),
         decoders_(threads),
         packed_(Workers::slots_for(threads)),
         workers_(threads) {}
 
   void queue(ObjectReader object, const File& file) {
-    const auto output = std::make_shared<os::File>(create(file));
+    const auto output = std::make_shared<os::File>(target_.create(file));
     std::uint64_t offset = 0;
     for (const Frame& frame : file.content.frames) {
       const std::size_t slot = workers_.claim_slot();
@@ -112,8 +110,8 @@ class Unpacker {
 
   /// A real copy: the loader would take two links to one file for one library.
   void copy(const File& original, const File& twin) {
-    const os::File input = os::File::open(os::join(directory_, original.name));
-    const os::File output = create(twin);
+    const os::File input = os::File::open(target_.path_of(original));
+    const os::File output = target_.create(twin);
     std::uint64_t offset = 0;
     for (const Frame& frame : twin.content.frames) {
       const std::span<std::byte> bytes = packed_.front().take(frame.size);
@@ -126,24 +124,7 @@ class Unpacker {
   }
 
  private:
-  [[nodiscard]] os::File create(const File& file) {
-    for (const std::string& name : file.all_names()) {
-      for (const std::string& folder : folders_above(name)) {
-        if (folders_.insert(folder).second) {
-          os::make_directory(os::join(directory_, folder), readers_);
-        }
-      }
-    }
-    os::File output = os::File::create(os::join(directory_, file.name), readers_, file.can_run());
-    for (const std::string& other_name : file.other_names) {
-      os::add_name(directory_, file.name, other_name);
-    }
-    return output;
-  }
-
-  const std::string& directory_;
-  os::Readers readers_;
-  std::set<std::string> folders_;
+  Target& target_;
   std::vector<FrameDecoder> decoders_;
   std::vector<Buffer> packed_;
   Workers workers_;  // last, so that its threads end before what they use is destroyed
@@ -161,11 +142,39 @@ FileList all_files(const Variant& variant) {
   return files;
 }
 
-void unpack(Source& source, const Location& location, const FileList& files,
-            const std::string& directory, os::Readers readers) {
+os::File FolderTarget::create(const File& file, bool executable) {
+  make_folders_for(file);
+  os::File output = os::File::create(path_of(file), readers_, executable);
+  add_other_names(file);
+  return output;
+}
+
+void FolderTarget::link(const File& file, const std::string& path) {
+  make_folders_for(file);
+  os::add_name(directory_, path, file.name);
+  add_other_names(file);
+}
+
+void FolderTarget::make_folders_for(const File& file) {
+  for (const std::string& name : file.all_names()) {
+    for (const std::string& folder : folders_above(name)) {
+      if (folders_.insert(folder).second) {
+        os::make_directory(os::join(directory_, folder), readers_);
+      }
+    }
+  }
+}
+
+void FolderTarget::add_other_names(const File& file) const {
+  for (const std::string& other_name : file.other_names) {
+    os::add_name(directory_, file.name, other_name);
+  }
+}
+
+void unpack(Source& source, const Location& location, const FileList& files, Target& target) {
   const std::vector<Twins> groups = in_reading_order(source, location, files);
   try {
-    Unpacker unpacker(directory, readers, unpack_threads(files));
+    Unpacker unpacker(target, unpack_threads(files));
     for (const Twins& twins : groups) {
       unpacker.queue(ObjectReader(source, location, *twins.front()), *twins.front());
     }

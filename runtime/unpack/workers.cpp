@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "os/forks.hpp"
 #include "os/host.hpp"
 
 namespace nb {
@@ -47,6 +48,7 @@ Workers::~Workers() {
 }
 
 std::size_t Workers::claim_slot() {
+  os::NoForks::let_one_pass();
   std::unique_lock lock(mutex_);
   help_until_free(lock, 1);
   const std::size_t slot = free_slots_.back();

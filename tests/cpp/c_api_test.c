@@ -115,7 +115,8 @@ static void check_and_release(nb_description* description) {
 
 static void describes_without_a_root(nb_options options) {
   FILE* file = NULL;
-  nb_source source = {sizeof source, &file, "my tree", NULL, open_entry, read_entry, why_it_failed};
+  nb_source source = {sizeof source, &file,      "my tree",     NULL,
+                      open_entry,    read_entry, why_it_failed, NULL};
   nb_description* description = NULL;
   options.tmpdir = "absent";
   options.name = "app";
@@ -135,7 +136,8 @@ static void describes_without_a_root(nb_options options) {
 
 static void opens_a_source_of_callbacks(nb_options options) {
   FILE* file = NULL;
-  nb_source source = {sizeof source, &file, "my tree", NULL, open_entry, read_entry, why_it_failed};
+  nb_source source = {sizeof source, &file,      "my tree",     NULL,
+                      open_entry,    read_entry, why_it_failed, NULL};
   nb_bundle* bundle = NULL;
   nb_error* error = NULL;
   EXPECT(code_of(nb_open_source(&source, &options, &bundle)) == NB_INVALID_ARGUMENT);

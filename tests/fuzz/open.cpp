@@ -41,7 +41,7 @@ nb_error* open_input(std::string_view input, nb_bundle** bundle) {
   const std::size_t end = std::min(input.find('\0'), input.size());
   Entries entries{input.substr(0, end), input.substr(std::min(end + 1, input.size())), {}};
   const nb_source source{sizeof source, &entries,      nullptr, nullptr,
-                         Entries::open, Entries::read, nullptr};
+                         Entries::open, Entries::read, nullptr, nullptr};
   return nb_open_source(&source, &options, bundle);
 }
 

@@ -12,6 +12,7 @@ PIN(NB_CLOSED == 17 && NB_INTERNAL == 18);
 PIN(NB_LOG_DEFAULT == 0 && NB_LOG_DEBUG == 1 && NB_LOG_INFO == 2 && NB_LOG_WARN == 3);
 PIN(NB_LOG_ERROR == 4 && NB_LOG_OFF == 5);
 PIN(NB_ROLE_ENTRY == 0 && NB_ROLE_DEPENDENCY == 1 && NB_ROLE_PLUGIN == 2 && NB_ROLE_DATA == 3);
+PIN(NB_MEMORY_NEVER == 1 && NB_MEMORY_FALLBACK == 2 && NB_MEMORY_ALWAYS == 3);
 PIN(NB_STAGE_MANIFEST == 0 && NB_STAGE_CHOOSE == 1 && NB_STAGE_UNPACK == 2 && NB_STAGE_LOAD == 3);
 
 PIN_FIELD(nb_options, size, 0);
@@ -31,6 +32,7 @@ PIN_FIELD(nb_options, override, 96);
 PIN_FIELD(nb_options, host_getenv, 104);
 PIN_FIELD(nb_options, host_setenv, 112);
 PIN_FIELD(nb_options, host_user, 120);
+PIN_FIELD(nb_options, memory, 128);
 
 PIN_FIELD(nb_source, size, 0);
 PIN_FIELD(nb_source, user, 8);
@@ -39,6 +41,7 @@ PIN_FIELD(nb_source, entries, 24);
 PIN_FIELD(nb_source, open, 32);
 PIN_FIELD(nb_source, read, 40);
 PIN_FIELD(nb_source, failure, 48);
+PIN_FIELD(nb_source, finish, 56);
 
 PIN_FIELD(nb_info, name, 0);
 PIN_FIELD(nb_info, version, 8);
@@ -49,6 +52,7 @@ PIN_FIELD(nb_info, file_count, 40);
 PIN_FIELD(nb_info, passed_over_count, 48);
 PIN_FIELD(nb_info, cached, 56);
 PIN_FIELD(nb_info, overridden, 60);
+PIN_FIELD(nb_info, in_memory, 64);
 
 PIN_FIELD(nb_file, name, 0);
 PIN_FIELD(nb_file, path, 8);

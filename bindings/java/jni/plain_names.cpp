@@ -88,7 +88,8 @@ std::optional<os::Library> add_plain_names(const nb_bundle* bundle, const char* 
   };
   try {
     const Settings settings = settings_from(options);
-    fill_private_directory(roots_for(settings), 0, open_through_links, settings.log);
+    std::string tried;
+    fill_private_directory(roots_for(settings), {0, true}, open_through_links, settings.log, tried);
   } catch (const Error&) {
     // A program that runs from a cache need not have a folder to write to.
   }

@@ -40,6 +40,19 @@ class TemporaryStub {
   std::string path_;
 };
 
+std::optional<os::MemoryFile> stub_in_memory(const os::Stub& stub, std::string& failures) {
+  try {
+    os::MemoryFile file = os::MemoryFile::create("nativebundle stub");
+    const std::string bytes = stub.bytes();
+    file.writer().write_at(0, std::as_bytes(std::span(bytes)));
+    file.seal();
+    return file;
+  } catch (const os::FileError& error) {
+    failures += detail("tried", "memory: " + printable(error.what()));
+    return std::nullopt;
+  }
+}
+
 }  // namespace
 
 os::Handle with_stub_file(const Site& site, os::Stub stub,
@@ -61,16 +74,16 @@ os::Handle with_stub_file(const Site& site, os::Stub stub,
     folder.replace(0, origin.size(), can_be_named ? site.directory : origin);
   }
   stub.run_path = joined(folders, ":");
-  if ((!can_be_named || is_private_directory_name(os::file_name(site.directory))) &&
+  if (!site.placement.in_memory() &&
+      (!can_be_named || is_private_directory_name(os::file_name(site.directory))) &&
       use_in(site.directory)) {
     return {};
   }
   if (can_be_named) {  // a cache, which may be read-only, and in which others may be looking
-    if (std::optional<os::MemoryFile> file = os::make_memory_file(stub.bytes())) {
-      use(file->path);
-      return std::move(file->handle);
+    if (std::optional<os::MemoryFile> file = stub_in_memory(stub, failures)) {
+      use(file->public_path());
+      return std::move(*file).take_handle();
     }
-    failures += detail("tried", "memory, which needs memfd_create and /proc");
     for (const std::string& root : roots_for(site.settings)) {
       std::unique_ptr<Directory> directory;
       try {

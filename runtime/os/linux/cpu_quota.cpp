@@ -58,7 +58,7 @@ std::optional<unsigned> cpu_quota(const std::string& membership, const std::stri
         }
       }
     }
-  } catch (const FileError&) {  // A sandbox may hide these files, and then there is no known limit.
+  } catch (const Error&) {  // A sandbox may hide these files, and then there is no known limit.
   }
   return std::nullopt;
 }

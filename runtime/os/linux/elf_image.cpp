@@ -57,14 +57,19 @@ const void* global_symbol(std::string_view name) {
 std::optional<ElfImage> ElfImage::of_file(const std::string& path) {
   const Handle file(
       uninterrupted([&] { return ::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC); }));
+  if (!file.valid()) {
+    fail_if_exhausted("open", path);
+    return std::nullopt;
+  }
   struct stat facts {};
-  if (!file.valid() || ::fstat(descriptor(file), &facts) != 0 ||
+  if (::fstat(descriptor(file), &facts) != 0 ||
       facts.st_size < static_cast<off_t>(sizeof(ElfW(Ehdr)))) {
     return std::nullopt;
   }
   const auto size = static_cast<std::size_t>(facts.st_size);
   void* start = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor(file), 0);
   if (start == MAP_FAILED) {  // NOLINT(performance-no-int-to-ptr)
+    fail_if_exhausted("map", path);
     return std::nullopt;
   }
   ElfImage image;

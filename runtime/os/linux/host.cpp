@@ -1,11 +1,14 @@
 #include "os/host.hpp"
 
+#include <fcntl.h>
 #include <sched.h>
+#include <sys/statfs.h>
 #include <sys/statvfs.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 
 #include "base/text.hpp"
@@ -51,10 +54,16 @@ unsigned usable_cores() {
 
 void random_bytes(std::span<std::byte> bytes) {
   // glibc 2.17 has no wrapper for this call. It fills up to 256 bytes whole.
-  const auto count =
-      uninterrupted([&] { return ::syscall(SYS_getrandom, bytes.data(), bytes.size(), 0); });
-  if (count < 0 || static_cast<std::size_t>(count) != bytes.size()) {
-    fail("get random bytes from", "the kernel");
+  const auto size = static_cast<ssize_t>(bytes.size());
+  if (uninterrupted([&] { return ::syscall(SYS_getrandom, bytes.data(), size, 0); }) == size) {
+    return;
+  }
+  // Linux before 3.17 lacks the call, and a sandbox may refuse it.
+  const Handle device(::open("/dev/urandom", O_RDONLY | O_CLOEXEC));
+  if (!device.valid() ||
+      uninterrupted([&] { return ::read(descriptor(device), bytes.data(), size); }) != size) {
+    throw Error(NB_INTERNAL, "the kernel has no getrandom, and /dev/urandom cannot be read: " +
+                                 std::generic_category().message(errno));
   }
 }
 
@@ -76,6 +85,29 @@ std::vector<std::string> fallback_roots() {
 bool allows_execution(const std::string& folder) {
   struct statvfs facts {};
   return ::statvfs(folder.c_str(), &facts) != 0 || (facts.f_flag & ST_NOEXEC) == 0;
+}
+
+bool may_hide_locks(const std::string& folder) {
+  constexpr std::array<std::uint32_t, 18> shared{
+      0x00006969,                          // NFS
+      0x65735546,                          // FUSE, and so virtiofs, SSHFS and GlusterFS
+      0x01021997,                          // 9P
+      0x0000517B, 0xFF534D42, 0xFE534D42,  // SMB
+      0x5346414F, 0x6B414653,              // AFS
+      0x00C36400,                          // Ceph
+      0x73757245,                          // Coda
+      0x0BD00BD0,                          // Lustre
+      0x47504653,                          // GPFS
+      0x19830326,                          // BeeGFS
+      0xAAD7AAEA,                          // PanFS
+      0x20030528,                          // OrangeFS
+      0x01161970,                          // GFS2
+      0x7461636F,                          // OCFS2
+      0x786F4256,                          // VirtualBox's shared folders
+  };
+  struct statfs facts {};
+  return ::statfs(folder.c_str(), &facts) == 0 &&
+         std::count(shared.begin(), shared.end(), static_cast<std::uint32_t>(facts.f_type)) > 0;
 }
 
 }  // namespace nb::os

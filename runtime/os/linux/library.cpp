@@ -104,6 +104,9 @@ std::optional<std::string> MappedFiles::file_of(const Library& library) {
     return std::nullopt;
   }
   const std::string& path = mapping->second.second;
+  if (path.starts_with("/memfd:")) {  // which has no path but the one that it was loaded from
+    return std::nullopt;
+  }
   return path.ends_with(" (deleted)") ? "" : path;
 }
 

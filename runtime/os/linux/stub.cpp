@@ -1,14 +1,11 @@
 #include "os/linux/stub.hpp"
 
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
 #include <cstddef>
 
-#include "os/host.hpp"
 #include "os/linux/elf_image.hpp"
-#include "os/posix/calls.hpp"
 
 namespace nb::os {
 namespace {
@@ -78,6 +75,9 @@ std::string Stub::bytes() const {
   if (!run_path.empty()) {
     dynamic.push_back({DT_RPATH, {add_string(run_path)}});
   }
+  if (!soname.empty()) {
+    dynamic.push_back({DT_SONAME, {add_string(soname)}});
+  }
   constexpr std::size_t closing_entries = 6;
   const std::size_t dynamic_at = sizeof(StubHeaders) + symbols.size() * sizeof(ElfW(Sym));
   const std::size_t hash_at = dynamic_at + (dynamic.size() + closing_entries) * sizeof(ElfW(Dyn));
@@ -102,26 +102,6 @@ std::string Stub::bytes() const {
 void point_at(const Library& stub, const std::string& function, void* target) {
   auto* entry = static_cast<ElfW(Sym)*>(stub.symbol(function));
   entry->st_value += reinterpret_cast<ElfW(Addr)>(target) - reinterpret_cast<ElfW(Addr)>(entry);
-}
-
-std::optional<MemoryFile> make_memory_file(const std::string& bytes) {
-  constexpr unsigned close_on_exec = 1;  // glibc 2.17 has neither the call nor its flags
-  MemoryFile file{Handle(::syscall(SYS_memfd_create, "nativebundle stub", close_on_exec)), ""};
-  if (!file.handle.valid() || kind_behind_links("/proc/self/fd") != Kind::directory ||
-      ::write(descriptor(file.handle), bytes.data(), bytes.size()) !=
-          static_cast<ssize_t>(bytes.size())) {
-    return std::nullopt;
-  }
-  // A debugger would take "self" for itself. glibc answers a path that it has seen with the library
-  // that it loaded then, and descriptors' numbers come again, so the spelling is random.
-  file.path = real_path("/proc/self") + "/fd/";
-  std::array<std::byte, 32> random{};
-  random_bytes(random);
-  for (const std::byte choice : random) {
-    file.path += std::to_integer<unsigned>(choice) % 2 == 0 ? "./" : "/";
-  }
-  file.path += std::to_string(descriptor(file.handle));
-  return file;
 }
 
 }  // namespace nb::os

@@ -52,4 +52,9 @@ bool allows_execution(const std::string& folder) {
   return ::statfs(folder.c_str(), &facts) != 0 || (facts.f_flags & MNT_NOEXEC) == 0;
 }
 
+bool may_hide_locks(const std::string& folder) {
+  struct statfs facts {};
+  return ::statfs(folder.c_str(), &facts) == 0 && (facts.f_flags & MNT_LOCAL) == 0;
+}
+
 }  // namespace nb::os

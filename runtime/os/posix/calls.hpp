@@ -11,12 +11,11 @@
 
 namespace nb::os {
 
+/// Throws if the call that has just set errno failed for want of something that the process has.
+void fail_if_exhausted(const char* action, const std::string& path);
+
 /// Throws for the call that has just set errno: "cannot create /tmp/x: No space left on device".
-[[noreturn]] inline void fail(const char* action, const std::string& path) {
-  const int error = errno;
-  throw FileError(std::string("cannot ") + action + ' ' + path + ": " +
-                  std::generic_category().message(error));
-}
+[[noreturn]] void fail(const char* action, const std::string& path);
 
 /// Repeats a call for as long as one of the host's signals interrupts it.
 template <typename Call>

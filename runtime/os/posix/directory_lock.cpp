@@ -112,6 +112,10 @@ std::optional<DirectoryLock> DirectoryLock::acquire(const std::string& path) {
   return DirectoryLock(std::move(directory), locked ? 0 : ::getpid());
 }
 
+bool DirectoryLock::holds(const std::string& path) const {
+  return handle_.is_intact() && still_at(handle_, path);
+}
+
 // NOLINTNEXTLINE(readability-convert-member-functions-to-static): on Windows it needs the handle
 bool DirectoryLock::rename(const std::string& from, const std::string& to) {
   if (std::rename(from.c_str(), to.c_str()) == 0) {

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -9,6 +10,7 @@
 #include <cstdlib>
 
 #include "base/names.hpp"
+#include "base/text.hpp"
 #include "os/posix/calls.hpp"
 
 namespace nb::os {
@@ -29,9 +31,48 @@ Kind kind_of(mode_t mode) {
   return S_ISLNK(mode) ? Kind::link : Kind::other;
 }
 
+std::string failure(const char* action, const std::string& path, int error) {
+  return std::string("cannot ") + action + ' ' + path + ": " +
+         std::generic_category().message(error);
+}
+
+/// The kernel would answer with SIGXFSZ, which ends the host.
+void require_within_size_limit(const std::string& path, std::uint64_t size) {
+  rlimit limit{};
+  if (::getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY &&
+      size > limit.rlim_cur) {
+    throw Error(NB_INTERNAL, "cannot write " + printable(path) +
+                                 ": this process has a file size limit of " +
+                                 size_text(limit.rlim_cur) +
+                                 detail("fix", "raise it (ulimit -f), or use a filled cache"));
+  }
+}
+
 }  // namespace
 
+void fail_if_exhausted(const char* action, const std::string& path) {
+  const int error = errno;
+  if (error == EMFILE || error == ENFILE || error == ENOMEM) {
+    throw Error(NB_INTERNAL,
+                printable(failure(action, path, error)) +
+                    detail("fix", error == ENOMEM
+                                      ? "give the process more memory or address space (ulimit -v)"
+                                      : "close some files, or raise the limit (ulimit -n)"));
+  }
+}
+
+void fail(const char* action, const std::string& path) {
+  fail_if_exhausted(action, path);
+  throw FileError(failure(action, path, errno));
+}
+
 void Handle::close(std::intptr_t value) noexcept { ::close(static_cast<int>(value)); }
+
+Handle::Identity Handle::identity_of(std::intptr_t value) noexcept {
+  struct stat facts {};
+  return ::fstat(static_cast<int>(value), &facts) == 0 ? Identity(facts.st_dev, facts.st_ino)
+                                                       : Identity();
+}
 
 File File::create(const std::string& path, Readers readers, bool executable) {
   const mode_t mode = mode_for(readers, executable);
@@ -84,6 +125,7 @@ std::size_t File::read_at(std::uint64_t offset, std::span<std::byte> buffer) con
 }
 
 void File::write_at(std::uint64_t offset, std::span<const std::byte> bytes) const {
+  require_within_size_limit(path_, offset + bytes.size());
   for (std::size_t done = 0; done < bytes.size();) {
     const ssize_t count = uninterrupted([&] {
       return ::pwrite(descriptor(handle_), bytes.data() + done, bytes.size() - done,
@@ -99,11 +141,14 @@ void File::write_at(std::uint64_t offset, std::span<const std::byte> bytes) cons
 Status status(const std::string& path) {
   struct stat facts {};
   if (::lstat(path.c_str(), &facts) != 0) {
-    return {};
+    return {.denied = errno == EACCES};
   }
-  return {kind_of(facts.st_mode), static_cast<std::uint64_t>(facts.st_size),
-          facts.st_uid == ::geteuid() || facts.st_uid == 0,
-          (facts.st_mode & (S_IWGRP | S_IWOTH)) != 0};
+  return {.kind = kind_of(facts.st_mode),
+          .size = static_cast<std::uint64_t>(facts.st_size),
+          .trusted_owner = facts.st_uid == ::geteuid() || facts.st_uid == 0,
+          .others_can_write = (facts.st_mode & (S_IWGRP | S_IWOTH)) != 0,
+          .written = facts.st_mtime,
+          .read = facts.st_atime};
 }
 
 Kind kind_behind_links(const std::string& path) {
@@ -154,6 +199,10 @@ void set_readers(const std::string& directory, Readers readers) {
   }
 }
 
+void touch(const std::string& directory) {
+  ::utimensat(AT_FDCWD, directory.c_str(), nullptr, AT_SYMLINK_NOFOLLOW);
+}
+
 void add_name(const std::string& directory, const std::string& name,
               const std::string& other_name) {
   const std::string link = join(directory, other_name);
@@ -175,6 +224,8 @@ void replace_file(const std::string& from, const std::string& to) {
     fail("replace", to);
   }
 }
+
+void remove_empty_directory(const std::string& path) { ::rmdir(path.c_str()); }
 
 struct Listing::State {
   DirectoryStream stream{nullptr, ::closedir};

@@ -41,6 +41,15 @@ void set_variable(const std::string& name, const std::optional<std::string>& val
 
 int process_id() { return ::getpid(); }
 
+bool is_trusted_by_all() { return ::geteuid() == 0; }
+
+bool lies_in_a_module(std::span<const std::byte> bytes) {
+  Dl_info first{};
+  Dl_info last{};
+  return !bytes.empty() && ::dladdr(&bytes.front(), &first) != 0 &&
+         ::dladdr(&bytes.back(), &last) != 0 && first.dli_fbase == last.dli_fbase;
+}
+
 std::thread start_thread(std::function<void()> work) {
   const AllSignalsBlocked blocked;
   return std::thread(std::move(work));

@@ -57,6 +57,9 @@ std::optional<DirectoryLock> DirectoryLock::acquire(const std::string& path) {
   return DirectoryLock(std::move(directory), 0);
 }
 
+// While it is held, nobody can remove or rename it.
+bool DirectoryLock::holds(const std::string& /*path*/) const { return handle_.valid(); }
+
 bool DirectoryLock::rename(const std::string& from, const std::string& to) {
   const std::wstring target = win32::native_path(to);
   const auto taken = [&] { return GetFileAttributesW(target.c_str()) != INVALID_FILE_ATTRIBUTES; };

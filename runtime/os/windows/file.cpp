@@ -66,7 +66,17 @@ std::optional<FILE_ID_INFO> file_id(const std::string& path) {
   return id;
 }
 
+std::int64_t seconds_since_1970(const FILETIME& time) {
+  constexpr std::int64_t ticks_a_second = 10'000'000;
+  constexpr std::int64_t seconds_from_1601 = 11'644'473'600;
+  const auto ticks = std::uint64_t{time.dwHighDateTime} << 32U | time.dwLowDateTime;
+  return static_cast<std::int64_t>(ticks) / ticks_a_second - seconds_from_1601;
+}
+
 }  // namespace
+
+// No Windows program closes handles that are not its own.
+Handle::Identity Handle::identity_of(std::intptr_t /*value*/) noexcept { return {}; }
 
 File File::create(const std::string& path, Readers readers, bool /*executable*/) {
   const win32::NewSecurity security(readers);
@@ -139,7 +149,7 @@ Status status(const std::string& path) {
   const std::wstring native = win32::native_path(path);
   WIN32_FILE_ATTRIBUTE_DATA data{};
   if (!GetFileAttributesExW(native.c_str(), GetFileExInfoStandard, &data)) {
-    return {};
+    return {.denied = GetLastError() == ERROR_ACCESS_DENIED};
   }
   const Handle file = win32::open_existing(native, FILE_READ_ATTRIBUTES | READ_CONTROL,
                                            win32::share_all, win32::Links::stop);
@@ -153,7 +163,9 @@ Status status(const std::string& path) {
   return {.kind = kind,
           .size = std::uint64_t{data.nFileSizeHigh} << 32U | data.nFileSizeLow,
           .trusted_owner = ownership.trusted,
-          .others_can_write = ownership.others_can_write};
+          .others_can_write = ownership.others_can_write,
+          .written = seconds_since_1970(data.ftLastWriteTime),
+          .read = seconds_since_1970(data.ftLastAccessTime)};
 }
 
 Kind kind_behind_links(const std::string& path) {
@@ -222,6 +234,14 @@ void set_readers(const std::string& directory, Readers readers) {
   }
 }
 
+void touch(const std::string& directory) {
+  const Handle handle = win32::open_existing(win32::native_path(directory), FILE_WRITE_ATTRIBUTES,
+                                             win32::share_all, win32::Links::stop);
+  FILETIME now{};
+  GetSystemTimeAsFileTime(&now);
+  SetFileTime(win32::raw(handle), nullptr, nullptr, &now);
+}
+
 void add_name(const std::string& directory, const std::string& name,
               const std::string& other_name) {
   // A symbolic link would need a privilege.
@@ -257,6 +277,10 @@ void replace_file(const std::string& from, const std::string& to) {
   if (error != ERROR_SUCCESS) {
     win32::fail("replace", to, error);
   }
+}
+
+void remove_empty_directory(const std::string& path) {
+  RemoveDirectoryW(win32::native_path(path).c_str());
 }
 
 struct Listing::State {

@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "base/error.hpp"
+#include "os/forks.hpp"
 #include "os/windows/win32.hpp"
 
 #include <bcrypt.h>  // needs windows.h first
@@ -65,6 +66,26 @@ void set_variable(const std::string& name, const std::optional<std::string>& val
 
 int process_id() { return static_cast<int>(GetCurrentProcessId()); }
 
+// An elevated process still makes its files its user's.
+bool is_trusted_by_all() { return false; }
+
+bool lies_in_a_module(std::span<const std::byte> bytes) {
+  const auto module_of = [](const std::byte& byte) {
+    HMODULE module = nullptr;
+    GetModuleHandleExW(
+        GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT,
+        reinterpret_cast<LPCWSTR>(&byte), &module);
+    return module;
+  };
+  return !bytes.empty() && module_of(bytes.front()) != nullptr &&
+         module_of(bytes.front()) == module_of(bytes.back());
+}
+
+// Windows has no fork.
+NoForks::NoForks() = default;
+NoForks::~NoForks() = default;
+void NoForks::let_one_pass() {}
+
 unsigned usable_cores() {
   const unsigned all = GetActiveProcessorCount(ALL_PROCESSOR_GROUPS);
   DWORD_PTR allowed = 0;  // stays so for a process that spans processor groups
@@ -111,6 +132,9 @@ std::vector<std::string> fallback_roots() {
 }
 
 bool allows_execution(const std::string& /*folder*/) { return true; }
+
+// A file server enforces share modes among all its clients.
+bool may_hide_locks(const std::string& /*folder*/) { return false; }
 
 std::optional<std::uint64_t> free_space(const std::string& folder) {
   ULARGE_INTEGER available{};

@@ -1,0 +1,49 @@
+#include "directory/cached_core.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "base/text.hpp"
+#include "directory/directory.hpp"
+#include "directory/mend.hpp"
+#include "os/file.hpp"
+
+namespace nb {
+namespace {
+
+bool holds_safely(const std::string& path, std::span<const std::byte> bytes) {
+  const os::Status status = os::status(path);
+  if (status.kind != os::Kind::file || status.size != bytes.size() || !status.trusted_owner ||
+      status.others_can_write) {
+    return false;
+  }
+  std::vector<std::byte> stored(bytes.size());
+  stored.resize(os::File::open(path).read_at(0, stored));
+  return std::equal(stored.begin(), stored.end(), bytes.begin(), bytes.end());
+}
+
+}  // namespace
+
+bool is_core_folder(std::string_view name, const std::string& platform) {
+  constexpr std::size_t digits = 8;
+  const std::size_t dash = name.rfind('-');
+  return name.starts_with("core-") && is_hex(name.substr(dash + 1), digits) &&
+         (platform.empty() || name.substr(0, dash) == "core-" + platform);
+}
+
+void publish_core(const std::string& cache, const std::string& name,
+                  std::span<const std::byte> bytes) {
+  const std::string target = os::join(cache, name);
+  if (holds_safely(target, bytes)) {
+    return;
+  }
+  const std::unique_ptr<Directory> staging = Directory::create(cache);
+  const std::string staged = os::join(staging->path(), "core");
+  os::File::create(staged, os::Readers::everyone, true).write_at(0, bytes);
+  const std::string folder = os::parent(target);
+  os::make_directory(folder, os::Readers::everyone);
+  require_safe_folder(folder, os::status(folder));
+  os::replace_file(staged, target);
+}
+
+}  // namespace nb

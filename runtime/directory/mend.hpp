@@ -1,0 +1,40 @@
+// Finding what a bundle's directory has lost, and putting it back while others use the rest.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "format/manifest.hpp"
+#include "os/file.hpp"
+#include "unpack/unpack.hpp"
+
+namespace nb {
+
+struct Damage {
+  FileList files;
+  std::vector<std::string> links;  ///< To folders.
+
+  [[nodiscard]] bool empty() const { return files.empty() && links.empty(); }
+  /// For a warning that it is being put right.
+  [[nodiscard]] std::string text(const std::string& directory) const;
+};
+
+/// Throws NB_UNSAFE_CACHE if someone else could change what is in the folder.
+void require_safe_folder(const std::string& path, const os::Status& status);
+
+/// Whether one of a file's names is gone. One that this user may not see does not count.
+bool is_missing(const std::string& directory, const File& file);
+
+/// Those of `files` that are missing, that differ from their hashes, or that others can write.
+/// Throws NB_UNSAFE_CACHE for such a folder of the variant's.
+FileList changed_files(const std::string& directory, const Variant& variant, const FileList& files);
+
+std::vector<std::string> broken_links(const std::string& directory, const Variant& variant);
+
+/// Has `fill` write the damaged files into an empty directory beside `directory`, and renames them
+/// into place. A file that a process has mapped is never written. Throws os::FileError.
+void mend(const std::string& directory, const Variant& variant, const Damage& damage,
+          os::Readers readers, const std::function<void(const std::string& staging)>& fill);
+
+}  // namespace nb

@@ -1,0 +1,87 @@
+#include "directory/pruning.hpp"
+
+#include <algorithm>
+#include <ctime>
+
+#include "base/text.hpp"
+#include "directory/cached_core.hpp"
+#include "directory/directory.hpp"
+#include "os/file.hpp"
+#include "os/host.hpp"
+
+namespace nb {
+namespace {
+
+constexpr std::int64_t seconds_in_a_day = 24 * 60 * 60;
+
+/// Each use hashes every file, so any one of them will do.
+std::optional<os::Status> some_file_in(const std::string& folder) {
+  os::Listing listing(folder);
+  while (const auto name = listing.next()) {
+    const std::string path = os::join(folder, *name);
+    const os::Status status = os::status(path);
+    if (status.kind == os::Kind::file) {
+      return status;
+    }
+    if (const auto below = status.kind == os::Kind::directory ? some_file_in(path) : std::nullopt) {
+      return below;
+    }
+  }
+  return std::nullopt;
+}
+
+/// Other users, earlier releases and the shims only read, which most file systems record too.
+std::int64_t last_use(const std::string& entry, const os::Status& status) {
+  try {
+    const std::optional<os::Status> file = some_file_in(entry);
+    if (file && file->read > file->written + seconds_in_a_day) {
+      return std::max(status.written, file->read);
+    }
+  } catch (const os::FileError&) {  // It is being removed, or is another user's.
+  }
+  return status.written;
+}
+
+}  // namespace
+
+std::vector<CacheEntry> entries_in(const std::string& cache, const std::string& bundle) {
+  std::vector<CacheEntry> entries;
+  os::Listing listing(cache);
+  while (const auto name = listing.next()) {
+    const std::string owner(bundle_of_cache_entry(*name));
+    if (bundle.empty() ? owner.empty() && !is_core_folder(*name) : owner != bundle) {
+      continue;
+    }
+    const std::string path = os::join(cache, *name);
+    if (const os::Status status = os::status(path); status.kind == os::Kind::directory) {
+      const std::int64_t idle = std::time(nullptr) - last_use(path, status);
+      entries.push_back({path, owner, std::chrono::seconds(std::max<std::int64_t>(idle, 0))});
+    }
+  }
+  std::sort(entries.begin(), entries.end(),
+            [](const CacheEntry& one, const CacheEntry& other) { return one.path < other.path; });
+  return entries;
+}
+
+void note_use(const std::string& entry) {
+  if (std::time(nullptr) - os::status(entry).written > seconds_in_a_day) {
+    os::touch(entry);
+  }
+}
+
+void prune_stale_entries(const std::string& cache, const std::string& bundle, const Log& log) {
+  if (os::may_hide_locks(cache)) {
+    return;
+  }
+  try {
+    for (const CacheEntry& entry : entries_in(cache, bundle)) {
+      if (entry.idle >= std::chrono::days(30) && os::remove_if_dead(entry.path)) {
+        log.info("removed " + printable(entry.path) + ", which nobody has used for 30 days");
+      }
+    }
+  } catch (const Error& error) {
+    log.debug(std::string("did not prune: ") + error.what());
+  }
+}
+
+}  // namespace nb

@@ -1,0 +1,145 @@
+// Bringing a placement's files back, after a temp cleaner or a daemon's closing of descriptors.
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "directory/cache.hpp"
+#include "directory/placement.hpp"
+#include "directory/pruning.hpp"
+#include "os/library.hpp"
+
+namespace nb {
+namespace {
+
+/// The process has become another user since it made the directory.
+bool is_closed_to_us(const std::string& directory) {
+  return os::status(os::join(directory, ".")).denied && os::status(directory).trusted_owner;
+}
+
+Error not_restored(nb_code code, const std::string& name, const std::string& path,
+                   const std::string& why) {
+  return {code, printable(name) + " has vanished since it was unpacked, and cannot be restored" +
+                    detail("file", printable(path)) + detail("because", indented(why)) +
+                    detail("fix",
+                           "start the program again; load all that it needs at its start, or keep "
+                           "temp cleaners away with NATIVEBUNDLE_TMPDIR or NATIVEBUNDLE_CACHE")};
+}
+
+}  // namespace
+
+void Placement::restore(const FileList& needed, bool and_the_rest, nb_code code) {
+  const std::lock_guard lock(mutex_);
+  if (directory_ ? directory_->is_released() : memory_.empty()) {
+    return;  // an override, a closed bundle, or the process's exit
+  }
+  Damage damage;
+  bool is_ours = false;
+  try {
+    in_doubt_ = take_directory_back() || in_doubt_;
+    is_ours = true;
+    damage = in_doubt_ ? all_damage()
+                       : missing(and_the_rest && is_time_for_all() ? all_files(variant_) : needed);
+    if (!damage.empty()) {
+      if (!reopen_) {
+        throw Error(NB_IO, "the bundle came from a stream or memory that cannot be read again");
+      }
+      put_right(damage, *reopen_());
+    }
+    in_doubt_ = false;
+  } catch (const Error& error) {
+    if (error.code() == NB_INTERNAL) {
+      throw;
+    }
+    for (const File* file : needed) {
+      if (!is_ours || damage.empty() ||
+          std::count(damage.files.begin(), damage.files.end(), file) > 0) {
+        throw not_restored(code, file->name, path_of(*file), error.what());
+      }
+    }
+    settings_.log.warn("files have vanished from " + path_ +
+                       ", and cannot be restored: " + error.what());
+  }
+}
+
+bool Placement::renew(Source& source) {
+  const std::lock_guard lock(mutex_);
+  if (directory_ ? !directory_->is_held() || is_closed_to_us(path_) : memory_.empty()) {
+    return false;
+  }
+  try {
+    if (cached()) {
+      prepare_cache_to_run(os::parent(path_));
+      note_use(path_);
+    }
+    if (const Damage damage = all_damage(); !damage.empty()) {
+      put_right(damage, source);
+    }
+  } catch (const Error&) {  // A fresh start meets the same fault, and knows what to do about it.
+    return false;
+  }
+  reopen_ = source.reopener();
+  return true;
+}
+
+/// Anyone may have made a directory of that name since ours went, so this comes before all else.
+bool Placement::take_directory_back() {
+  if (!directory_ || directory_->is_held() || is_closed_to_us(path_)) {
+    return false;
+  }
+  if (cached()) {
+    prepare_cache_to_run(os::parent(path_));
+  }
+  directory_->reclaim(readers());
+  return true;
+}
+
+/// Looking for thousands of files at each of many loads would take longer than the loads.
+bool Placement::is_time_for_all() {
+  constexpr std::size_t few_files = 200;
+  const auto now = std::chrono::steady_clock::now();
+  if (variant_.files.size() > few_files && now - all_seen_ < std::chrono::seconds(1)) {
+    return false;
+  }
+  all_seen_ = now;
+  return true;
+}
+
+bool Placement::lacks(const File& file) const {
+  if (has_no_folder()) {  // A library that is loaded keeps its path, whatever has the number now.
+    return memory_.has_lost(file) && !os::Library::find_loaded(path_of(file));
+  }
+  return file.host_path.empty() && (memory_.has_lost(file) || is_missing(path_, file));
+}
+
+Damage Placement::missing(const FileList& files) const {
+  Damage damage{files, directory_ ? broken_links(path_, variant_) : std::vector<std::string>()};
+  std::erase_if(damage.files, [&](const File* file) { return !lacks(*file); });
+  return damage;
+}
+
+/// What is in memory is sealed, and needs no hashing.
+Damage Placement::all_damage() const {
+  FileList sealed;
+  FileList stored;
+  for (const File* file : all_files(variant_)) {
+    (in_memory() && MemoryFiles::takes(*file) ? sealed : stored).push_back(file);
+  }
+  Damage damage = missing(sealed);
+  if (directory_) {
+    require_safe_folder(path_, os::status(path_));
+    const FileList changed = changed_files(path_, variant_, stored);
+    damage.files.insert(damage.files.end(), changed.begin(), changed.end());
+  }
+  return damage;
+}
+
+void Placement::put_right(const Damage& damage, Source& source) {
+  const auto fill = [&](const std::string& folder) { write(source, damage.files, folder); };
+  if (directory_) {
+    mend(path_, variant_, damage, readers(), fill);
+  } else {
+    fill("");
+  }
+  settings_.log.warn(damage.text(path_));
+}
+
+}  // namespace nb

@@ -1,0 +1,24 @@
+// Windows and macOS load libraries only from a file system, so no such file ever exists there.
+#include "os/memory_file.hpp"
+
+// NOLINTBEGIN(readability-convert-member-functions-to-static): the class is Linux's
+namespace nb::os {
+
+MemoryFile MemoryFile::create(std::string_view /*name*/, int /*lowest*/) {
+  throw FileError("only Linux can load from memory");
+}
+
+MemoryFile MemoryFile::successor(std::string_view name) const { return create(name); }
+
+int MemoryFile::high_number() { return 0; }
+
+File MemoryFile::writer() const { return {Handle(), path()}; }
+
+void MemoryFile::seal() const {}
+
+bool MemoryFile::answers_to(std::string_view /*import*/) const { return false; }
+
+void MemoryWay::open(const std::string& /*directory*/) { directory_ = Handle(); }
+
+}  // namespace nb::os
+// NOLINTEND(readability-convert-member-functions-to-static)
