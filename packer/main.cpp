@@ -188,6 +188,23 @@ void add_extract(CLI::App& app, ExtractArguments& arguments) {
                    "Print only the absolute path of each variant's directory");
 }
 
+void add_cache(CLI::App& app, CacheArguments& arguments) {
+  CLI::App& cache = *app.add_subcommand("cache", "Look into a cache, or clean it");
+  cache.require_subcommand(1)->footer(
+      "Examples:\n  nbpack cache list /opt/app/cache\n  nbpack cache prune /opt/app/cache");
+  CLI::App& list = add_command(cache, "list", "Show each entry's size and last use",
+                               "  nbpack cache list /opt/app/cache", list_cache, arguments);
+  CLI::App& prune =
+      add_command(cache, "prune", "Remove the entries that no process is using",
+                  "  nbpack cache prune /opt/app/cache --older-than 7", prune_cache, arguments);
+  for (CLI::App* command : {&list, &prune}) {
+    add_value(*command, "DIR", "", arguments.cache, "The cache")->required();
+  }
+  prune.add_option("--older-than", arguments.older_than_days, "Keep what was used in these days")
+      ->type_name("DAYS")
+      ->check(CLI::Range(0, 36500).description(""));
+}
+
 void add_merge(CLI::App& app, MergeArguments& arguments) {
   CLI::App& command = add_command(app, "merge", "Join bundles, or pick platforms from them",
                                   "  nbpack merge linux.jar windows.jar -o all.jar\n"
@@ -233,6 +250,7 @@ struct AllArguments {
   BuildArguments build;
   InspectArguments inspect;
   ExtractArguments extract;
+  CacheArguments cache;
   MergeArguments merge;
   KeyArguments keys;
   CheckArguments check;
@@ -247,6 +265,7 @@ int run(int argc, char** argv) {
   add_build(app, arguments.build);
   add_inspect(app, arguments.inspect);
   add_extract(app, arguments.extract);
+  add_cache(app, arguments.cache);
   add_merge(app, arguments.merge);
   add_sign_and_verify(app, arguments.keys);
   add_check(app, arguments.check);

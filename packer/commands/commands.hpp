@@ -34,6 +34,13 @@ struct ExtractArguments {
 };
 void extract(const ExtractArguments& arguments);
 
+struct CacheArguments {
+  Path cache;
+  unsigned older_than_days = 0;
+};
+void list_cache(const CacheArguments& arguments);
+void prune_cache(const CacheArguments& arguments);
+
 struct MergeArguments {
   std::vector<Path> bundles;
   Path output;

@@ -14,7 +14,7 @@ std::string pinned(const std::string& name) { return built("SOURCE") + "/tests/r
 std::string c_functions_in(const std::string& library) {
   return output_of(
       {"sh", "-c",
-       "nm --defined-only -j \"$0\" | grep ^nb_ | grep -v -e [.] -e _for_jvm$ | LC_ALL=C sort",
+       "nm --defined-only -j \"$0\" | grep ^nb_ | grep -v -e [.] -e _for_ | LC_ALL=C sort",
        library});
 }
 
@@ -76,9 +76,10 @@ TEST_CASE("inspect --json has only gained keys") {
 TEST_CASE("the flags of nbpack are the pinned ones and the manual has each") {
   const std::string manual = read_file(built("SOURCE") + "/docs/command-line.md");
   std::string flags;
-  for (const std::string command :
-       {"build", "check", "extract", "inspect", "merge", "sign", "verify"}) {
-    for (const std::string& line : nb::split(nbpack({command, "--help"}).out, '\n')) {
+  for (const std::string command : {"build", "cache list", "cache prune", "check", "extract",
+                                    "inspect", "merge", "sign", "verify"}) {
+    const std::string help = nbpack(nb::split(command + " --help", ' ')).out;
+    for (const std::string& line : nb::split(help, '\n')) {
       const std::size_t start = line.find_first_not_of(' ');
       if (start != std::string::npos && line[start] == '-') {
         const std::string names = line.substr(start, line.find(' ', start) - start);
@@ -97,12 +98,13 @@ TEST_CASE("the exported C symbols are the pinned ones") {
   const std::string runtime = c_functions_in(built("BUILD") + "/runtime/libnativebundle.a");
   CHECK(runtime == listed);
 
-  // The core leaves out the archive sources, and exports nothing else but what the JVM calls.
+  // The core leaves out the archive sources, and exports nothing else but what the shims call.
   std::string core;
   for (const std::string& line :
        nb::split(output_of({"nm", "-D", "--defined-only", "-j", built("CORE")}), '\n')) {
-    core +=
-        line.empty() || line.starts_with("JNI_On") || line.ends_with("_for_jvm") ? "" : line + '\n';
+    const bool for_shims =
+        line.starts_with("JNI_On") || line.ends_with("_for_jvm") || line.ends_with("_for_shim");
+    core += line.empty() || for_shims ? "" : line + '\n';
   }
   const Words names =
       nb::split(core + "nb_describe\nnb_describe_memory\nnb_open\nnb_open_memory\n", '\n');

@@ -1,0 +1,91 @@
+#include <iomanip>
+#include <iostream>
+
+#include "base/text.hpp"
+#include "commands/commands.hpp"
+#include "directory/pruning.hpp"
+#include "directory/sweep.hpp"
+#include "os/directory_lock.hpp"
+#include "os/file.hpp"
+#include "os/host.hpp"
+
+namespace nb::pack {
+namespace {
+
+std::string existing_cache(const Path& cache) {
+  if (os::kind_behind_links(text_of(cache)) != os::Kind::directory) {
+    throw Error(NB_IO, shown(cache) + " is not a folder");
+  }
+  return os::real_path(text_of(cache));
+}
+
+std::uint64_t bytes_below(const std::string& path) {
+  const os::Status status = os::status(path);
+  std::uint64_t bytes = status.kind == os::Kind::file ? status.size : 0;
+  try {
+    if (status.kind == os::Kind::directory) {
+      os::Listing listing(path);
+      while (const auto name = listing.next()) {
+        bytes += bytes_below(os::join(path, *name));
+      }
+    }
+  } catch (const os::FileError&) {  // Another pruner has just taken it.
+  }
+  return bytes;
+}
+
+std::string name_of_entry(const CacheEntry& entry) { return printable(os::file_name(entry.path)); }
+
+std::string last_used(const CacheEntry& entry) {
+  const auto days = std::chrono::floor<std::chrono::days>(entry.idle).count();
+  return days == 0 ? "today" : counted(static_cast<std::size_t>(days), "day") + " ago";
+}
+
+}  // namespace
+
+void list_cache(const CacheArguments& arguments) {
+  std::uint64_t total = 0;
+  for (const CacheEntry& entry : entries_in(existing_cache(arguments.cache))) {
+    const std::uint64_t bytes = bytes_below(entry.path);
+    total += bytes;
+    std::cout << std::setw(9) << size_text(bytes) << "  used " << std::left << std::setw(13)
+              << last_used(entry) << std::right << name_of_entry(entry) << '\n';
+  }
+  std::cout << std::setw(9) << size_text(total) << "  in all\n";
+}
+
+void prune_cache(const CacheArguments& arguments) {
+  const std::string cache = existing_cache(arguments.cache);
+  if (os::may_hide_locks(cache)) {
+    throw Error(NB_IO, shown(arguments.cache) +
+                           " is on a shared file system, where another host's use cannot be seen" +
+                           detail("fix", "stop all that use it, and remove entries by hand"));
+  }
+  sweep({cache}, {});
+  std::uint64_t freed = 0;
+  const auto remove = [&](const CacheEntry& entry) {
+    if (entry.idle < std::chrono::days(arguments.older_than_days)) {
+      return false;
+    }
+    const std::uint64_t bytes = bytes_below(entry.path);
+    const bool removed = os::remove_if_dead(entry.path);
+    freed += removed ? bytes : 0;
+    std::cout << (removed ? "removed " : "kept    ") << name_of_entry(entry)
+              << (removed ? "\n" : ": it is in use, or not this user's to remove\n");
+    return removed;
+  };
+  const std::vector<CacheEntry> entries = entries_in(cache);
+  bool any_stays = false;
+  for (const CacheEntry& entry : entries) {
+    any_stays = (!entry.bundle.empty() && !remove(entry)) || any_stays;
+  }
+  // A core has no lock, and the bundles that stay may need it to start.
+  for (const CacheEntry& entry : entries) {
+    if (entry.bundle.empty() && !any_stays) {
+      remove(entry);
+    }
+  }
+  std::cout << size_text(freed) << " freed\n";
+}
+
+}  // namespace nb::pack
