@@ -2,7 +2,7 @@
 include(find_jni.cmake)
 target_sources(nativebundle_core PRIVATE
   call.cpp exports.cpp fields.cpp hook.cpp jdk.cpp loading.cpp natives.cpp open_bundles.cpp
-  source.cpp)
+  shims.cpp source.cpp)
 if(WIN32 OR APPLE)
   target_sources(nativebundle_core PRIVATE no_plain_names.cpp)
 else()

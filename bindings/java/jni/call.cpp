@@ -18,7 +18,7 @@ Call::Call(JNIEnv* env, jobject core) noexcept
 
 Call::~Call() { current_call() = outer_; }
 
-const Call* Call::current() { return current_call(); }
+Call* Call::current() { return current_call(); }
 
 void Call::check() const {
   if (env_->ExceptionCheck() == JNI_TRUE) {

@@ -4,6 +4,7 @@
 #include <jni.h>
 #include <nativebundle/nativebundle.h>
 
+#include <memory>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -12,6 +13,8 @@
 #include <vector>
 
 namespace nb::jni {
+
+class Source;
 
 /// A Java exception is pending. Unwinds to the native method, which leaves it for its caller.
 struct PendingException {};
@@ -48,9 +51,12 @@ class Call {
   ~Call();
 
   /// This thread's innermost call, or null.
-  static const Call* current();
+  static Call* current();
 
   [[nodiscard]] JNIEnv* env() const { return env_; }
+  [[nodiscard]] jobject core() const { return core_; }
+  /// What the core is reading from in this call, or null.
+  std::shared_ptr<Source>& source() { return source_; }
 
   /// Throws PendingException if the last JNI call left one.
   void check() const;
@@ -104,6 +110,7 @@ class Call {
   Call* outer_;
   jthrowable cause_ = nullptr;
   std::string failure_;
+  std::shared_ptr<Source> source_;
 };
 
 /// Runs a native method's body. No C++ exception may reach the JVM. `core` may be null.

@@ -4,7 +4,6 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
-#include <mutex>
 #include <utility>
 
 #include "jdk.hpp"
@@ -12,6 +11,7 @@
 #include "os/file.hpp"
 #include "os/host.hpp"
 #include "os/library.hpp"
+#include "shims.hpp"
 
 namespace nb::jni {
 namespace {
@@ -41,10 +41,6 @@ struct Jvm {
   std::string folder;
   jclass vm = nullptr;
   jmethodID latest_loader = nullptr;
-
-  std::mutex mutex;
-  /// A weak reference. A later class loader may load this same core from a cache.
-  jweak core = nullptr;
   bool joined = false;
 };
 
@@ -70,17 +66,12 @@ bool is_own_load(const char* file) noexcept {
   return own_load() == std::hash<std::string_view>()(file) && std::exchange(own_load(), 0) != 0;
 }
 
-jclass core_class(JNIEnv* env) {
-  const std::lock_guard lock(jvm().mutex);
-  return static_cast<jclass>(env->NewLocalRef(jvm().core));
-}
-
-/// The class to ask about a file name, or null. The JDK loads its own libraries through here too,
-/// even while it reads a class from a JAR. So no Java code runs for those, and they win as they do
-/// over java.library.path.
-jclass core_class_for(JNIEnv* env, const std::string& name) {
+/// The shims to ask about a file name. The JDK loads its own libraries through here too, even while
+/// it reads a class from a JAR. So no Java code runs for those, and they win as they do over
+/// java.library.path.
+std::vector<jweak> shims_for(const std::string& name) {
   const bool of_jdk = os::status(os::join(jvm().folder, name)).kind != os::Kind::missing;
-  return of_jdk || !any_bundle_matches(name) ? nullptr : core_class(env);
+  return of_jdk ? std::vector<jweak>() : shims_that_match(name);
 }
 
 jobject calling_loader(const Call& call) {
@@ -89,30 +80,40 @@ jobject calling_loader(const Call& call) {
 
 jstring find_in_bundles(JNIEnv* env, jstring file, jboolean own) noexcept {
   return native_method(env, nullptr, [&](Call& call) -> jstring {
-    const Local core(env, core_class_for(env, call.to_text(file)));
-    if (core.get() == nullptr) {
-      return nullptr;
+    for (jweak shim : shims_for(call.to_text(file))) {
+      const Local core(env, core_class_of(env, shim));
+      if (core.get() == nullptr) {
+        continue;
+      }
+      const Local loader(env, calling_loader(call));
+      jmethodID answer = call.checked(
+          env->GetStaticMethodID(core.get(), "findLibrary",
+                                 "(Ljava/lang/String;Ljava/lang/ClassLoader;Z)Ljava/lang/String;"));
+      if (jobject path = call.checked(
+              env->CallStaticObjectMethod(core.get(), answer, file, loader.get(), own))) {
+        return static_cast<jstring>(path);
+      }
     }
-    const Local loader(env, calling_loader(call));
-    jmethodID answer = call.checked(
-        env->GetStaticMethodID(core.get(), "findLibrary",
-                               "(Ljava/lang/String;Ljava/lang/ClassLoader;Z)Ljava/lang/String;"));
-    return static_cast<jstring>(
-        call.checked(env->CallStaticObjectMethod(core.get(), answer, file, loader.get(), own)));
+    return nullptr;
   });
 }
 
 bool prepare_in_bundles(JNIEnv* env, jstring path, jboolean own) noexcept {
   return native_method(env, nullptr, [&](Call& call) {
-    const Local core(env, core_class_for(env, std::string(os::file_name(call.to_text(path)))));
-    if (core.get() == nullptr) {
-      return false;
+    for (jweak shim : shims_for(std::string(os::file_name(call.to_text(path))))) {
+      const Local core(env, core_class_of(env, shim));
+      if (core.get() == nullptr) {
+        continue;
+      }
+      const Local loader(env, calling_loader(call));
+      jmethodID prepare = call.checked(env->GetStaticMethodID(
+          core.get(), "prepareFile", "(Ljava/lang/String;Ljava/lang/ClassLoader;Z)Z"));
+      if (call.checked(env->CallStaticBooleanMethod(core.get(), prepare, path, loader.get(),
+                                                    own)) == JNI_TRUE) {
+        return true;
+      }
     }
-    const Local loader(env, calling_loader(call));
-    jmethodID prepare = call.checked(env->GetStaticMethodID(
-        core.get(), "prepareFile", "(Ljava/lang/String;Ljava/lang/ClassLoader;Z)Z"));
-    return call.checked(env->CallStaticBooleanMethod(core.get(), prepare, path, loader.get(),
-                                                     own)) == JNI_TRUE;
+    return false;
   });
 }
 
@@ -268,13 +269,19 @@ class Monitor {
   jobject object_;
 };
 
-void join_or_take_over(const Call& call, const std::string& java_library) {
+}  // namespace
+
+void install_hook(const Call& call, const std::string& java_library) {
   JNIEnv* env = call.env();
   jclass holder = find_boot_class(call, "jdk.internal.loader.NativeLibraries");
   const char* symbol = "Java_jdk_internal_loader_NativeLibraries_findBuiltinLib";
   if (holder == nullptr) {  // before Java 15
     holder = require_boot_class(call, "java.lang.ClassLoader");
     symbol = "Java_java_lang_ClassLoader_findBuiltinLib";
+  }
+  const Monitor monitor(env, holder);
+  if (jvm().joined) {
+    return;
   }
   jmethodID hooked = require_static(call, holder, hooked_name, hooked_signature);
   require_load_as(call);
@@ -286,27 +293,13 @@ void join_or_take_over(const Call& call, const std::string& java_library) {
   os::at_exit([] {});  // keeps this code mapped
 
   jstring request = call.checked(env->NewStringUTF(list_request));
-  const Monitor monitor(env, holder);
   if (jobject list = call.checked(env->CallStaticObjectMethod(holder, hooked, request))) {
     const std::uintptr_t address = std::stoull(call.to_text(static_cast<jstring>(list)));
     join(reinterpret_cast<Finder*>(address));  // NOLINT(performance-no-int-to-ptr)
   } else {
     take_over(call, holder, symbol, java_library);
   }
-}
-
-}  // namespace
-
-void install_hook(const Call& call, jclass core, const std::string& java_library) {
-  // One shim at a time has this core, and it makes one such call at a time.
-  if (!jvm().joined) {
-    join_or_take_over(call, java_library);
-    jvm().joined = true;
-  }
-  const std::lock_guard lock(jvm().mutex);
-  if (jweak earlier = std::exchange(jvm().core, call.env()->NewWeakGlobalRef(core))) {
-    call.env()->DeleteWeakGlobalRef(earlier);
-  }
+  jvm().joined = true;
 }
 
 void expect_own_load(std::string_view file) { own_load() = std::hash<std::string_view>()(file); }

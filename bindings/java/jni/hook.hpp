@@ -19,9 +19,9 @@
 
 namespace nb::jni {
 
-/// From now on, a request for a file that an open bundle has goes to findLibrary in the class
-/// `core`. `java_library` is the path of the JDK's libjava. Throws UnknownJvm.
-void install_hook(const Call& call, jclass core, const std::string& java_library);
+/// From now on, a request for a file that an open bundle has goes to findLibrary in its shim's
+/// class Core. `java_library` is the path of the JDK's libjava. Throws UnknownJvm.
+void install_hook(const Call& call, const std::string& java_library);
 
 /// Tells the hook that this thread's next request for that file name is the shim's own System.load,
 /// which it then leaves alone. An empty name takes that back.

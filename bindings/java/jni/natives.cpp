@@ -1,5 +1,6 @@
-// The native methods of the Java class Core, and how they are bound and unbound.
-#include <jni.h>
+// The native methods of the Java class Core.
+#include "natives.hpp"
+
 #include <nativebundle/nativebundle.h>
 
 #include <algorithm>
@@ -11,6 +12,7 @@
 #include <vector>
 
 #include "api/jni_loading.h"
+#include "api/shims.h"
 #include "call.hpp"
 #include "exports.hpp"
 #include "fields.hpp"
@@ -20,6 +22,7 @@
 #include "open_bundles.hpp"
 #include "os/host.hpp"
 #include "plain_names.hpp"
+#include "shims.hpp"
 #include "source.hpp"
 
 namespace nb::jni {
@@ -67,8 +70,7 @@ jbyteArray JNICALL version_in(JNIEnv* env, jobject core, jobject java_source, jb
     options.size = sizeof options;
     options.name = c_str(name);
     options.log = NB_LOG_OFF;
-    Source source(call, java_source);
-    const nb_source callbacks = source.callbacks();
+    const nb_source callbacks = Source::serve(call, java_source);
     nb_description* description = nullptr;
     call.raise(nb_describe_source(&callbacks, &options, &description));
     const std::unique_ptr<nb_description, decltype(&nb_description_release)> owned(
@@ -78,7 +80,7 @@ jbyteArray JNICALL version_in(JNIEnv* env, jobject core, jobject java_source, jb
 }
 
 jlong JNICALL open_source(JNIEnv* env, jobject core, jobject java_source, jobjectArray settings,
-                          jobjectArray system_search, jint log, jboolean log_sink,
+                          jobjectArray system_search, jint memory, jint log, jboolean log_sink,
                           jboolean refuse_system_copies) {
   return native_method(env, core, [&](Call& call) {
     const auto texts = call.to_texts(settings);
@@ -99,16 +101,16 @@ jlong JNICALL open_source(JNIEnv* env, jobject core, jobject java_source, jobjec
       *setting = c_str(*text++);
     }
     options.system_search = search.data();
+    options.memory = static_cast<nb_memory>(memory);
     options.log = static_cast<nb_log_level>(log);
     options.log_sink = log_sink == JNI_TRUE ? Call::log : nullptr;
     options.refuse_system_copies = refuse_system_copies;
     options.host_setenv = tell_java_of_variable;
 
-    Source source(call, java_source);
-    const nb_source callbacks = source.callbacks();
+    const nb_source callbacks = Source::serve(call, java_source);
     nb_bundle* bundle = nullptr;
     call.raise(nb_open_source(&callbacks, &options, &bundle));
-    add_bundle(bundle);
+    add_bundle(bundle, shim_of(call));
     return static_cast<jlong>(reinterpret_cast<std::intptr_t>(bundle));
   });
 }
@@ -145,9 +147,15 @@ void JNICALL name_plainly(JNIEnv* env, jobject core, jlong handle, jbyteArray li
       jdk_folders.push_back(texts[index].value());
     }
     const auto name = call.to_text(library);
-    if (auto stub = add_plain_names(bundle_of(handle), c_str(name), options, jdk_folders)) {
-      keep_with_bundle(bundle_of(handle), std::move(*stub));
+    for (auto& stub : add_plain_names(bundle_of(handle), c_str(name), options, jdk_folders)) {
+      keep_with_bundle(bundle_of(handle), std::move(stub));
     }
+  });
+}
+
+jboolean JNICALL claim(JNIEnv* env, jclass /*core*/, jlong handle, jstring path, jint loader) {
+  return native_method(env, nullptr, [&](Call& call) -> jboolean {
+    return claim_for_loader(bundle_of(handle), call.to_text(path), loader) ? JNI_TRUE : JNI_FALSE;
   });
 }
 
@@ -178,8 +186,7 @@ jboolean JNICALL has_library_for(JNIEnv* env, jclass /*core*/, jstring type) {
 
 void JNICALL hook_load_library(JNIEnv* env, jobject core, jobject java_library) {
   native_method(env, core, [&](Call& call) {
-    install_hook(call, env->GetObjectClass(core),
-                 call.to_text(static_cast<jbyteArray>(java_library)).value());
+    install_hook(call, call.to_text(static_cast<jbyteArray>(java_library)).value());
   });
 }
 
@@ -230,6 +237,29 @@ jbyteArray JNICALL find(JNIEnv* env, jobject core, jlong handle, jbyteArray name
   });
 }
 
+jbyteArray JNICALL name_at(JNIEnv* env, jclass /*core*/, jlong handle, jbyteArray path) {
+  return native_method(env, nullptr, [&](Call& call) -> jbyteArray {
+    const char* name = nb_bundle_name_at_for_jvm(bundle_of(handle), c_str(call.to_text(path)));
+    return name == nullptr ? nullptr : call.to_java(name);
+  });
+}
+
+void JNICALL cache_core(JNIEnv* env, jclass /*core*/, jbyteArray cache, jbyteArray name,
+                        jbyteArray content) {
+  native_method(env, nullptr, [&](Call& call) {
+    const auto folder = call.to_text(cache);
+    const std::string bytes = call.to_text(content).value();
+    nb_options options{};
+    options.size = sizeof options;
+    options.cache = c_str(folder);
+    nb_cache_core_for_shim(&options, c_str(call.to_text(name)), bytes.data(), bytes.size());
+  });
+}
+
+void JNICALL share(JNIEnv* env, jclass /*core*/, jstring class_name) {
+  native_method(env, nullptr, [&](Call& call) { share_core(call, call.to_text(class_name)); });
+}
+
 jbyteArray JNICALL info(JNIEnv* env, jobject core, jlong handle) {
   return native_method(env, core,
                        [&](Call& call) { return call.to_java(info_fields(bundle_of(handle))); });
@@ -250,31 +280,17 @@ jboolean JNICALL same_module(JNIEnv* env, jclass /*core*/, jclass first, jclass 
   return same ? JNI_TRUE : JNI_FALSE;
 }
 
-/// Takes the class that Bootstrap named in this thread's system property.
-jclass take_core_class(const Call& call) {
-  JNIEnv* env = call.env();
-  const auto checked = [&](auto result) { return call.checked(result); };
-  jclass threads = checked(env->FindClass("java/lang/Thread"));
-  jobject thread = checked(env->CallStaticObjectMethod(
-      threads, checked(env->GetStaticMethodID(threads, "currentThread", "()Ljava/lang/Thread;"))));
-  const jlong id = checked(env->CallLongMethod(thread, call.method(thread, "getId", "()J")));
-  jstring key = checked(env->NewStringUTF(("nativebundle.binding." + std::to_string(id)).c_str()));
+}  // namespace
 
-  jclass system = checked(env->FindClass("java/lang/System"));
-  jmethodID clear = checked(
-      env->GetStaticMethodID(system, "clearProperty", "(Ljava/lang/String;)Ljava/lang/String;"));
-  auto* name = static_cast<jstring>(checked(env->CallStaticObjectMethod(system, clear, key)));
-  return name == nullptr ? nullptr : checked(env->FindClass(call.to_text(name).c_str()));
-}
-
-bool bind(const Call& call) {
+bool bind_natives(JNIEnv* env, jclass core) {
   const std::array methods = {
-      native("openSource", "(Ljava/lang/Object;[[B[[BIZZ)J", open_source),
+      native("openSource", "(Ljava/lang/Object;[[B[[BIIZZ)J", open_source),
       native("load", "(J[BLjava/lang/Object;)V", load),
       native("versionIn", "(Ljava/lang/Object;[B)[B", version_in),
       native("show", "(J[BLjava/lang/Object;)V", show),
       native("carryOn", "(JJ)V", carry_on),
       native("addPlainNames", "(J[B[[B)V", name_plainly),
+      native("claim", "(JLjava/lang/String;I)Z", claim),
       native("hasOnLoad", "([B)Z", has_on_load),
       native("exportedClasses", "([B)[B", classes_of),
       native("hasLibraryFor", "(Ljava/lang/String;)Z", has_library_for),
@@ -285,31 +301,15 @@ bool bind(const Call& call) {
       native("addToClassPath", "(Ljava/lang/ClassLoader;Ljava/lang/String;)V", add_to_class_path),
       native("properties", "(J)[B", properties),
       native("find", "(J[B)[B", find),
+      native("nameAt", "(J[B)[B", name_at),
+      native("cacheCore", "([B[B[B)V", cache_core),
+      native("share", "(Ljava/lang/String;)V", share),
       native("info", "(J)[B", info),
       native("report", "(J)[B", report),
       native("close", "(J)V", close),
       native("sameModule", "(Ljava/lang/Class;Ljava/lang/Class;)Z", same_module),
   };
-  jclass core = take_core_class(call);
-  return core != nullptr && call.env()->RegisterNatives(
-                                core, methods.data(), static_cast<jint>(methods.size())) == JNI_OK;
+  return env->RegisterNatives(core, methods.data(), static_cast<jint>(methods.size())) == JNI_OK;
 }
 
-}  // namespace
 }  // namespace nb::jni
-
-extern "C" JNIEXPORT jint JNICALL JNI_OnLoad(JavaVM* vm, void* /*reserved*/) {
-  JNIEnv* env = nullptr;
-  if (vm->GetEnv(reinterpret_cast<void**>(&env), JNI_VERSION_1_8) != JNI_OK) {
-    return JNI_ERR;
-  }
-  return nb::jni::native_method(env, nullptr, nb::jni::bind) ? JNI_VERSION_1_8 : JNI_ERR;
-}
-
-// The core itself stays mapped, and a later class loader may load this same file from a cache.
-extern "C" JNIEXPORT void JNICALL JNI_OnUnload(JavaVM* vm, void* /*reserved*/) {
-  JNIEnv* env = nullptr;
-  if (vm->GetEnv(reinterpret_cast<void**>(&env), JNI_VERSION_1_8) == JNI_OK) {
-    nb::jni::native_method(env, nullptr, [](auto& /*call*/) { nb::jni::close_all_bundles(); });
-  }
-}

@@ -3,10 +3,10 @@
 
 namespace nb::jni {
 
-std::optional<os::Library> add_plain_names(const nb_bundle* /*bundle*/, const char* /*library*/,
-                                           const nb_options& /*options*/,
-                                           const std::vector<std::string>& /*jdk_folders*/) {
-  return std::nullopt;
+std::vector<os::Library> add_plain_names(const nb_bundle* /*bundle*/, const char* /*library*/,
+                                         const nb_options& /*options*/,
+                                         const std::vector<std::string>& /*jdk_folders*/) {
+  return {};
 }
 
 }  // namespace nb::jni

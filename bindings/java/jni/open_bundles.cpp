@@ -6,14 +6,21 @@
 #include <mutex>
 #include <vector>
 
+#include "api/jni_loading.h"
 #include "os/file.hpp"
 
 namespace nb::jni {
 namespace {
 
+struct Opened {
+  jweak shim;
+  std::vector<os::Library> kept;
+  std::map<std::string, int> claims;
+};
+
 struct OpenBundles {
   std::mutex mutex;
-  std::map<nb_bundle*, std::vector<os::Library>, std::less<>> all;
+  std::map<nb_bundle*, Opened, std::less<>> all;
 };
 
 OpenBundles& open_bundles() {
@@ -44,7 +51,7 @@ bool any_fits_loosely(const nb_bundle* bundle, const std::string& name) {
 
 std::optional<Match> match_name(const nb_bundle* bundle, const std::string& name) {
   const nb_file* file = nullptr;
-  if (nb_error* error = nb_bundle_find(bundle, name.c_str(), &file)) {
+  if (nb_error* error = nb_bundle_look_up_for_jvm(bundle, name.c_str(), &file)) {
     const bool ambiguous = nb_error_code(error) == NB_AMBIGUOUS && any_fits_loosely(bundle, name);
     nb_error_free(error);
     return ambiguous ? std::optional(Match{name, "", ""}) : std::nullopt;
@@ -71,14 +78,29 @@ std::optional<Match> match_file(const nb_bundle* bundle, const std::string& file
 
 }  // namespace
 
-void add_bundle(nb_bundle* bundle) {
+void add_bundle(nb_bundle* bundle, jweak shim) {
   const std::lock_guard lock(open_bundles().mutex);
-  open_bundles().all[bundle];
+  open_bundles().all[bundle].shim = shim;
 }
 
 void keep_with_bundle(nb_bundle* bundle, os::Library library) {
   const std::lock_guard lock(open_bundles().mutex);
-  open_bundles().all.at(bundle).push_back(std::move(library));
+  open_bundles().all.at(bundle).kept.push_back(std::move(library));
+}
+
+bool claim_for_loader(nb_bundle* bundle, const std::string& path, int loader) {
+  if (nb_bundle_info(bundle)->cached == 0) {
+    return true;
+  }
+  const std::lock_guard lock(open_bundles().mutex);
+  for (const auto& entry : open_bundles().all) {
+    const auto earlier = entry.second.claims.find(path);
+    if (earlier != entry.second.claims.end() && earlier->second != loader) {
+      return false;
+    }
+  }
+  open_bundles().all.at(bundle).claims.emplace(path, loader);
+  return true;
 }
 
 void close_bundle(nb_bundle* bundle) {
@@ -90,11 +112,13 @@ void close_bundle(nb_bundle* bundle) {
   nb_bundle_release(bundle);
 }
 
-void close_all_bundles() {
+void close_bundles_of(jweak shim) {
   std::unique_lock lock(open_bundles().mutex);
   std::vector<nb_bundle*> orphans;
   for (const auto& entry : open_bundles().all) {
-    orphans.push_back(entry.first);
+    if (entry.second.shim == shim) {
+      orphans.push_back(entry.first);
+    }
   }
   lock.unlock();
   std::for_each(orphans.begin(), orphans.end(), close_bundle);
@@ -105,10 +129,15 @@ std::optional<Match> match_library(const nb_bundle* bundle, const std::string& f
   return open_bundles().all.contains(bundle) ? match_file(bundle, file) : std::nullopt;
 }
 
-bool any_bundle_matches(const std::string& file) {
+std::vector<jweak> shims_that_match(const std::string& file) {
   const std::lock_guard lock(open_bundles().mutex);
-  return std::any_of(open_bundles().all.begin(), open_bundles().all.end(),
-                     [&](const auto& entry) { return match_file(entry.first, file).has_value(); });
+  std::vector<jweak> shims;
+  for (const auto& [bundle, opened] : open_bundles().all) {
+    if (std::count(shims.begin(), shims.end(), opened.shim) == 0 && match_file(bundle, file)) {
+      shims.push_back(opened.shim);
+    }
+  }
+  return shims;
 }
 
 std::vector<std::string> jni_libraries() {

@@ -1,6 +1,7 @@
 // The bundles that Java has open in this copy of the core.
 #pragma once
 
+#include <jni.h>
 #include <nativebundle/nativebundle.h>
 
 #include <optional>
@@ -11,16 +12,21 @@
 
 namespace nb::jni {
 
-void add_bundle(nb_bundle* bundle);
+/// `shim` is the weak reference of shims.hpp.
+void add_bundle(nb_bundle* bundle, jweak shim);
 
 /// Keeps a library loaded until the bundle is closed.
 void keep_with_bundle(nb_bundle* bundle, os::Library library);
+
+/// Notes that a class loader has a file of a cached bundle, until that is closed. Returns false if
+/// another one has it.
+bool claim_for_loader(nb_bundle* bundle, const std::string& path, int loader);
 
 /// Unloads a bundle, removes its directory and frees its handle.
 void close_bundle(nb_bundle* bundle);
 
 /// When the shim's own class loader is collected, none of its code can run to close them.
-void close_all_bundles();
+void close_bundles_of(jweak shim);
 
 struct Match {
   /// What to ask the bundle for.
@@ -39,7 +45,8 @@ struct Match {
 /// and the bundle may have been closed.
 std::optional<Match> match_library(const nb_bundle* bundle, const std::string& file);
 
-bool any_bundle_matches(const std::string& file);
+/// The shims that have a bundle with such a file.
+std::vector<jweak> shims_that_match(const std::string& file);
 
 /// The paths of all open bundles' JNI libraries.
 std::vector<std::string> jni_libraries();

@@ -5,7 +5,9 @@
 #include <set>
 #include <span>
 
+#include "api/jni_loading.h"
 #include "base/text.hpp"
+#include "call.hpp"
 #include "directory/roots.hpp"
 #include "format/elf_names.hpp"
 #include "load/site.hpp"
@@ -13,6 +15,7 @@
 #include "os/library.hpp"
 #include "os/linux/elf_image.hpp"
 #include "os/linux/stub.hpp"
+#include "os/memory_file.hpp"
 #include "settings.hpp"
 
 namespace nb::jni {
@@ -20,7 +23,7 @@ namespace {
 
 const nb_file* find_file(const nb_bundle* bundle, const char* name) {
   const nb_file* found = nullptr;
-  nb_error_free(nb_bundle_find(bundle, name, &found));
+  nb_error_free(nb_bundle_look_up_for_jvm(bundle, name, &found));
   return found;
 }
 
@@ -62,36 +65,55 @@ std::map<std::string, std::string> names_to_add(const nb_bundle* bundle, const c
   return links;
 }
 
+os::Library open_in_memory(const os::Stub& stub) {
+  const os::MemoryFile file = os::MemoryFile::create("nativebundle stub");
+  const std::string bytes = stub.bytes();
+  file.writer().write_at(0, std::as_bytes(std::span(bytes)));
+  return os::Library::open(file.public_path());
+}
+
 }  // namespace
 
-std::optional<os::Library> add_plain_names(const nb_bundle* bundle, const char* library,
-                                           const nb_options& options,
-                                           const std::vector<std::string>& jdk_folders) {
-  std::optional<os::Library> opened;
+std::vector<os::Library> add_plain_names(const nb_bundle* bundle, const char* library,
+                                         const nb_options& options,
+                                         const std::vector<std::string>& jdk_folders) {
+  std::vector<os::Library> opened;
   const auto links = os::loader_is_glibc ? names_to_add(bundle, library, jdk_folders)
                                          : std::map<std::string, std::string>();
   if (links.empty()) {
     return opened;
   }
+  const bool in_memory = nb_bundle_info(bundle)->in_memory != 0;
   // The loader follows each link to a file that it has loaded, and keeps the name for that library.
   const auto open_through_links = [&](const std::string& directory) {
     os::Stub stub;
-    stub.run_path = "$ORIGIN";
+    stub.run_path = in_memory ? directory : "$ORIGIN";
     for (const auto& [name, path] : links) {
       os::add_name(directory, path, name);
       stub.imports.push_back(name);
     }
-    const std::string path = os::join(directory, "stub");
+    if (in_memory) {
+      opened.push_back(open_in_memory(stub));
+      return;
+    }
     const std::string bytes = stub.bytes();
+    const std::string path = os::join(directory, "stub");
     os::File::create(path, os::Readers::owner, true).write_at(0, std::as_bytes(std::span(bytes)));
-    opened = os::Library::open(path);
+    opened.push_back(os::Library::open(path));
   };
   try {
     const Settings settings = settings_from(options);
     std::string tried;
-    fill_private_directory(roots_for(settings), {0, true}, open_through_links, settings.log, tried);
-  } catch (const Error&) {
-    // A program that runs from a cache need not have a folder to write to.
+    if (!fill_private_directory(roots_for(settings), {0, !in_memory}, open_through_links,
+                                settings.log, tried)) {
+      // With no folder for links, a stub of that name stands for each library.
+      for (const auto& [name, path] : links) {
+        opened.push_back(open_in_memory({{path}, "", {}, false, name}));
+      }
+    }
+  } catch (const Error& error) {
+    Call::current()->warn("JNA and FFM will not find the bundle's library as " +
+                          printable(links.begin()->first) + ": " + error.what());
   }
   return opened;
 }

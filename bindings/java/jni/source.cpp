@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 namespace nb::jni {
 namespace {
@@ -17,49 +18,60 @@ jbyteArray buffer_of(const Call& call, jobject source) {
 }  // namespace
 
 Source::Source(Call& call, jobject source)
-    : call_(call),
-      source_(source),
+    : source_(source),
       open_(call.method(source, "open", "([B)Z")),
       read_(call.method(source, "read", "(I)I")),
+      close_(call.method(source, "close", "()V")),
       buffer_(call.env(), buffer_of(call, source)) {}
 
-nb_source Source::callbacks() {
-  nb_source source{};
-  source.size = sizeof source;
-  source.user = this;
-  source.description = "the class path";
-  source.open = open;
-  source.read = read;
-  source.failure = failure;
-  return source;
+nb_source Source::serve(Call& call, jobject source) {
+  call.source() = std::make_shared<Source>(call, source);
+  nb_source callbacks{};
+  callbacks.size = sizeof callbacks;
+  callbacks.description = "the class path";
+  callbacks.open = open;
+  callbacks.read = read;
+  callbacks.failure = failure;
+  callbacks.finish = finish;
+  return callbacks;
 }
 
-int Source::open(void* user, const char* entry) noexcept {
-  auto& self = *static_cast<Source*>(user);
-  JNIEnv* env = self.call_.env();
+int Source::open(void* /*user*/, const char* entry) noexcept {
+  Call& call = *Call::current();
+  JNIEnv* env = call.env();
   int found = 0;
-  const bool succeeded = self.call_.attempt([&] {
-    const Local name(env, self.call_.to_java(entry));
-    found = env->CallBooleanMethod(self.source_, self.open_, name.get());
+  const bool succeeded = call.attempt([&] {
+    if (!call.source()) {
+      jmethodID make = call.method(call.core(), "newSource", "()Ljava/lang/Object;");
+      serve(call, call.checked(env->CallObjectMethod(call.core(), make)));
+    }
+    const Local name(env, call.to_java(entry));
+    found = env->CallBooleanMethod(call.source()->source_, call.source()->open_, name.get());
   });
   return succeeded ? found : -1;
 }
 
-std::int64_t Source::read(void* user, void* buffer, std::size_t capacity) noexcept {
-  auto& self = *static_cast<Source*>(user);
-  JNIEnv* env = self.call_.env();
+std::int64_t Source::read(void* /*user*/, void* buffer, std::size_t capacity) noexcept {
+  Call& call = *Call::current();
+  const Source& self = *call.source();
+  JNIEnv* env = call.env();
   jint count = 0;
-  const bool succeeded = self.call_.attempt([&] {
+  const bool succeeded = call.attempt([&] {
     const auto wanted = std::min<std::size_t>(capacity, std::numeric_limits<jint>::max());
     count = env->CallIntMethod(self.source_, self.read_, static_cast<jint>(wanted));
-    self.call_.check();
+    call.check();
     env->GetByteArrayRegion(self.buffer_.get(), 0, count, static_cast<jbyte*>(buffer));
   });
   return succeeded ? count : -1;
 }
 
-const char* Source::failure(void* user) noexcept {
-  return static_cast<Source*>(user)->call_.failure();
+const char* Source::failure(void* /*user*/) noexcept { return Call::current()->failure(); }
+
+void Source::finish(void* /*user*/) noexcept {
+  Call& call = *Call::current();
+  if (const std::shared_ptr<Source> self = std::exchange(call.source(), nullptr)) {
+    call.attempt([&] { call.env()->CallVoidMethod(self->source_, self->close_); });
+  }
 }
 
 }  // namespace nb::jni

@@ -10,6 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.Paths;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -29,8 +30,8 @@ class BootstrapTest extends Sandbox {
   void packTheBundle() throws Exception {
     jar = packAnswer();
     cache = folder.resolve("cache");
-    CoreFile core = CoreFile.forThisProcess("answer");
-    cachedCore = cache.resolve(core.folder()).resolve(core.name());
+    CoreFile core = new CoreFile("answer");
+    cachedCore = cache.resolve(core.folder).resolve(core.name);
   }
 
   private Command runWithCache() {
@@ -45,7 +46,7 @@ class BootstrapTest extends Sandbox {
   @CsvSource({
       "noexec, mounted noexec",
       "ro, Read-only file system",
-      "size=8k, No space left on device"
+      "size=8k, not enough space"
   })
   void aBadRootIsPassedOverOrNamedWithItsReason(String mountOption, String reason)
       throws Exception {
@@ -98,10 +99,10 @@ class BootstrapTest extends Sandbox {
   void aSweepSparesAHeldDirectoryAndRemovesADeadOne() throws Exception {
     Path dead = root.resolve("nativebundle-0123456789abcdef0123456789abcdef");
     Files.createFile(Files.createDirectory(dead).resolve("bootstrap.lock"));
-    try (HeldDirectory held = HeldDirectory.create(root)) {
-      assertTrue(held.path().getFileName().toString().matches("nativebundle-[0-9a-f]{32}"));
-      assertEquals("rwx------", mode(held.path()));
-      Path core = Files.createFile(held.path().resolve("core"));
+    try (HeldDirectory held = HeldDirectory.create(root.toFile())) {
+      assertTrue(held.path.getName().matches("nativebundle-[0-9a-f]{32}"));
+      assertEquals("rwx------", mode(held.path.toPath()));
+      Path core = held.write("core", new byte[1]).toPath();
       runMain(jar).output();
       assertTrue(Files.exists(core));
       assertFalse(Files.exists(dead));
@@ -113,7 +114,8 @@ class BootstrapTest extends Sandbox {
   @ValueSource(strings = {"000", "077", "777"})
   void theCacheHasTheSameModesUnderAnyUmask(String umask) throws Exception {
     runWithCache().after("umask " + umask).output();
-    assertEquals("rwx------", mode(cache));
+    boolean isRoot = Files.getAttribute(cache, "unix:uid").equals(0);
+    assertEquals(isRoot ? "rwxr-xr-x" : "rwx------", mode(cache));
     assertEquals("rwxr-xr-x", mode(cachedCore.getParent()));
     assertEquals("rwxr-xr-x", mode(cachedCore));
     assertFalse(names(cache).stream().anyMatch(name -> name.startsWith("nativebundle-")));
@@ -143,15 +145,42 @@ class BootstrapTest extends Sandbox {
   }
 
   @Test
-  void aCachedCoreThatOthersCouldChangeIsNotLoaded() throws Exception {
-    runWithCache().output();
-    for (Path part : new Path[] {cache, cachedCore.getParent(), cachedCore}) {
-      new Command("chmod", "g+w", part).output();
-      String error = runWithCache().env("LD_DEBUG", "files").failure();
-      assertContains(error, "UNSAFE_CACHE: ", part + " can be written by other users");
-      assertFalse(error.contains("file=" + cachedCore));
-      new Command("chmod", "g-w", part).output();
+  void aCoreThatWasSignedAgainStarts() throws Exception {
+    Map<String, byte[]> entries = Zips.read(Build.SHIM);
+    String core = Zips.nameWith(entries, "/core-" + Host.platform() + "-");
+    entries.put(core, Arrays.copyOf(entries.get(core), entries.get(core).length + 18000));
+    assertEquals("1", runWithShim(entries).output().get(0));
+  }
+
+  @Test
+  void redeploysShareOneCoreAndLeaveNoBundleBehind() throws Exception {
+    for (int round = 0; round < 20; round++) {
+      App app = App.withItsOwnShim(jar);
+      app.call("load");
+      assertEquals(1, app.call("value"));
     }
+    long cores =
+        Files.readAllLines(Paths.get("/proc/self/maps")).stream()
+            .filter(line -> line.contains("nativebundle_core") && line.contains("r-xp"))
+            .count();
+    assertEquals(1, cores);
+    collectUntil("their directories are gone", () -> names(root).isEmpty());
+  }
+
+  @Test
+  void aRedeployFromACacheNeverGetsTheStaticDataOfTheLast() throws Exception {
+    System.setProperty("nativebundle.cache", cache.toString());
+    for (int round = 0; round < 10; round++) {
+      assertEquals(1, deployAndCount(), "round " + round);
+      System.gc();
+      Thread.sleep(20);
+    }
+  }
+
+  private Object deployAndCount() throws Exception {
+    App app = App.withItsOwnShim(jar);
+    app.call("load");
+    return app.call("count");
   }
 
   @Test

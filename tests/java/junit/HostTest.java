@@ -25,12 +25,4 @@ class HostTest {
   void thePlatformIsThatOfTheRunningProcess(String os, String arch, String maps, String expected) {
     assertEquals(expected, Host.platform(Host.osName(os), arch, maps));
   }
-
-  @ParameterizedTest(name = "users {0} and {1}, groups {2} and {3}")
-  @CsvSource({"5, 5, 7, 7, false", "5, 0, 7, 7, true", "5, 5, 7, 0, true"})
-  void aProcessIsSetIdIfAnEffectiveIdIsNotTheRealOne(
-      int uid, int euid, int gid, int egid, boolean expected) {
-    String status = "Name:\tjava\nUid:\t%d\t%d\t9\t9\nGid:\t%d\t%d\t9\t9\nFDSize:\t64\n";
-    assertEquals(expected, Host.isSetId(String.format(status, uid, euid, gid, egid)));
-  }
 }

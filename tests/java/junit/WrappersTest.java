@@ -70,6 +70,21 @@ class WrappersTest extends Sandbox {
   }
 
   @Test
+  void jnaGetsItFromACacheWithNoRootToo() throws Exception {
+    Path installed = Build.debianJni("libsqlitejdbc.so").resolveSibling("../libsqlite3.so.0");
+    Path jar = pack("sqlite3.jar", installed);
+    Command program =
+        program("CallWithJna", jar, "jna.jar")
+            .env("NATIVEBUNDLE_CACHE", folder.resolve("cache"))
+            .env("NATIVEBUNDLE_TMPDIR", folder.resolve("missing"));
+    List<String> lines = program.output();
+    assertEquals("1 0", lines.get(0));
+    assertEquals(
+        Collections.singletonList("mapped " + lines.get(1) + "/libsqlite3.so.0"),
+        lines.stream().filter(line -> line.contains("/libsqlite3")).collect(Collectors.toList()));
+  }
+
+  @Test
   void loadLibraryFindsTheBundleThroughTheCache() throws Exception {
     Path jar = packAnswer();
     Path cache = folder.resolve("cache");

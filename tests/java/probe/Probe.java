@@ -29,6 +29,8 @@ public final class Probe {
           load(new File(argument));
         } else if (step.startsWith("request=")) {
           BUNDLES.get(BUNDLES.size() - 1).load(argument);
+        } else if (step.startsWith("find=")) {
+          System.out.println("found " + BUNDLES.get(BUNDLES.size() - 1).find(argument));
         } else if ("wait".equals(step)) {
           System.out.println("ready");
           in.readLine();

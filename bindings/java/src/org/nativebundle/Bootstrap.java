@@ -4,174 +4,142 @@ import java.io.File;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileSystemException;
-import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.NoSuchFileException;
-import java.nio.file.Path;
-import java.util.LinkedHashMap;
-import java.util.Map;
 
-/**
- * Puts the core on disk and loads it, under the same rules for roots, privacy and leftovers that
- * the core then keeps for bundles.
- */
+/** Gets the core loaded, from the first place that works. All else is left to the core. */
 final class Bootstrap {
-  /** With a thread's ID, names the property that tells JNI_OnLoad which class to bind. */
-  private static final String BINDING_PROPERTY = "nativebundle.binding.";
+  private static final int MEMORY = 0;
+  private static final int CACHE = 1;
+  private static final int ROOT = 2;
+  private static final int CACHE_AS_ROOT = 3;
 
   private static boolean started;
-  /** The root that served for the core after java.io.tmpdir had failed, or null. */
-  private static String fallback;
+  /** The root that served for the core, or null. */
+  private static String root;
 
-  private final Class<?> caller;
+  private final Core call;
   private final String bundle;
   private final CoreFile core;
-  /** Each folder that was passed over, and why. */
-  private final Map<String, String> reasons = new LinkedHashMap<>();
+  private final StringBuilder tried = new StringBuilder();
 
-  private Bootstrap(Class<?> caller, String bundle) {
-    this.caller = caller;
+  private Bootstrap(Core call, String bundle) {
+    this.call = call;
     this.bundle = bundle;
-    core = CoreFile.forThisProcess(bundle);
+    core = new CoreFile(bundle);
   }
 
   /** Makes {@link Core}'s native methods work. This is no static initializer, so it can retry. */
   static synchronized void start(Core call, String bundle) {
     if (!started) {
-      new Bootstrap(call.caller(), bundle).run(call.options());
+      new Bootstrap(call, bundle).run();
       started = true;
     }
   }
 
-  /**
-   * The first root to try for a bundle. On Windows the JVM cannot load from a path with characters
-   * outside the system's code page, which the core has no way to find out.
-   */
+  /** Windows' JVM cannot load from a path outside the code page, which the core cannot know. */
   static synchronized String firstRoot() {
-    return Host.WINDOWS && fallback != null ? fallback : System.getProperty("java.io.tmpdir");
+    return Host.WINDOWS && root != null ? root : System.getProperty("java.io.tmpdir");
   }
 
-  private void run(Options options) {
-    String cache = setting(options.cache(), "NATIVEBUNDLE_CACHE");
-    // Java cannot tell who may write a folder on Windows: it gives names, which vary by language.
-    if (cache != null && !Host.WINDOWS && tryCache(cache)) {
-      return;
-    }
-    String tmpdir = setting(options.tmpdir(), "NATIVEBUNDLE_TMPDIR");
-    if (tryRoot(tmpdir != null ? tmpdir : System.getProperty("java.io.tmpdir"))) {
-      return;
-    }
-    if (tmpdir == null) {
-      for (String root : Host.fallbackRoots()) {
-        if (!reasons.containsKey(root) && tryRoot(root)) {
-          fallback = root;
-          return;
-        }
-      }
-    }
-    throw noRoot();
-  }
-
-  private static String setting(String given, String variable) {
-    if (given == null) {
-      return Host.environment(variable);
-    }
-    return given.isEmpty() ? null : given;
-  }
-
-  private boolean tryCache(String cache) {
+  private void run() {
+    String meetingPoint = "nativebundle." + core.folder.replace('-', '_');
     try {
-      bind(new CoreCache(bundle, core, absolute(cache)).obtain());
+      Class.forName(meetingPoint, true, null).getMethod("bind", Class.class)
+          .invoke(null, Core.class);
+      return; // another class loader's shim has loaded this core: see jni/shims.hpp
+    } catch (ReflectiveOperationException | SecurityException none) {
+      load(call.options());
+    }
+    Core.share(meetingPoint);
+  }
+
+  private void load(Options options) {
+    String cache = Host.WINDOWS ? null : Host.setting(options.cache(), "NATIVEBUNDLE_CACHE");
+    String memory = Host.setting(options.memory(), "NATIVEBUNDLE_MEMORY");
+    boolean always = "always".equalsIgnoreCase(memory);
+    if (always && attempt(MEMORY, "memory") || attempt(CACHE, cache)) {
+      return;
+    }
+    boolean loaded = !always
+        && (fromRoots(Host.setting(options.tmpdir(), "NATIVEBUNDLE_TMPDIR"))
+            || attempt(CACHE_AS_ROOT, cache)
+            || "fallback".equalsIgnoreCase(memory) && attempt(MEMORY, "memory"));
+    if (!loaded) {
+      String fix = "set NATIVEBUNDLE_TMPDIR to a folder that is writable and allows execution, or"
+          + " on Linux set NATIVEBUNDLE_MEMORY=fallback; before Java 21, that needs a"
+          + " NATIVEBUNDLE_CACHE that was filled by nbpack extract --cache";
+      tried.append(NativeBundleError.detail("fix", fix));
+      throw NativeBundleError.of(
+          ErrorCode.NO_ROOT, bundle, "there is no folder to unpack into" + tried, null);
+    }
+    if (cache != null) {
+      call.cacheCore(core.folder + "/" + core.name, core.bytes());
+    }
+  }
+
+  private boolean fromRoots(String only) {
+    File first = new File(only != null ? only : System.getProperty("java.io.tmpdir"));
+    if (attempt(ROOT, first.getPath())) {
       return true;
-    } catch (IOException e) {
-      reasons.put(cache + " (the cache)", reason(e));
-      return false;
     }
-  }
-
-  private boolean tryRoot(String root) {
-    byte[] bytes = core.bytes();
-    try {
-      for (int attempt = 1; ; attempt++) {
-        try (HeldDirectory held = HeldDirectory.create(absolute(root))) {
-          try {
-            Path file = held.path().resolve(core.name());
-            HeldDirectory.write(file, bytes, 0700);
-            bind(file);
-            return true;
-          } catch (IOException e) {
-            if (attempt == HeldDirectory.ATTEMPTS || !held.wasSwept(e)) {
-              throw e;
-            }
-          }
-        }
+    // Dead directories may be what fills it, and only the core can remove those.
+    boolean full = first.canWrite() && first.getUsableSpace() < 2L * core.bytes().length
+        && tried.indexOf("noexec") < 0;
+    for (String other : only == null || full ? Host.fallbackRoots() : new String[0]) {
+      if (!first.getPath().equals(other) && attempt(ROOT, other)) {
+        root = only == null ? other : null;
+        return true;
       }
-    } catch (IOException e) {
-      reasons.put(root, reason(e));
+    }
+    return full && attempt(MEMORY, "memory");
+  }
+
+  private boolean attempt(int kind, String place) {
+    if (place == null) {
+      return false;
+    }
+    File folder = new File(place);
+    try {
+      if (kind == MEMORY || kind == CACHE) {
+        bind(kind == CACHE ? core.inCache(folder) : Libc.fileInMemory(core.bytes()));
+        return true;
+      }
+      try (HeldDirectory held =
+          HeldDirectory.create(kind == ROOT ? folder : CoreFile.rootIn(folder))) {
+        bind(held.write(core.name, core.bytes()));
+        return true;
+      }
+    } catch (IOException | InvalidPathException e) {
+      String why = e instanceof FileSystemException ? reason((FileSystemException) e) : null;
+      tried.append(
+          NativeBundleError.detail("tried", place + ": " + (why != null ? why : e.getMessage())));
       return false;
     }
   }
 
-  private static Path absolute(String folder) throws IOException {
-    try {
-      return new File(folder).getAbsoluteFile().toPath();
-    } catch (InvalidPathException e) {
-      throw new IOException("this JVM cannot name it: " + e.getReason(), e);
-    }
+  /** The JDK drops the OS's words for two errors. */
+  private static String reason(FileSystemException e) {
+    return e instanceof NoSuchFileException ? "does not exist"
+        : e instanceof AccessDeniedException ? "Permission denied" : e.getReason();
   }
 
-  /**
-   * Loads the core. A build may have relocated this package, so JNI_OnLoad is told the class's name
-   * in a system property, which it removes.
-   */
-  private void bind(Path file) throws IOException {
-    String property = BINDING_PROPERTY + Thread.currentThread().getId();
+  /** A build may have relocated this package, so a property tells JNI_OnLoad the class's name. */
+  private void bind(File file) throws IOException {
+    String property = "nativebundle.binding." + Thread.currentThread().getId();
     System.setProperty(property, Core.class.getName().replace('.', '/'));
     try {
-      System.load(file.toString());
+      System.load(file.getAbsolutePath());
       if (System.getProperty(property) != null) {
         throw new IOException("another copy of the shim in this class loader has loaded it");
       }
     } catch (UnsatisfiedLinkError e) {
-      if (!Files.exists(file)) {
-        throw new NoSuchFileException(file.toString());
-      }
       // The mode allows it, so only the mount can forbid it.
-      throw new IOException(Files.isExecutable(file) ? e.getMessage() : "mounted noexec", e);
+      throw new IOException(file.canExecute() ? e.getMessage() : "mounted noexec", e);
     } catch (RuntimeException e) {
-      if (NativeAccess.isDenial(e)) {
-        throw NativeBundleError.of(ErrorCode.LOAD_FAILED, bundle, NativeAccess.explain(caller), e);
-      }
-      throw e;
+      throw NativeAccess.explained(e, bundle, call.caller());
     } finally {
       System.clearProperty(property);
     }
-  }
-
-  private static String reason(IOException failure) {
-    if (failure instanceof NoSuchFileException) {
-      return "does not exist";
-    }
-    if (failure instanceof AccessDeniedException) {
-      return "Permission denied"; // the JDK drops the OS's words for this one
-    }
-    if (failure instanceof FileSystemException) {
-      String reason = ((FileSystemException) failure).getReason();
-      return reason != null ? reason : failure.toString();
-    }
-    return failure.getMessage();
-  }
-
-  private NativeBundleError noRoot() {
-    StringBuilder why = new StringBuilder("there is no folder to unpack into");
-    for (Map.Entry<String, String> tried : reasons.entrySet()) {
-      why.append(NativeBundleError.detail("tried", tried.getKey() + ": " + tried.getValue()));
-    }
-    why.append(
-        NativeBundleError.detail(
-            "fix",
-            "set NATIVEBUNDLE_TMPDIR, or -Dnativebundle.tmpdir, to a folder that this user can"
-                + " write to and load code from"));
-    return NativeBundleError.of(ErrorCode.NO_ROOT, bundle, why.toString(), null);
   }
 }

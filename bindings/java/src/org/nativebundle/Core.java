@@ -79,26 +79,19 @@ final class Core implements Consumer<Object> {
       encode(options.override()),
       encode(Bootstrap.firstRoot()),
     };
-    try {
-      return openSource(
-          source,
-          settings,
-          systemSearch(),
-          logLevel(),
-          options.logSink() != null,
-          options.refuseSystemCopies());
-    } finally {
-      source.close();
-    }
+    return openSource(
+        source,
+        settings,
+        systemSearch(),
+        memory(),
+        logLevel(),
+        options.logSink() != null,
+        options.refuseSystemCopies());
   }
 
   /** Reads only a bundle's manifest, and returns its version. */
   String version(String name, ResourceSource source) {
-    try {
-      return decode(versionIn(source, encode(name)));
-    } finally {
-      source.close();
-    }
+    return decode(versionIn(source, encode(name)));
   }
 
   /** Has a bare libx.so, which JNA and FFM ask for, find a loaded libx.so.1, or the entries. */
@@ -114,6 +107,33 @@ final class Core implements Consumer<Object> {
   }
 
   private native void addPlainNames(long handle, byte[] library, byte[][] folders);
+
+  /** An nb_memory. */
+  private int memory() {
+    String name = options.memory();
+    if (name == null) {
+      return 0;
+    }
+    for (MemoryMode mode : MemoryMode.values()) {
+      if (name.isEmpty() || mode.name().equalsIgnoreCase(name)) {
+        return mode.ordinal() + 1;
+      }
+    }
+    throw new NativeBundleError(
+        ErrorCode.INVALID_ARGUMENT,
+        "nativebundle.memory is \"" + name + "\", not never, fallback or always",
+        null);
+  }
+
+  /** Has the core put itself into the cache, if it can. */
+  void cacheCore(String name, byte[] bytes) {
+    cacheCore(encode(options.cache()), encode(name), bytes);
+  }
+
+  private static native void cacheCore(byte[] cache, byte[] name, byte[] bytes);
+
+  /** Lets other class loaders' shims find this core, through a class of that name. */
+  static native void share(String className);
 
   /** An nb_log_level. A misspelt one is worth a warning, but not a failed load. */
   private int logLevel() {
@@ -155,6 +175,7 @@ final class Core implements Consumer<Object> {
       Object source,
       byte[][] settings,
       byte[][] systemSearch,
+      int memory,
       int logLevel,
       boolean logSink,
       boolean refuseSystemCopies);
@@ -167,6 +188,9 @@ final class Core implements Consumer<Object> {
 
   /** Has a private copy use the libraries that the JVM has from the same bundle in the cache. */
   native void carryOn(long handle, long cachedHandle);
+
+  /** Returns false if a file in a cache is held for another class loader, by an open bundle. */
+  static native boolean claim(long handle, String path, int loader);
 
   static native boolean hasOnLoad(byte[] path);
 
@@ -194,6 +218,9 @@ final class Core implements Consumer<Object> {
   /** The name and then the value of each system property that a bundle declares. */
   static native byte[] properties(long handle);
 
+  /** The name of the file at that path, or null. */
+  static native byte[] nameAt(long handle, byte[] path);
+
   native byte[] find(long handle, byte[] name);
 
   native byte[] info(long handle);
@@ -205,6 +232,11 @@ final class Core implements Consumer<Object> {
 
   /** True on Java 8, which has no modules. Reflection would cost milliseconds to say the same. */
   static native boolean sameModule(Class<?> first, Class<?> second);
+
+  /** Called by the core, to restore files that have vanished. */
+  private Object newSource() {
+    return new ResourceSource(sourceLoader(), "", null, null);
+  }
 
   /** Called by the hook. */
   private static String findLibrary(String file, ClassLoader loader, boolean own) {
@@ -222,7 +254,7 @@ final class Core implements Consumer<Object> {
 
   /** Called by the core too. */
   private void warn(byte[] message) {
-    String level = options.log() != null ? options.log() : Host.environment("NATIVEBUNDLE_LOG");
+    String level = options.log() != null ? options.log() : Host.setting(null, "NATIVEBUNDLE_LOG");
     if (!"error".equalsIgnoreCase(level) && !"off".equalsIgnoreCase(level)) {
       try {
         log(LogLevel.WARN.ordinal() + 1, message);

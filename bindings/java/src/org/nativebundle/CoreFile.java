@@ -1,93 +1,92 @@
 package org.nativebundle;
 
+import java.io.File;
+import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.zip.CRC32;
 
 /** The build of the core that this JAR carries for the running process. */
 final class CoreFile {
+  /** Its folder, in the JAR and in a cache. */
+  final String folder;
+  final String name;
   private final String bundle;
-  private final String folder;
-  private final String name;
-  private final long crc32;
-  private final int size;
+  private final String[] index;
   private byte[] bytes;
 
-  private CoreFile(String bundle, String[] indexLine) {
+  /** {@code bundle} is only for messages. */
+  CoreFile(String bundle) {
     this.bundle = bundle;
-    folder = "core-" + indexLine[0] + "-" + indexLine[1];
-    crc32 = Long.parseLong(indexLine[1], 16);
-    size = Integer.parseInt(indexLine[2]);
-    name = indexLine[3];
+    index = lineOfIndex();
+    folder = "core-" + index[0] + "-" + index[1];
+    name = index[3];
   }
 
-  /** Finds it in the index. {@code bundle} is only for messages. */
-  static CoreFile forThisProcess(String bundle) {
-    List<String> platforms = new ArrayList<>();
+  private String[] lineOfIndex() {
+    StringBuilder platforms = new StringBuilder();
     for (String line : CoreIndex.LINES.split(",")) {
       String[] fields = line.split(" ");
       if (fields[0].equals(Host.platform())) {
-        return new CoreFile(bundle, fields);
+        return fields;
       }
-      platforms.add(fields[0]);
+      platforms.append(", ").append(fields[0]);
     }
-    throw NativeBundleError.of(
-        ErrorCode.NO_PLATFORM,
-        bundle,
-        "this nativebundle.jar has no runtime for " + Host.platform()
-            + NativeBundleError.detail("it has", String.join(", ", platforms)),
-        null);
-  }
-
-  /** The name of its folder, in the JAR and in a cache. */
-  String folder() {
-    return folder;
-  }
-
-  String name() {
-    return name;
+    String why = "this nativebundle.jar has no runtime for " + Host.platform()
+        + NativeBundleError.detail("it has", platforms.substring(2));
+    throw NativeBundleError.of(ErrorCode.NO_PLATFORM, bundle, why, null);
   }
 
   /** Its content, checked. A fault here is the JAR's, so it is no reason to try another root. */
   byte[] bytes() {
-    if (bytes != null) {
-      return bytes;
-    }
-    String resources = "META-INF/nativebundle-core/" + folder + "/";
-    String entry = resources + name;
-    try (ResourcePlace place = ResourcePlace.ofShim();
-        InputStream in = open(place, resources)) {
-      bytes = in == null ? null : readIfIntact(in);
+    String entries = "META-INF/nativebundle-core/" + folder + "/";
+    try {
       if (bytes == null) {
-        throw NativeBundleError.of(
-            ErrorCode.DAMAGED,
-            bundle,
-            entry + (in == null ? " is missing" : " is damaged")
-                + NativeBundleError.detail(
-                    "fix", "have the build copy nativebundle.jar's resources, without filtering"),
-            null);
+        bytes = checked(ResourcePlace.readOfShim(entries, name, Integer.parseInt(index[2])));
       }
       return bytes;
     } catch (IOException e) {
-      throw NativeBundleError.of(ErrorCode.IO, bundle, "cannot read " + entry + ": " + e, e);
+      String fix = "have the build copy nativebundle.jar's resources, without filtering";
+      String why = entries + name + " " + e.getMessage() + NativeBundleError.detail("fix", fix);
+      throw NativeBundleError.of(ErrorCode.DAMAGED, bundle, why, e);
     }
   }
 
-  private InputStream open(ResourcePlace place, String resources) {
-    InputStream in = place == null ? null : place.open(resources, name);
-    return in != null ? in : CoreFile.class.getResourceAsStream("/" + resources + name);
+  /** Its copy in a cache, if that is whole, and nobody else can change it. */
+  File inCache(File cache) throws IOException {
+    File file = new File(new File(rootIn(cache), folder), name);
+    if (!cache.exists() || !file.isFile() || !Host.isSafe(file.getParentFile())
+        || !Host.isSafe(file)) {
+      throw new IOException("it has no runtime that is safe from other users");
+    }
+    try (InputStream in = new FileInputStream(file)) {
+      checked(ResourceSource.readAll(in, (int) file.length()));
+    }
+    return file;
   }
 
-  /** The stream's content if that is this core, and else null. */
-  byte[] readIfIntact(InputStream in) throws IOException {
-    byte[] content = new byte[size];
-    if (ResourceSource.fill(in, content, size) != size || in.read() >= 0) {
-      return null;
+  /** A cache can serve as a root. One that the core has yet to make lends the folder above it. */
+  static File rootIn(File cache) throws IOException {
+    File folder = cache.getCanonicalFile();
+    if (folder.exists() && !Host.isSafe(folder)) {
+      throw new IOException("other users can change it");
     }
+    while (!folder.exists() && folder.getParent() != null) {
+      folder = folder.getParentFile();
+    }
+    return folder;
+  }
+
+  /** An app's packager may have signed it again, so only what that leaves alone is checked. */
+  private byte[] checked(byte[] content) throws IOException {
+    int from = Integer.parseInt(index[4]);
     CRC32 crc = new CRC32();
-    crc.update(content, 0, size);
-    return crc.getValue() == crc32 ? content : null;
+    if (content.length >= Integer.parseInt(index[5])) {
+      crc.update(content, from, Integer.parseInt(index[5]) - from);
+    }
+    if (crc.getValue() != Long.parseLong(index[6], 16)) {
+      throw new IOException("is damaged");
+    }
+    return content;
   }
 }

@@ -1,26 +1,25 @@
 package org.nativebundle;
 
-import java.io.ByteArrayOutputStream;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+
+import java.io.File;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.file.Files;
-import java.nio.file.LinkOption;
-import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 
 /** The facts about this process that the shim needs before it has the core to ask. */
 final class Host {
   private static final String OS = osName(System.getProperty("os.name", ""));
   static final boolean WINDOWS = "win".equals(OS);
-  private static final boolean MACOS = "osx".equals(OS);
+  private static final boolean LINUX = "linux".equals(OS);
   private static final String PLATFORM =
       platform(OS, System.getProperty("os.arch", ""), procFile("maps"));
-  private static final String STATUS = procFile("status");
-  private static final String UID = "\nUid:";
-  private static final String GID = "\nGid:";
 
   private Host() {}
 
@@ -63,91 +62,69 @@ final class Host {
     }
   }
 
-  /** An environment variable. Empty ones count as unset, as do all in a set-user-ID process. */
-  static String environment(String name) {
-    String value = System.getenv(name);
-    return value == null || value.isEmpty() || isSetId(STATUS) ? null : value;
+  /** What was given, or else an environment variable. Empty text is off, and gives null. */
+  static String setting(String given, String variable) {
+    String value = given != null ? given : System.getenv(variable);
+    return value == null || value.isEmpty() || given == null && isSetId() ? null : value;
   }
 
-  /** The folders to fall back on when java.io.tmpdir will not do, best first. */
-  static List<String> fallbackRoots() {
-    List<String> roots = new ArrayList<>();
-    if (WINDOWS) {
-      addFromEnvironment(roots, "LOCALAPPDATA", "");
-    } else if (MACOS) {
-      roots.add("/var/tmp");
-      addFromEnvironment(roots, "HOME", "/Library/Caches");
-    } else {
-      addFromEnvironment(roots, "XDG_RUNTIME_DIR", "");
-      roots.add("/var/tmp");
-      if (!addFromEnvironment(roots, "XDG_CACHE_HOME", "")) {
-        addFromEnvironment(roots, "HOME", "/.cache");
+  /** Where to go when java.io.tmpdir will not do, best first. Some may be null. */
+  static String[] fallbackRoots() {
+    String home = setting(null, "HOME");
+    if (!LINUX) {
+      return WINDOWS
+          ? new String[] {setting(null, "LOCALAPPDATA")}
+          : new String[] {"/var/tmp", home == null ? null : home + "/Library/Caches"};
+    }
+    String cache = setting(null, "XDG_CACHE_HOME");
+    cache = cache == null && home != null ? home + "/.cache" : cache;
+    return new String[] {setting(null, "XDG_RUNTIME_DIR"), "/var/tmp", cache, "/dev/shm"};
+  }
+
+  /** Whether it is no link, and only this user or root can change it. Not for Windows. */
+  static boolean isSafe(File file) throws IOException {
+    Map<String, Object> facts =
+        Files.readAttributes(file.toPath(), "unix:mode,uid,isSymbolicLink", NOFOLLOW_LINKS);
+    // By number where that is known, because a container's user often has no name.
+    String[] users = status("Uid:");
+    boolean trusted = facts.get("uid").equals(0) || (users.length == 0
+        ? Files.getOwner(file.toPath()).getName().equals(System.getProperty("user.name"))
+        : facts.get("uid").equals(Integer.parseUnsignedInt(users[2])));
+    return trusted && ((int) facts.get("mode") & 022) == 0
+        && !(boolean) facts.get("isSymbolicLink");
+  }
+
+  /** Whether the kernel gave the process more rights than its parent: AT_SECURE, as in the core. */
+  private static boolean isSetId() {
+    ByteBuffer pairs = ByteBuffer.wrap(procFile("auxv").getBytes(ISO_8859_1));
+    pairs.order(ByteOrder.nativeOrder());
+    boolean wide = !"32".equals(System.getProperty("sun.arch.data.model"));
+    while (pairs.hasRemaining()) {
+      long key = wide ? pairs.getLong() : pairs.getInt();
+      long value = wide ? pairs.getLong() : pairs.getInt();
+      if (key == 23) {
+        return value != 0;
       }
-      roots.add("/dev/shm");
     }
-    return roots;
+    // Such a process may not read that file, but nor may one that has given up being root.
+    String[] users = status("Uid:");
+    String[] groups = status("Gid:");
+    return users.length > 2
+        && !(users[1].equals(users[2]) && groups[1].equals(groups[2])
+            && status("CapPrm:")[1].replace("0", "").isEmpty());
   }
 
-  private static boolean addFromEnvironment(List<String> roots, String name, String suffix) {
-    String folder = environment(name);
-    return folder != null && roots.add(folder + suffix);
-  }
-
-  /** Whether a user ID is known to be neither this user's nor root's. Only Linux tells Java. */
-  static boolean isForeign(int uid) {
-    return uid != 0 && !STATUS.isEmpty() && uid != Integer.parseUnsignedInt(ids(STATUS, UID)[2]);
-  }
-
-  /** Whether the path itself belongs to this user or root. Not for Windows. */
-  static boolean hasTrustedOwner(Path path) throws IOException {
-    int uid = unix(path, "uid");
-    if (uid == 0 || !STATUS.isEmpty()) {
-      return !isForeign(uid); // by number, because a container's user often has no name
-    }
-    String owner = Files.getOwner(path, LinkOption.NOFOLLOW_LINKS).getName();
-    return owner.equals(System.getProperty("user.name"));
-  }
-
-  /** A field of lstat's answer, such as "mode". Not for Windows. */
-  static int unix(Path path, String field) throws IOException {
-    return (Integer) Files.getAttribute(path, "unix:" + field, LinkOption.NOFOLLOW_LINKS);
-  }
-
-  /** Gives what we made its mode, whatever the umask took from it. */
-  static void setMode(Path path, int mode) throws IOException {
-    if (!WINDOWS) {
-      Files.setAttribute(path, "unix:mode", mode);
-    }
-  }
-
-  /** Whether the text of /proc/self/status shows a set-user-ID or set-group-ID process. */
-  static boolean isSetId(String status) {
-    if (status.isEmpty()) {
-      return false;
-    }
-    String[] users = ids(status, UID);
-    String[] groups = ids(status, GID);
-    return !users[1].equals(users[2]) || !groups[1].equals(groups[2]);
-  }
-
-  /** One line's fields: the label, the real ID, the effective ID, and more. */
-  private static String[] ids(String status, String label) {
-    int start = status.indexOf(label);
-    return status.substring(start, status.indexOf('\n', start + 1)).split("\t");
+  /** The fields of a line of /proc/self/status, if there is one. */
+  private static String[] status(String label) {
+    String text = procFile("status");
+    int start = text.indexOf(label);
+    return start < 0 ? new String[0] : text.substring(start, text.indexOf('\n', start)).split("\t");
   }
 
   /** A file of /proc/self, or an empty string where there is none. */
   private static String procFile(String name) {
-    if (!"linux".equals(OS)) {
-      return "";
-    }
-    try (InputStream in = new FileInputStream("/proc/self/" + name)) {
-      ByteArrayOutputStream text = new ByteArrayOutputStream();
-      byte[] chunk = new byte[8192];
-      for (int count = in.read(chunk); count >= 0; count = in.read(chunk)) {
-        text.write(chunk, 0, count);
-      }
-      return text.toString("ISO-8859-1");
+    try (InputStream in = LINUX ? new FileInputStream("/proc/self/" + name) : null) {
+      return in == null ? "" : new String(ResourceSource.readAll(in, 8192), ISO_8859_1);
     } catch (IOException notMounted) {
       return "";
     }

@@ -50,7 +50,7 @@ final class JniLoader {
     if (library.length == 0) {
       return show(path, path);
     }
-    String name = bundle.nameOf(core, Core.decode(library));
+    String name = bundle.nameOf(Core.decode(library));
     if (given.containsKey(name)) {
       return show(library, path);
     }
@@ -68,7 +68,7 @@ final class JniLoader {
 
   /** Called by the core for a library that is not up for choice. */
   private boolean show(byte[] library, byte[] path) throws Throwable {
-    give(bundle.nameOf(core, Core.decode(library)), new File(Core.decode(path)));
+    give(bundle.nameOf(Core.decode(library)), new File(Core.decode(path)));
     return true;
   }
 
@@ -91,6 +91,11 @@ final class JniLoader {
     String earlier = given.putIfAbsent(library, own);
     File file = earlier == null || earlier.equals(own) ? offered : new File(earlier);
     try {
+      // The JVM forgets a collected loader's library before we can unload it, with its static data.
+      if (earlier == null
+          && !Core.claim(bundle.handle(), own, System.identityHashCode(core.loader()))) {
+        throw new UnsatisfiedLinkError(own + " is still loaded in another classloader");
+      }
       Core.expectLoad(file.getName());
       loadAsCaller(file.getPath());
       given.putIfAbsent(library, earlier == null ? own : earlier);

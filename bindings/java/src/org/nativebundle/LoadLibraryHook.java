@@ -19,7 +19,7 @@ final class LoadLibraryHook {
   private static boolean isWanted(Core core) {
     String setting = core.options().hook();
     if (setting == null) {
-      setting = Host.environment("NATIVEBUNDLE_HOOK");
+      setting = Host.setting(null, "NATIVEBUNDLE_HOOK");
     }
     switch (setting == null ? "" : setting.toLowerCase(Locale.ROOT)) {
       case "off":

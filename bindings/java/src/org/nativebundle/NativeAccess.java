@@ -12,6 +12,14 @@ final class NativeAccess {
     return "java.lang.IllegalCallerException".equals(thrown.getClass().getName());
   }
 
+  /** What to throw in place of an exception from System.load. */
+  static RuntimeException explained(RuntimeException thrown, String bundle, Class<?> caller) {
+    if (isDenial(thrown)) {
+      throw NativeBundleError.of(ErrorCode.LOAD_FAILED, bundle, explain(caller), thrown);
+    }
+    return thrown;
+  }
+
   /** Names both modules that need access, so that one change of the command line is enough. */
   static String explain(Class<?> caller) {
     Set<String> modules = new LinkedHashSet<>();

@@ -276,11 +276,11 @@ final class OpenBundle {
   }
 
   /** A file's name in the bundle, which is the same in a cache and in a private copy. */
-  String nameOf(Core core, String path) {
+  String nameOf(String path) {
     for (long each : new long[] {handle, cachedHandle}) {
-      String top = each == 0 ? null : Core.fields(core.info(each))[Core.INFO_DIRECTORY];
-      if (top != null && path.startsWith(top + File.separatorChar)) {
-        return path.substring(top.length() + 1).replace(File.separatorChar, '/');
+      byte[] found = each == 0 ? null : Core.nameAt(each, Core.encode(path));
+      if (found != null) {
+        return Core.decode(found);
       }
     }
     return new File(path).getName();

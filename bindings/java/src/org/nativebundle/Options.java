@@ -20,6 +20,7 @@ public final class Options {
   private String variant;
   private String override;
   private String hook;
+  private MemoryMode memory;
   private LogLevel log;
   private LogSink logSink;
   private String[] systemSearch = {};
@@ -70,6 +71,18 @@ public final class Options {
   public Options withCache(Path folder) {
     Options copy = copy();
     copy.cache = folder.toString();
+    return copy;
+  }
+
+  /**
+   * Says when libraries are loaded from memory, on Linux: {@code nativebundle.memory}.
+   *
+   * @param mode the default is {@link MemoryMode#NEVER}
+   * @return the changed copy
+   */
+  public Options withMemory(MemoryMode mode) {
+    Options copy = copy();
+    copy.memory = Objects.requireNonNull(mode, "mode");
     return copy;
   }
 
@@ -197,6 +210,7 @@ public final class Options {
     copy.variant = variant;
     copy.override = override;
     copy.hook = hook;
+    copy.memory = memory;
     copy.log = log;
     copy.logSink = logSink;
     copy.systemSearch = systemSearch;
@@ -217,6 +231,10 @@ public final class Options {
 
   String cache() {
     return cache != null ? cache : System.getProperty("nativebundle.cache");
+  }
+
+  String memory() {
+    return memory != null ? memory.name() : System.getProperty("nativebundle.memory");
   }
 
   String variant() {

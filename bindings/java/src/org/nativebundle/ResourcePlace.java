@@ -44,8 +44,21 @@ final class ResourcePlace implements AutoCloseable {
     return new ResourcePlace(jar, resource);
   }
 
+  /** One of the shim's own resources, which is likely to have {@code size} bytes. */
+  static byte[] readOfShim(String folder, String file, int size) throws IOException {
+    try (ResourcePlace place = ofShim();
+        InputStream quick = place == null ? null : place.open(folder, file);
+        InputStream in =
+            quick != null ? quick : ResourcePlace.class.getResourceAsStream("/" + folder + file)) {
+      if (in == null) {
+        throw new IOException("is missing");
+      }
+      return ResourceSource.readAll(in, size);
+    }
+  }
+
   /** The JAR file that this class came from, or null. */
-  static ResourcePlace ofShim() {
+  private static ResourcePlace ofShim() {
     if (!isPlain(ResourcePlace.class.getClassLoader())) {
       return null;
     }

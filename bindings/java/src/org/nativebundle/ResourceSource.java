@@ -7,6 +7,7 @@ import java.io.InputStream;
 import java.net.JarURLConnection;
 import java.net.URL;
 import java.net.URLConnection;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.zip.CRC32;
@@ -149,12 +150,12 @@ final class ResourceSource {
 
   /** Called by the core. Returns how many bytes it put in the buffer: 0 at the entry's end. */
   private int read(int capacity) throws IOException {
-    return fill(stream, buffer, Math.min(capacity, BUFFER_SIZE));
+    return fill(stream, buffer, 0, Math.min(capacity, BUFFER_SIZE));
   }
 
-  /** Reads {@code length} bytes, or as many as the stream has, and returns the count. */
-  static int fill(InputStream in, byte[] bytes, int length) throws IOException {
-    int filled = 0;
+  /** Reads up to {@code length}, or as far as the stream goes, and returns where it stopped. */
+  private static int fill(InputStream in, byte[] bytes, int from, int length) throws IOException {
+    int filled = from;
     while (filled < length) {
       int count = in.read(bytes, filled, length - filled);
       if (count < 0) {
@@ -165,7 +166,20 @@ final class ResourceSource {
     return filled;
   }
 
-  void close() {
+  /** Reads to the stream's end. It copies nothing if there are {@code expected} bytes. */
+  static byte[] readAll(InputStream in, int expected) throws IOException {
+    byte[] bytes = new byte[expected];
+    int size = fill(in, bytes, 0, expected);
+    for (int next = size < expected ? -1 : in.read(); next >= 0; next = in.read()) {
+      bytes = Arrays.copyOf(bytes, 2 * size + 1);
+      bytes[size] = (byte) next;
+      size = fill(in, bytes, size + 1, bytes.length);
+    }
+    return size == bytes.length ? bytes : Arrays.copyOf(bytes, size);
+  }
+
+  /** Called by the core too. */
+  private void close() {
     try {
       if (stream != null) {
         stream.close();
