@@ -70,10 +70,12 @@ public sealed unsafe class Bundle : IDisposable, IBundleProvider
     public static Bundle OpenFile(string path, string? name = null, BundleOptions? options = null)
     {
         ArgumentException.ThrowIfNullOrEmpty(path);
-        using Source source = System.IO.Directory.Exists(path)
-            ? new FolderSource(path)
-            : ZipSource.FromFile(path);
+        using Source source = At(path);
+        string absolute = Path.GetFullPath(path);
+        source.Reopen = () => At(absolute);
         return new Bundle(BundleHandle.Open(source, name, options));
+
+        static Source At(string path) => System.IO.Directory.Exists(path) ? new FolderSource(path) : ZipSource.FromFile(path);
     }
 
     /// <summary>Opens a ZIP from a stream. One that cannot seek is first read into memory.</summary>

@@ -20,6 +20,9 @@ public sealed class BundleOptions
     /// <summary>Keep the files in this folder from run to run.</summary>
     public string? Cache { get; init; }
 
+    /// <summary>When to load libraries from memory, on Linux.</summary>
+    public BundleMemory Memory { get; init; }
+
     /// <summary>Force a variant: <c>cpu</c>, or <c>speech=cpu</c> for one bundle.</summary>
     public string? Variant { get; init; }
 
@@ -42,6 +45,6 @@ public sealed class BundleOptions
 
     /// <summary>Whether anything is set that comes too late for an open bundle.</summary>
     internal bool AffectsOpening =>
-        (Tmpdir ?? Cache ?? Variant ?? Override) is not null
+        (Tmpdir ?? Cache ?? Variant ?? Override) is not null || Memory != BundleMemory.Default
         || SystemSearch is not null || RefuseSystemCopies || Log is not null || LogSink is not null;
 }

@@ -28,12 +28,7 @@ internal static class Errors
     public static BundleException NoRoot(string tried) => new(
         BundleErrorCode.NoRoot,
         $"{CannotStart}there is no folder to unpack it into{tried}"
-        + Detail("fix", "set NATIVEBUNDLE_TMPDIR to a folder that is writable and allows execution"));
-
-    public static BundleException UnsafeCache(string path, string reason) => new(
-        BundleErrorCode.UnsafeCache,
-        $"{CannotStart}the cache is not safe: {path} {reason}"
-        + Detail("fix", "make it yours and writable by nobody else, or change NATIVEBUNDLE_CACHE"));
+        + Detail("fix", "set NATIVEBUNDLE_TMPDIR to a folder that is writable and allows execution, or on Linux set NATIVEBUNDLE_MEMORY=fallback"));
 
     public static BundleException Unreadable(string source, Exception cause) => cause switch
     {
@@ -78,11 +73,15 @@ internal static class Errors
     /// <summary>For what goes wrong where nothing may be thrown.</summary>
     public static void Warn(string message)
     {
-        if (new Settings(null).Log <= BundleLogLevel.Warn)
+        if (Settings.LogLevel(null, Settings.Variable("NATIVEBUNDLE_LOG")) <= BundleLogLevel.Warn)
         {
             Console.Error.WriteLine("nativebundle: warning: " + message);
         }
     }
+
+    public static BundleException BadMemory(string name) => new(
+        BundleErrorCode.InvalidArgument,
+        $"NATIVEBUNDLE_MEMORY is \"{name}\", not never, fallback or always");
 
     public static BundleException NulInText(string text) => new(
         BundleErrorCode.InvalidArgument,

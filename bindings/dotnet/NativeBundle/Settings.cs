@@ -17,6 +17,7 @@ internal sealed class Settings
     public readonly string Override;
 
     public readonly string HostTmpdir;
+    public readonly BundleMemory Memory;
 
     /// <summary>Zero, NB_LOG_DEFAULT, unless it is set to a level.</summary>
     public readonly BundleLogLevel Log;
@@ -30,6 +31,10 @@ internal sealed class Settings
         HostTmpdir = OperatingSystem.IsWindows() || Variable("TMPDIR").Length != 0
             ? Path.TrimEndingDirectorySeparator(Path.GetTempPath())
             : "/tmp";
+        string memory = Variable("NATIVEBUNDLE_MEMORY");
+        Memory = options is { Memory: not BundleMemory.Default } ? options.Memory
+            : memory.Length == 0 ? BundleMemory.Never
+            : MemoryNamed(memory);
         string log = Variable("NATIVEBUNDLE_LOG");
         if (options is not null || log.Length != 0)
         {
@@ -44,7 +49,15 @@ internal sealed class Settings
         return value is null || (!OperatingSystem.IsWindows() && Libc.IsSetUserId()) ? "" : value;
     }
 
-    private static BundleLogLevel LogLevel(BundleOptions? options, string variable) =>
+    private static BundleMemory MemoryNamed(string name) => name.ToUpperInvariant() switch
+    {
+        "NEVER" => BundleMemory.Never,
+        "FALLBACK" => BundleMemory.Fallback,
+        "ALWAYS" => BundleMemory.Always,
+        _ => throw Errors.BadMemory(name),
+    };
+
+    public static BundleLogLevel LogLevel(BundleOptions? options, string variable) =>
         options?.Log ?? variable switch
         {
             "debug" => BundleLogLevel.Debug,

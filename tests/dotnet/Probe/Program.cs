@@ -4,7 +4,7 @@ namespace Probe;
 
 /// <summary>
 /// The .NET side of the tests that every language shares. Its arguments are steps: load=FILE,
-/// request=NAME, wait and crash.
+/// request=NAME, find=NAME, wait and crash.
 /// </summary>
 internal static class Program
 {
@@ -22,6 +22,9 @@ internal static class Program
                         break;
                     case ["request", string name] when bundle is not null:
                         bundle.Load(name);
+                        break;
+                    case ["find", string name] when bundle is not null:
+                        Console.WriteLine("found " + bundle.Find(name).Path);
                         break;
                     case ["wait"]:
                         Console.WriteLine("ready");

@@ -91,7 +91,7 @@ public sealed class AppTests(AppTests.Built app) : IClassFixture<AppTests.Built>
         File.WriteAllText(file, "");
 
         string[] lines = app.Run(
-            Path.Join(app.Output("App"), "App.dll"), ["binding"], $"NATIVEBUNDLE_TMPDIR={file}/root", $"NATIVEBUNDLE_CACHE={file}/cache");
+            Path.Join(app.Output("App"), "App.dll"), ["binding"], "NATIVEBUNDLE_LOG=off", $"NATIVEBUNDLE_TMPDIR={file}/root", $"NATIVEBUNDLE_CACHE={file}/cache");
 
         Assert.Matches($@"^binding NoRoot: .*{file}/cache \(the cache\): ", Assert.Single(lines));
     }

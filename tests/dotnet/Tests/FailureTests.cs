@@ -81,23 +81,15 @@ public sealed class FailureTests : Workspace
         Assert.Matches($"^error no_platform: .*none for {Platform}\n  it has: +haiku-", Failure(PackBinding(), Path.Join(probe, "Probe.dll")));
     }
 
-    [Theory]
-    [InlineData("")]
-    [InlineData("core-*")]
-    [InlineData("core-*/*")]
-    public void ACachedCoreThatOthersCanChangeIsNotLoaded(string part)
+    [Fact]
+    public void TheCoreTooComesFromMemoryWhenNoFolderWillDo()
     {
-        string bundle = PackBinding();
-        string cache = Path.Join(NewFolder(), "cache");
-        Run(Paths.Probe, ["load=" + bundle], "NATIVEBUNDLE_CACHE=" + cache);
-        string path = part.Split('/', StringSplitOptions.RemoveEmptyEntries)
-            .Aggregate(cache, (folder, pattern) => Directory.GetFileSystemEntries(folder, pattern).Single());
-        File.SetUnixFileMode(path, File.GetUnixFileMode(path) | UnixFileMode.GroupWrite);
+        Outcome outcome = new Command(Paths.Dotnet, Paths.Probe, "load=" + PackBinding())
+            .With("NATIVEBUNDLE_TMPDIR=" + Path.Join(NewFolder(), "absent"), "NATIVEBUNDLE_MEMORY=fallback")
+            .Run();
 
-        string error = Failure(bundle, Paths.Probe, "NATIVEBUNDLE_CACHE=" + cache);
-
-        Assert.StartsWith("error unsafe_cache: ", error);
-        Assert.Contains($"{path} can be written by other users", error);
+        Assert.Equal("", outcome.Errors);
+        Assert.Contains("directory /proc/self/fd", outcome.Output);
     }
 
     [Fact]

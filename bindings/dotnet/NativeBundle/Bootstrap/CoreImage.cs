@@ -51,33 +51,62 @@ internal sealed unsafe class CoreImage
         throw Errors.NoCore(platform, others);
     }
 
-    /// <summary>Writes a new file that only its owner can change.</summary>
-    public void WriteTo(string path, bool readableByAll)
+    public ReadOnlySpan<byte> Bytes => new(_bytes, _length);
+
+    public void WriteTo(string path)
     {
-        var bytes = new ReadOnlySpan<byte>(_bytes, _length);
-        string crc = Crc32.Of(bytes).ToString("x8", null); // naming any culture would load ICU
+        using SafeFileHandle file = File.OpenHandle(path, FileMode.CreateNew, FileAccess.Write);
+        Write(file);
+        if (!OperatingSystem.IsWindows())
+        {
+            File.SetUnixFileMode(file, UnixFileMode.UserRead | UnixFileMode.UserExecute);
+        }
+    }
+
+    /// <summary>Returns the path of a sealed file that lies in no folder, and lasts as long as the process.</summary>
+    public string WriteToMemory()
+    {
+        const int SealableAndClosedOnExec = 3, AddSeals = 1033, EverySeal = 15;
+        int descriptor = Libc.Checked(OperatingSystem.IsLinux() && Libc.Has("memfd_create")
+            ? Libc.Call("memfd_create", FileName, SealableAndClosedOnExec)
+            : throw new IOException("it takes Linux, with musl or glibc 2.27 or later"));
+        using var file = new SafeFileHandle(descriptor, ownsHandle: false);
+        Write(file);
+        Libc.Call("fcntl", descriptor, AddSeals, EverySeal);
+        // The loader knows libraries by their paths, and the core never spells one this way.
+        return "/proc/self/./fd/" + ((uint)descriptor).ToString((string?)null, null);
+    }
+
+    /// <summary>Its copy in a cache. On Windows, nobody can change that while it is open.</summary>
+    public FileStream OpenInCache(string cache)
+    {
+        string path = Path.GetFullPath(Name, cache);
+        if (File.Exists(path) && (OperatingSystem.IsWindows() || (Libc.IsSafe(cache + "/.") && Libc.IsSafe(Path.GetDirectoryName(path)!) && Libc.IsSafe(path))))
+        {
+            FileStream file = File.OpenRead(path);
+            if (file.Length == _length && Bytes.SequenceEqual(File.ReadAllBytes(path)))
+            {
+                return file;
+            }
+            file.Dispose();
+        }
+        throw new IOException("it has no runtime that is whole, and safe from other users");
+    }
+
+    private void Write(SafeFileHandle file)
+    {
+        string crc = Crc32.Of(Bytes).ToString("x8", null); // naming any culture would load ICU
         if (!Name.EndsWith(crc + "/" + FileName, StringComparison.Ordinal))
         {
             throw Errors.DamagedCore(Name);
         }
-        using SafeFileHandle file = File.OpenHandle(path, FileMode.CreateNew, FileAccess.Write);
-        RandomAccess.Write(file, bytes, 0);
-        if (!OperatingSystem.IsWindows())
+        // The kernel would answer with SIGXFSZ, which ends the process.
+        nuint* limit = stackalloc nuint[4];
+        if (!OperatingSystem.IsWindows() && (int)Libc.Call("getrlimit", 1, (nint)limit) == 0 && limit[0] < (nuint)_length)
         {
-            File.SetUnixFileMode(file, readableByAll ? PosixFiles.ReadableByAll : PosixFiles.OwnerOnly);
+            throw new IOException("this process has a file size limit (ulimit -f) that is too low");
         }
-        else if (readableByAll)
-        {
-            WindowsFiles.LetEveryoneRead(path);
-        }
-    }
-
-    /// <summary>Compares the bytes themselves, which is quicker than a CRC-32 and proves more.</summary>
-    public bool IsAt(string path)
-    {
-        var file = new FileInfo(path);
-        return file.Exists && file.Length == _length
-            && new ReadOnlySpan<byte>(_bytes, _length).SequenceEqual(File.ReadAllBytes(path));
+        RandomAccess.Write(file, Bytes, 0);
     }
 
     // RuntimeInformation.RuntimeIdentifier will not do: a distribution's build of .NET gives its own
@@ -85,7 +114,7 @@ internal sealed unsafe class CoreImage
     private static string CurrentPlatform()
     {
         string system =
-            OperatingSystem.IsLinux() ? (Libc.IsGlibc() ? "linux" : "linux-musl")
+            OperatingSystem.IsLinux() ? (Libc.Has("gnu_get_libc_version") ? "linux" : "linux-musl")
             : OperatingSystem.IsWindows() ? "win"
             : OperatingSystem.IsMacOS() ? "osx"
             : RuntimeInformation.RuntimeIdentifier.Split('-')[0];

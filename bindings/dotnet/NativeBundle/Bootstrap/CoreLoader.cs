@@ -5,110 +5,117 @@ using System.Threading;
 
 namespace NativeBundle.Bootstrap;
 
-/// <summary>
-/// Puts the core on disk and loads it, under the core's own rules for roots, privacy and leftovers.
-/// What a killed process leaves here, the core sweeps at a later start.
-/// </summary>
-internal static class CoreLoader
+/// <summary>Gets the core loaded, from the first place that works. All else is left to the core.</summary>
+internal sealed class CoreLoader(CoreImage core, Settings settings)
 {
-    public static nint Load(Settings settings)
-    {
-        var core = new CoreImage();
+    private enum Place { Memory, Cache, Root, CacheAsRoot }
 
-        // A core is never unloaded, so the copies of this assembly that plug-ins bring share one.
-        string key = "NativeBundle." + core.Name;
-        if (AppContext.GetData(key) is nint shared)
-        {
-            return shared;
-        }
-        string tried = "";
-        nint library = settings.Cache.Length != 0 ? CoreCache.TryLoad(core, settings.Cache, ref tried) : 0;
-        if (library == 0)
-        {
-            library = LoadFromRoots(core, settings, tried);
-        }
-        AppContext.SetData(key, library);
-        return library;
+    private nint _library;
+    private string _tried = "";
+
+    /// <summary>Whether the cache has been seen to hold this core.</summary>
+    public bool FoundInCache { get; private set; }
+
+    public nint Load()
+    {
+        bool always = settings.Memory == BundleMemory.Always;
+        // On Windows, only the core can tell who may write to a folder.
+        bool loaded = (always && Try(Place.Memory, "memory"))
+            || (!OperatingSystem.IsWindows() && Try(Place.Cache, settings.Cache))
+            || (!always && (TryRoots() || TryLastResorts()));
+        return loaded ? _library : throw Errors.NoRoot(_tried);
     }
 
-    /// <summary>Loads a file. If the loader refuses, throws an IOException with the reason.</summary>
-    public static nint LoadFile(string path) => NativeLibrary.TryLoad(path, out nint library) ? library : Retry(path);
+    private bool TryLastResorts() =>
+        (OperatingSystem.IsWindows() && Try(Place.Cache, settings.Cache))
+        || Try(Place.CacheAsRoot, settings.Cache)
+        || (settings.Memory == BundleMemory.Fallback && Try(Place.Memory, "memory"));
 
-    private static nint LoadFromRoots(CoreImage core, Settings settings, string tried)
+    private bool TryRoots() =>
+        Try(Place.Root, settings.Tmpdir.Length != 0 ? settings.Tmpdir : settings.HostTmpdir) || TryOtherRoots();
+
+    private bool TryOtherRoots()
     {
-        string first = settings.Tmpdir.Length != 0 ? settings.Tmpdir : settings.HostTmpdir;
-        nint library = TryRoot(core, first, ref tried);
-        if (library == 0 && settings.Tmpdir.Length == 0)
-        {
-            foreach (string root in FallbackRoots())
-            {
-                if (library == 0 && root.Length != 0 && root != first)
-                {
-                    library = TryRoot(core, root, ref tried);
-                }
-            }
-        }
-        return library != 0 ? library : throw Errors.NoRoot(tried);
+        // Dead directories may be what fills the first, and only the core can remove those.
+        bool full = _tried.Contains("No space left", StringComparison.Ordinal) || _tried.Contains("quota", StringComparison.Ordinal);
+        string home = Settings.Variable("HOME");
+        string cache = Settings.Variable("XDG_CACHE_HOME");
+        string[] roots = settings.Tmpdir.Length != 0 && !full ? []
+            : OperatingSystem.IsWindows() ? [Settings.Variable("LOCALAPPDATA")]
+            : OperatingSystem.IsMacOS() ? ["/var/tmp", home.Length != 0 ? home + "/Library/Caches" : ""]
+            : [Settings.Variable("XDG_RUNTIME_DIR"), "/var/tmp", cache.Length == 0 && home.Length != 0 ? home + "/.cache" : cache, "/dev/shm"];
+        return Array.Exists(roots, root => root != settings.HostTmpdir && Try(Place.Root, root))
+            || (full && Try(Place.Memory, "memory"));
     }
 
-    private static nint TryRoot(CoreImage core, string root, ref string tried)
+    private bool Try(Place place, string folder)
     {
+        if (folder.Length == 0)
+        {
+            return false;
+        }
         try
         {
-            using var directory = new HeldDirectory(Path.GetFullPath(root), core.FileName);
-            core.WriteTo(directory.FilePath, readableByAll: false);
-            nint library = LoadFile(directory.FilePath);
-            directory.FileIsLoaded = true;
-            return library;
+            if (place == Place.Memory)
+            {
+                _library = LoadFile(core.WriteToMemory());
+            }
+            else if (place == Place.Cache)
+            {
+                using FileStream file = core.OpenInCache(RootIn(folder));
+                _library = LoadFile(file.Name);
+                FoundInCache = true;
+            }
+            else
+            {
+                using var held = new HeldDirectory(place == Place.Root ? Path.GetFullPath(folder) : RootIn(folder), core.FileName);
+                core.WriteTo(held.FilePath);
+                _library = LoadFile(held.FilePath);
+            }
+            return true;
         }
         catch (Exception error) when (error is IOException or UnauthorizedAccessException or ArgumentException)
         {
-            tried += Errors.Detail("tried", root + ": " + (Path.Exists(root) ? error.Message : "does not exist"));
-            return 0;
+            _tried += Errors.Detail("tried", folder + ": " + (place != Place.Root || Path.Exists(folder) ? error.Message : "does not exist"));
+            return false;
         }
     }
 
-    private static string[] FallbackRoots()
+    /// <summary>A cache that the core has yet to make lends the folder above it.</summary>
+    private static string RootIn(string cache)
     {
-        if (OperatingSystem.IsWindows())
+        string folder = Path.TrimEndingDirectorySeparator(Path.GetFullPath(cache));
+        if (Directory.Exists(folder))
         {
-            return [Settings.Variable("LOCALAPPDATA")];
+            return OperatingSystem.IsWindows() || Libc.IsSafe(folder + "/.") ? folder : throw new IOException("other users can change it");
         }
-        string home = Settings.Variable("HOME");
-        if (OperatingSystem.IsMacOS())
+        while (!Directory.Exists(folder) && Path.GetDirectoryName(folder) is string above)
         {
-            return ["/var/tmp", home.Length != 0 ? home + "/Library/Caches" : ""];
+            folder = above;
         }
-        string cache = Settings.Variable("XDG_CACHE_HOME");
-        if (cache.Length == 0 && home.Length != 0)
-        {
-            cache = home + "/.cache";
-        }
-        return [Settings.Variable("XDG_RUNTIME_DIR"), "/var/tmp", cache, "/dev/shm"];
+        return folder;
     }
 
-    private static nint Retry(string path)
+    private static nint LoadFile(string path)
     {
-        // On Windows, a virus scanner holds a new file for a moment.
         for (int pause = 10; ; pause *= 2)
         {
             try
             {
-                return NativeLibrary.Load(path);
+                return OperatingSystem.IsWindows()
+                    ? NativeLibrary.Load(path, typeof(CoreLoader).Assembly, DllImportSearchPath.System32)
+                    : NativeLibrary.Load(path);
             }
             catch (DllNotFoundException) when (OperatingSystem.IsWindows() && pause < 500)
             {
-                Thread.Sleep(pause);
+                Thread.Sleep(pause); // a virus scanner holds a new file for a moment
             }
             catch (Exception error) when (error is DllNotFoundException or BadImageFormatException)
             {
                 // The file's mode allows execution, so only its mount can forbid it. Otherwise the
                 // loader's own words are the last line, after .NET's general advice.
-                throw new IOException(
-                    !OperatingSystem.IsWindows() && !Libc.CanExecute(path)
-                        ? "mounted noexec"
-                        : error.Message.TrimEnd().Split('\n')[^1],
-                    error);
+                bool noexec = !OperatingSystem.IsWindows() && Libc.Call("access", path, 1) < 0;
+                throw new IOException(noexec ? "mounted noexec" : error.Message.TrimEnd().Split('\n')[^1], error);
             }
         }
     }

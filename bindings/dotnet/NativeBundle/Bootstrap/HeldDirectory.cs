@@ -1,94 +1,90 @@
 using System;
 using System.IO;
+using System.Runtime.InteropServices;
+using System.Runtime.Versioning;
+using System.Security.AccessControl;
+using System.Security.Principal;
+using Microsoft.Win32.SafeHandles;
 
 namespace NativeBundle.Bootstrap;
 
-/// <summary>
-/// A new private directory for one file. No sweep removes it, and it is removed when disposed.
-/// </summary>
+/// <summary>A new private directory for one file. No sweep removes it until it is disposed.</summary>
 internal sealed class HeldDirectory : IDisposable
 {
-    // Losing one race with a sweep is rare; losing them all means that the root itself is at fault.
-    private const int Attempts = 32;
-
-    /// <summary>Where to create the file.</summary>
     public readonly string FilePath;
 
-    /// <summary>Windows cannot delete a loaded DLL, so its directory is left to a later sweep.</summary>
-    public bool FileIsLoaded;
-
-    private readonly string _path;
-    private readonly IDisposable _hold;
+    private SafeFileHandle? _hold;
 
     public HeldDirectory(string root, string fileName)
     {
-        for (int attempt = 0; attempt < Attempts; attempt++)
+        // Until it is held, it looks dead. Each loss to a sweep takes a new race.
+        for (int attempt = 0; attempt < 32; attempt++)
         {
-            _path = Path.Join(root, "nativebundle-" + Random64Bits() + Random64Bits());
-            if (!Files.MakeDirectory(_path, readableByAll: false))
+            string path = Path.Join(root, "nativebundle-" + Guid.NewGuid().ToString("N"));
+            FilePath = Path.Join(path, fileName);
+            if (OperatingSystem.IsWindows() ? MakeOnWindows(path) : MakeOnPosix(path))
             {
-                continue;
-            }
-            IDisposable? hold = null;
-            try
-            {
-                hold = Files.TryHold(_path);
-            }
-            finally
-            {
-                if (hold is null)
-                {
-                    Remove(file: null); // what is there now may be someone else's
-                }
-            }
-            if (hold is not null)
-            {
-                _hold = hold;
-                FilePath = Path.Join(_path, fileName);
                 return;
             }
+            _hold?.Dispose();
         }
         throw new IOException("a directory that is made there vanishes, or belongs to someone else");
     }
 
     public void Dispose()
     {
-        // On Windows the hold is a file inside, which goes when it is let go. Elsewhere, letting go
-        // first would start a race for the name.
-        if (OperatingSystem.IsWindows())
+        _hold!.Dispose();
+        if (OperatingSystem.IsWindows() && File.Exists(FilePath))
         {
-            _hold.Dispose();
+            return; // A DLL that is loaded cannot be removed, and waits for a later sweep.
         }
-        if (!(OperatingSystem.IsWindows() && FileIsLoaded))
-        {
-            Remove(FilePath);
-        }
-        _hold.Dispose();
-    }
-
-    // A Guid comes from the OS's secure generator, but for some bits in its middle, and unlike
-    // RandomNumberGenerator it does not load OpenSSL.
-    private static unsafe string Random64Bits()
-    {
-        var random = Guid.NewGuid();
-        uint* parts = (uint*)&random;
-        return parts[0].ToString("x8", null) + parts[3].ToString("x8", null);
-    }
-
-    // Not a recursive delete, whose enumerator would have to be compiled first.
-    private void Remove(string? file)
-    {
         try
         {
-            if (file is not null)
-            {
-                File.Delete(file);
-            }
-            Directory.Delete(_path);
+            File.Delete(FilePath);
+            Directory.Delete(Path.GetDirectoryName(FilePath)!);
         }
         catch (Exception error) when (error is IOException or UnauthorizedAccessException)
         {
-            // It is gone already, or else a later sweep finishes the job.
+            // A sweep has got there first.
+        }
+    }
+
+    private bool MakeOnPosix(string path)
+    {
+        const int OwnerOnly = 0x1C0, SharedAndNonBlocking = 1 | 4;
+        bool macOS = OperatingSystem.IsMacOS();
+        Libc.Checked(Libc.Call("mkdir", path, OwnerOnly));
+        Libc.Call("chmod", path, OwnerOnly); // whatever the umask
+        int descriptor = Libc.Call("open", path, macOS ? 0x1000004 : 0x80800); // O_CLOEXEC | O_NONBLOCK
+        if (descriptor == -2)
+        {
+            return false;
+        }
+        _hold = new SafeFileHandle(Libc.Checked(descriptor), ownsHandle: true);
+        // Any failure but EWOULDBLOCK means a file system without locks, where nothing is swept.
+        bool taken = (int)Libc.Call("flock", descriptor, SharedAndNonBlocking) != 0 && Marshal.GetLastSystemError() == (macOS ? 35 : 11);
+        return !taken && Libc.IsSafe(path);
+    }
+
+    [SupportedOSPlatform("windows")]
+    private bool MakeOnWindows(string path)
+    {
+        // The user owns it, even when elevated, and alone has access, also to what is inside.
+        using var identity = WindowsIdentity.GetCurrent();
+        var security = new DirectorySecurity();
+        security.SetSecurityDescriptorSddlForm($"O:{identity.User}D:P(A;OICI;FA;;;{identity.User})", AccessControlSections.Owner | AccessControlSections.Access);
+        var directory = new DirectoryInfo(path);
+        (directory.Parent!.Exists ? directory : throw new DirectoryNotFoundException()).Create(security);
+        try
+        {
+            // A sweep leaves a directory alone while this file cannot be deleted.
+            _hold = File.OpenHandle(Path.Join(path, "bootstrap.lock"), FileMode.CreateNew, FileAccess.Write, FileShare.None, FileOptions.DeleteOnClose);
+            var owner = (SecurityIdentifier)directory.GetAccessControl(AccessControlSections.Owner).GetOwner(typeof(SecurityIdentifier))!;
+            return owner == identity.User || owner.IsWellKnown(WellKnownSidType.BuiltinAdministratorsSid);
+        }
+        catch (Exception error) when (error is DirectoryNotFoundException or UnauthorizedAccessException)
+        {
+            return false; // A directory whose deletion is pending denies access.
         }
     }
 }

@@ -1,4 +1,5 @@
 using System;
+using System.IO;
 using System.Runtime.InteropServices;
 using System.Text;
 
@@ -7,83 +8,49 @@ namespace NativeBundle.Bootstrap;
 /// <summary>
 /// The C library that this process runs on: glibc, musl or macOS's. Its functions are taken from the
 /// process's global scope, where a DllImport would search folders for a file whose name varies.
-/// A call that can fail returns zero or errno.
 /// </summary>
 internal static unsafe class Libc
 {
-    public const int NoEntry = 2;
-    public const int Exists = 17;
+    public static bool Has(string function) => Find(function) != 0;
 
-    public static int WouldBlock => OperatingSystem.IsMacOS() ? 35 : 11;
+    public static nint Call(string function, nint first = 0, nint second = 0, nint third = 0) =>
+        Find(function) is nint address and not 0
+            ? ((delegate* unmanaged<nint, nint, nint, nint>)address)(first, second, third)
+            : throw new IOException("the C library lacks " + function);
 
-    public static bool IsGlibc() => Find("gnu_get_libc_version") != 0;
-
-    public static bool IsSetUserId()
+    /// <summary>Returns the function's result, or minus errno.</summary>
+    public static int Call(string function, string path, int argument)
     {
-        const nuint AtSecure = 23;
-        return OperatingSystem.IsLinux()
-            ? ((delegate* unmanaged<nuint, nuint>)Find("getauxval"))(AtSecure) != 0
-            : OperatingSystem.IsMacOS() && ((delegate* unmanaged<int>)Find("issetugid"))() != 0;
-    }
-
-    public static uint EffectiveUser() => ((delegate* unmanaged<uint>)Find("geteuid"))();
-
-    public static int MakeDirectory(string path, int mode) => CallOnPath("mkdir", path, mode, out _);
-
-    public static bool CanExecute(string path)
-    {
-        const int ExecuteOk = 1;
-        return CallOnPath("access", path, ExecuteOk, out _) == 0;
-    }
-
-    /// <summary>Opens for reading. It never waits, and no child process inherits the descriptor.</summary>
-    public static int Open(string path, out int descriptor)
-    {
-        int closeOnExecAndNonBlock = OperatingSystem.IsMacOS() ? 0x1000000 | 0x4 : 0x80000 | 0x800;
-        return CallOnPath("open", path, closeOnExecAndNonBlock, out descriptor);
-    }
-
-    public static int LockShared(int descriptor)
-    {
-        const int SharedAndNonBlocking = 1 | 4;
-        return ((delegate* unmanaged<int, int, int>)Find("flock"))(descriptor, SharedAndNonBlocking) == 0
-            ? 0
-            : Marshal.GetLastSystemError();
-    }
-
-    /// <summary>Two fields of lstat's result. Returns false if there is nothing to see at the path.</summary>
-    public static bool LinkStatus(string path, out int mode, out uint owner)
-    {
-        bool x64 = RuntimeInformation.ProcessArchitecture == Architecture.X64;
-        bool macOS = OperatingSystem.IsMacOS();
-        (int modeOffset, int ownerOffset) = macOS ? (4, 16) : x64 ? (24, 28) : (16, 24);
-
-        // Before 2.33, glibc has only __lxstat, which takes the version of the struct first.
-        nint lstat = Find(macOS && x64 ? "lstat$INODE64" : "lstat");
-        int result;
-        fixed (byte* name = Encoding.UTF8.GetBytes(path + "\0"), status = new byte[256])
-        {
-            result = lstat != 0
-                ? ((delegate* unmanaged<byte*, byte*, int>)lstat)(name, status)
-                : ((delegate* unmanaged<int, byte*, byte*, int>)Find("__lxstat"))(x64 ? 1 : 0, name, status);
-            mode = *(ushort*)(status + modeOffset);
-            owner = *(uint*)(status + ownerOffset);
-        }
-        return result == 0;
-    }
-
-    private static int CallOnPath(string function, string path, int argument, out int result)
-    {
+        var call = (delegate* unmanaged<byte*, int, int>)Find(function);
         fixed (byte* name = Encoding.UTF8.GetBytes(path + "\0"))
         {
-            result = ((delegate* unmanaged<byte*, int, int>)Find(function))(name, argument);
-            return result >= 0 ? 0 : Marshal.GetLastSystemError();
+            int result = call(name, argument);
+            return result >= 0 ? result : -Marshal.GetLastSystemError();
         }
     }
 
-    private static nint Find(string name)
+    public static int Checked(int result) => result >= 0 ? result : throw new IOException(Marshal.GetPInvokeErrorMessage(-result));
+
+    /// <summary>AT_SECURE, as in the core.</summary>
+    public static bool IsSetUserId() => (int)(OperatingSystem.IsLinux() ? Call("getauxval", 23) : Call("issetugid")) != 0;
+
+    /// <summary>Whether it is there, is no link, and only this user or root can change it.</summary>
+    public static bool IsSafe(string path)
     {
-        NativeLibrary.TryGetExport(NativeLibrary.GetMainProgramHandle(), name, out nint address);
-        return address;
+        const int TypeMask = 0xF000, Link = 0xA000, OthersWrite = 0x12;
+        uint* status = stackalloc uint[64]; // flags, mode, owner, and more
+        fixed (byte* name = Encoding.UTF8.GetBytes(path + "\0"))
+        {
+            return LinkStatus(name, status) == 0 && (status[1] & TypeMask) != Link && (status[1] & OthersWrite) == 0
+                && (status[2] == 0 || status[2] == (uint)Call("geteuid"));
+        }
     }
+
+    // .NET's own wrapper has one layout for every CPU and C library, which lstat has not.
+    [DllImport("libSystem.Native", EntryPoint = "SystemNative_LStat")]
+    [DefaultDllImportSearchPaths(DllImportSearchPath.SafeDirectories)]
+    private static extern int LinkStatus(byte* path, uint* status);
+
+    private static nint Find(string name) =>
+        NativeLibrary.TryGetExport(NativeLibrary.GetMainProgramHandle(), name, out nint address) ? address : 0;
 }

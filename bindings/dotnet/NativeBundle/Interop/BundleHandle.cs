@@ -10,16 +10,18 @@ namespace NativeBundle.Interop;
 internal sealed unsafe class BundleHandle : SafeHandle
 {
     private readonly Action<BundleLogLevel, string>? _logSink;
+    private readonly SourceCallbacks _source;
 
     // Weak, so that the core does not keep a collectible plug-in's log sink alive. The core logs
     // only inside a call, during which this object is in use.
     private GCHandle _self;
 
     [SuppressMessage("Usage", "CA1816", Justification = "See the comment.")]
-    private BundleHandle(Action<BundleLogLevel, string>? logSink)
+    private BundleHandle(Source source, Action<BundleLogLevel, string>? logSink)
         : base(0, ownsHandle: true)
     {
         _logSink = logSink;
+        _source = new SourceCallbacks(source);
         // A program may keep only the directory's path, which must outlive the next collection.
         GC.SuppressFinalize(this);
     }
@@ -31,10 +33,9 @@ internal sealed unsafe class BundleHandle : SafeHandle
         var settings = new Settings(options);
         Core.Start(settings);
 
-        var opened = new BundleHandle(options?.LogSink);
+        var opened = new BundleHandle(source, options?.LogSink);
         using var arena = new Utf8Arena();
-        using var callbacks = new SourceCallbacks(source, arena);
-        NativeSource nativeSource = callbacks.ToNative();
+        NativeSource nativeSource = opened._source.ToNative(arena);
         NativeOptions nativeOptions = default;
         nativeOptions.Size = sizeof(NativeOptions);
         nativeOptions.Name = arena.Text(name);
@@ -45,6 +46,7 @@ internal sealed unsafe class BundleHandle : SafeHandle
         nativeOptions.HostGetenv = &HostEnvironment.Get;
         nativeOptions.HostSetenv = &HostEnvironment.Set;
         nativeOptions.HostTmpdir = arena.Text(settings.HostTmpdir);
+        nativeOptions.Memory = settings.Memory;
         nativeOptions.Log = settings.Log;
         if (options is not null)
         {
@@ -53,10 +55,11 @@ internal sealed unsafe class BundleHandle : SafeHandle
 
         nint bundle;
         nint error = Core.OpenSource(&nativeSource, &nativeOptions, &bundle);
+        opened._source.EndCall();
         if (error != 0)
         {
             opened.ReleaseHandle();
-            throw Core.ToException(error, callbacks.Failure);
+            throw Core.ToException(error, opened._source.Failure);
         }
         opened.SetHandle(bundle);
         return opened;
@@ -153,6 +156,7 @@ internal sealed unsafe class BundleHandle : SafeHandle
     protected override bool ReleaseHandle()
     {
         Core.BundleRelease(handle);
+        _source.Dispose();
         if (_self.IsAllocated)
         {
             _self.Free();

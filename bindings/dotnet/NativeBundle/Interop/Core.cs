@@ -19,9 +19,24 @@ internal static unsafe class Core
     {
         lock (Gate)
         {
-            if (s_library == 0)
+            if (s_library != 0)
             {
-                s_library = CoreLoader.Load(settings);
+                return;
+            }
+            // A core is never unloaded, so the copies of this assembly that plug-ins bring share one.
+            var core = new CoreImage();
+            string key = "NativeBundle." + core.Name;
+            if (AppContext.GetData(key) is nint shared)
+            {
+                s_library = shared;
+                return;
+            }
+            var loader = new CoreLoader(core, settings);
+            s_library = loader.Load();
+            AppContext.SetData(key, s_library);
+            if (settings.Cache.Length != 0 && !loader.FoundInCache)
+            {
+                PutIntoCache(core, settings);
             }
         }
     }
@@ -91,6 +106,20 @@ internal static unsafe class Core
 
     public static void LibraryRelease(nint library) =>
         ((delegate* unmanaged<nint, void>)Export("nb_library_release"))(library);
+
+    private static void PutIntoCache(CoreImage core, Settings settings)
+    {
+        using var arena = new Utf8Arena();
+        NativeOptions options = default;
+        options.Size = sizeof(NativeOptions);
+        options.Cache = arena.Text(settings.Cache);
+        options.Memory = settings.Memory;
+        fixed (byte* bytes = core.Bytes)
+        {
+            ((delegate* unmanaged<NativeOptions*, nint, byte*, nint, void>)Export("nb_cache_core_for_shim"))(
+                &options, arena.Text(core.Name), bytes, core.Bytes.Length);
+        }
+    }
 
     private static nint Export(string name) => NativeLibrary.GetExport(s_library, name);
 }

@@ -17,13 +17,14 @@ internal sealed unsafe class DescriptionHandle : SafeHandle
         Core.Start(new Settings(null));
 
         using var arena = new Utf8Arena();
-        using var callbacks = new SourceCallbacks(source, arena);
-        NativeSource nativeSource = callbacks.ToNative();
+        using var callbacks = new SourceCallbacks(source);
+        NativeSource nativeSource = callbacks.ToNative(arena);
         NativeOptions options = default;
         options.Size = sizeof(NativeOptions);
         options.Name = arena.Text(name);
         // What is wrong with the settings is for opening to report.
         options.Override = arena.Text("");
+        options.Memory = BundleMemory.Never;
         options.Log = BundleLogLevel.Off;
 
         nint description;

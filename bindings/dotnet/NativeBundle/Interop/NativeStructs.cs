@@ -26,6 +26,7 @@ internal unsafe struct NativeOptions
     public delegate* unmanaged<nint, nint, nint> HostGetenv;
     public delegate* unmanaged<nint, nint, nint, void> HostSetenv;
     public nint HostUser;
+    public BundleMemory Memory;
 }
 
 [StructLayout(LayoutKind.Sequential)]
@@ -38,6 +39,7 @@ internal unsafe struct NativeSource
     public delegate* unmanaged<nint, nint, int> Open;
     public delegate* unmanaged<nint, byte*, nuint, long> Read;
     public delegate* unmanaged<nint, nint> Failure;
+    public delegate* unmanaged<nint, void> Finish;
 }
 
 [StructLayout(LayoutKind.Sequential)]
@@ -52,6 +54,7 @@ internal struct NativeInfo
     public nint PassedOverCount;
     public int Cached;
     public int Overridden;
+    public int InMemory;
 }
 
 [StructLayout(LayoutKind.Sequential)]

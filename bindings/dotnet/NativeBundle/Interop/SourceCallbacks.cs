@@ -10,36 +10,65 @@ namespace NativeBundle.Interop;
 /// <remarks>Callbacks are exempt from tiered compilation, and optimizing these costs more than it saves.</remarks>
 internal sealed unsafe class SourceCallbacks : IDisposable
 {
-    private readonly Source _source;
-    private readonly Utf8Arena _arena;
-    private GCHandle _self;
-    private Stream? _entry;
+    private readonly Func<Source>? _reopen;
 
-    public SourceCallbacks(Source source, Utf8Arena arena)
+    // Weak, so that the core keeps no collectible assembly alive. Its owner is in use during each call.
+    private GCHandle _self;
+    private Source? _source;
+    private Source? _reopened;
+    private Stream? _entry;
+    private nint _explanation;
+
+    public SourceCallbacks(Source source)
     {
         _source = source;
-        _arena = arena;
-        _self = GCHandle.Alloc(this);
+        _reopen = source.Reopen;
+        _self = GCHandle.Alloc(this, GCHandleType.Weak);
     }
 
     /// <summary>What the source last threw.</summary>
     public Exception? Failure { get; private set; }
 
-    public NativeSource ToNative() => new()
+    public NativeSource ToNative(Utf8Arena arena) => new()
     {
         Size = sizeof(NativeSource),
         User = GCHandle.ToIntPtr(_self),
-        Description = _arena.Text(_source.Description),
-        Entries = _arena.List(_source.Entries),
+        Description = arena.Text(_source!.Description),
+        Entries = arena.List(_source.Entries),
         Open = &Open,
         Read = &Read,
         Failure = &Explain,
+        Finish = _reopen is null ? null : &Finish,
     };
+
+    /// <summary>Lets go of the source. If it lasts, the core's next read opens it anew.</summary>
+    public void EndCall()
+    {
+        _entry?.Dispose();
+        _reopened?.Dispose();
+        _entry = null;
+        _source = _reopened = null;
+    }
 
     public void Dispose()
     {
+        EndCall();
         _self.Free();
-        _entry?.Dispose();
+        Marshal.FreeCoTaskMem(_explanation);
+    }
+
+    [UnmanagedCallersOnly]
+    [MethodImpl(MethodImplOptions.NoOptimization)]
+    private static void Finish(nint user)
+    {
+        try
+        {
+            ((SourceCallbacks)GCHandle.FromIntPtr(user).Target!).EndCall();
+        }
+        catch (Exception)
+        {
+            // What was read is judged by its hashes.
+        }
     }
 
     [UnmanagedCallersOnly]
@@ -50,6 +79,7 @@ internal sealed unsafe class SourceCallbacks : IDisposable
         try
         {
             self._entry?.Dispose();
+            self._source ??= self._reopened = self._reopen!();
             self._entry = self._source.Open(Marshal.PtrToStringUTF8(name)!);
             return self._entry is null ? 0 : 1;
         }
@@ -83,7 +113,9 @@ internal sealed unsafe class SourceCallbacks : IDisposable
         var self = (SourceCallbacks)GCHandle.FromIntPtr(user).Target!;
         try
         {
-            return self._arena.Text(self.Failure?.Message);
+            nint text = Marshal.StringToCoTaskMemUTF8(self.Failure?.Message);
+            Marshal.FreeCoTaskMem(self._explanation);
+            return self._explanation = text;
         }
         catch (Exception)
         {

@@ -21,6 +21,15 @@ internal sealed class ResourceSource : Source
     /// <summary>The entries of that bundle, or else a whole .nbundle that is an EmbeddedResource.</summary>
     public static Source Of(Assembly assembly, string bundle)
     {
+        Source source = Find(assembly, bundle);
+        source.Reopen = () => Find(assembly, bundle);
+        return source;
+    }
+
+    public override Stream? Open(string entry) => _assembly.GetManifestResourceStream(entry);
+
+    private static Source Find(Assembly assembly, string bundle)
+    {
         string[] resources = assembly.GetManifestResourceNames();
         string entries = Prefix + bundle + "/";
         string? zip = null;
@@ -40,6 +49,4 @@ internal sealed class ResourceSource : Source
             ? new ResourceSource(assembly, resources)
             : ZipSource.FromStream(assembly.GetManifestResourceStream(zip)!, "the resource " + zip, leaveOpen: false);
     }
-
-    public override Stream? Open(string entry) => _assembly.GetManifestResourceStream(entry);
 }

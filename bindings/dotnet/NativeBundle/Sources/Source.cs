@@ -15,6 +15,9 @@ internal abstract class Source(string description, IReadOnlyList<string> entries
 
     public readonly IReadOnlyList<string> Entries = entries;
 
+    /// <summary>Opens it anew, after this has been disposed. Null if it does not last.</summary>
+    public Func<Source>? Reopen { get; set; }
+
     /// <summary>Null if there is no such entry.</summary>
     public abstract Stream? Open(string entry);
 

@@ -2,7 +2,6 @@ using System;
 using System.Collections.Generic;
 using System.IO;
 using System.IO.Compression;
-using NativeBundle.Bootstrap;
 
 namespace NativeBundle.Sources;
 

@@ -1,7 +1,7 @@
 using System;
 using System.Runtime.CompilerServices;
 
-namespace NativeBundle.Bootstrap;
+namespace NativeBundle;
 
 /// <summary>The CRC-32 of ZIP and gzip, which .NET has only in a separate package.</summary>
 internal static class Crc32
