@@ -3,7 +3,7 @@ find_package(doctest CONFIG REQUIRED)
 
 add_executable(probe-cpp programs/probe.cpp)
 target_link_libraries(probe-cpp PRIVATE NativeBundle::runtime)
-add_executable(deny_executable_stack programs/deny_executable_stack.c)
+add_executable(deny programs/deny.c)
 add_executable(c_api_test cpp/c_api_test.c)
 target_link_libraries(c_api_test PRIVATE NativeBundle::runtime)
 set_target_properties(c_api_test PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
@@ -21,8 +21,8 @@ target_link_libraries(native_tests PRIVATE nativebundle_packer nativebundle_json
 target_compile_definitions(native_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 target_compile_options(native_tests PRIVATE -O0)  # they wait on processes, and compile sooner so
 target_link_options(native_tests PRIVATE LINKER:--gc-sections)
-add_dependencies(native_tests nbpack nativebundle_core probe-cpp deny_executable_stack c_api_test)
-foreach(target IN ITEMS probe-cpp deny_executable_stack c_api_test c_layout native_tests)
+add_dependencies(native_tests nbpack nativebundle_core probe-cpp deny c_api_test)
+foreach(target IN ITEMS probe-cpp deny c_api_test c_layout native_tests)
   nativebundle_warnings(${target})
 endforeach()
 
@@ -32,7 +32,7 @@ set(environment
   "NB_TEST_NBPACK=${PROJECT_BINARY_DIR}/bin/nbpack"
   "NB_TEST_CORE=${PROJECT_BINARY_DIR}/runtime/libnativebundle_core.so"
   "NB_TEST_C_API=${CMAKE_CURRENT_BINARY_DIR}/c_api_test"
-  "NB_TEST_DENY_EXECUTABLE_STACK=${CMAKE_CURRENT_BINARY_DIR}/deny_executable_stack"
+  "NB_TEST_DENY=${CMAKE_CURRENT_BINARY_DIR}/deny"
   "NB_TEST_SANITIZER=${NATIVEBUNDLE_SANITIZER}")
 if(NATIVEBUNDLE_SANITIZER)
   # Clang 14's sanitizers cannot cope with the wider address randomisation of newer kernels.

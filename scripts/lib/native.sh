@@ -17,7 +17,7 @@ setup_native_tests() {
 }
 
 setup_native_slow_tests() {
-  need_packages libopencv406-jni elfutils mold rpm libc6-{armhf,i386,powerpc,s390x}-cross
+  need_packages libopencv406-jni bindfs elfutils mold rpm libc6-{armhf,i386,powerpc,s390x}-cross
   need_conda cyclonedx cyclonedx-python-lib=7 jsonschema
   need_conda openssl openssl=3.6
   need_conda python python=3.12

@@ -1,4 +1,5 @@
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <deque>
 #include <filesystem>
@@ -62,7 +63,7 @@ TEST_CASE_FIXTURE(Cache, "a cache is named by content and is kept") {
   const std::string directory = fill();
   const ino_t first = inode(directory + "/libtop.so");
   CHECK(directory.starts_with(here + "/cache/app.nb-"));
-  CHECK(fs::status("cache").permissions() == fs::perms(0700));
+  CHECK(fs::status("cache").permissions() == fs::perms(::geteuid() == 0 ? 0755 : 0700));
 
   pack({"lib", "--data", "data", "-o", "app.nbundle", "--level", "3", "--version", "2"});
   CHECK(fill() == directory);
@@ -117,16 +118,16 @@ TEST_CASE_FIXTURE(Cache, "healing never rewrites a file that is mapped") {
   CHECK(running.finish().status == 0);
 }
 
-TEST_CASE_FIXTURE(Cache, "a cache that others can write is refused") {
+TEST_CASE_FIXTURE(Cache, "a cache that others can write gives way to a private directory") {
   const std::string directory = fill();
   SUBCASE("the cache for everyone") { fs::permissions("cache", fs::perms(01777)); }
   SUBCASE("the cache for its group") { fs::permissions("cache", fs::perms(0770)); }
   SUBCASE("the entry") { fs::permissions(directory, fs::perms(0777)); }
+  SUBCASE("all of it as by fsGroup") { output_of({"chmod", "-R", "g+w", "cache"}); }
   const Result result = run(cached());
-  CHECK(result.status == 1);
-  CHECK(result.out == "");
-  CHECK_HAS(result.err, "error unsafe_cache: ");
-  CHECK_HAS(result.err, "NATIVEBUNDLE_CACHE");
+  CHECK_HAS(result.out, "top 42\ndirectory " + here + "/tmp/nativebundle-");
+  CHECK_HAS(result.err, "warning: not using the cache");
+  CHECK_HAS(result.err, "other users can write to");
 }
 
 TEST_CASE_FIXTURE(Cache, "a filled read-only cache works with no writable folder at all") {
@@ -148,23 +149,41 @@ TEST_CASE_FIXTURE(Cache, "a cache that cannot be healed gives way to a private d
   CHECK_HAS(result.err, "not using the cache");
 }
 
-TEST_CASE_FIXTURE(Cache, "the documented clean-up removes only the entries that nobody uses") {
-  const std::string old_entry = fill();
-  top_and_dep("lib", 43);
-  pack({"lib", "-o", "app.nbundle"});
-  Child running(cached({"load=app.nbundle", "wait"}));
-  const std::string live_entry = line_after(running.await_ready(), "directory ");
-  output_of(
-      {"env", "NATIVEBUNDLE_CACHE=cache", "sh", "-c",
-       R"(for folder in "$NATIVEBUNDLE_CACHE"/*.nb-*; do flock -n "$folder" rm -rf "$folder"; done; true)"});
-  CHECK_FALSE(exists(old_entry));
-  CHECK(exists(live_entry + "/libtop.so"));
+TEST_CASE_FIXTURE(Cache, "a cached core that others can change is not loaded") {
+  output_of({built("NBPACK"), "extract", "app.nbundle", "--cache", "cache"});
+  for (const std::string part : {"cache", "cache/core-*", "cache/core-*/*"}) {
+    CAPTURE(part);
+    output_of({"sh", "-c", "mkdir -p cache/core-0 && touch cache/core-0/x && chmod g+w " + part});
+    Child host(cached({"load=app.nbundle", "wait"}));
+    host.await_ready();
+    CHECK_LACKS(read_file("/proc/" + std::to_string(host.id()) + "/maps"), "/cache/core-");
+    output_of({"chmod", "-R", "g-w", "cache"});
+  }
 }
 
 TEST_SUITE_BEGIN("two users");
 
-TEST_CASE_FIXTURE(Cache, "another user's cache is refused") {
+TEST_CASE_FIXTURE(Cache, "another user's cache is not loaded from") {
   fill();
   output_of({"chown", "65534", "cache"});
-  CHECK_HAS(run(cached()).err, "error unsafe_cache: ");
+  const Result result = run(cached());
+  CHECK_HAS(result.out, "top 42\ndirectory " + here + "/tmp/nativebundle-");
+  CHECK_HAS(result.err, "belongs to another user");
+}
+
+TEST_CASE_FIXTURE(Cache, "what root's first run puts in a cache everyone may read") {
+  output_of(Words{"sh", "-c", "umask 077; exec \"$@\"", "sh"} + cached());
+  CHECK(output_of({"find", "cache", "!", "-type", "l", "!", "-perm", "-o=r"}) == "");
+}
+
+TEST_SUITE_BEGIN("native as root");
+
+TEST_CASE_FIXTURE(Cache, "a cache that root filled by a first run serves another user") {
+  const std::string directory = fill();
+  fs::permissions(".", fs::perms(0755));
+  fs::copy_file(built("PROBE"), "probe");
+  CHECK_HAS(output_of({"setpriv", "--reuid=54321", "--regid=54321", "--clear-groups", "env",
+                       "NATIVEBUNDLE_TMPDIR=absent", "NATIVEBUNDLE_CACHE=cache", "./probe",
+                       "load=app.nbundle"}),
+            "top 42\ndirectory " + directory);
 }

@@ -1,5 +1,3 @@
-#include <filesystem>
-
 #include "support/workspace.hpp"
 
 using namespace test;
@@ -77,7 +75,7 @@ TEST_CASE_FIXTURE(Workspace, "an executable stack is named for what it is") {
   library("libapp.so", "", {"-Wl,-z,execstack"});
   CHECK_HAS(pack({"libapp.so", "-o", "app.nbundle"}).err, "asks for an executable stack");
   check_diagnosis("load_failed", {"libapp.so asks for an executable stack", "-z noexecstack"},
-                  {built("DENY_EXECUTABLE_STACK")});
+                  {built("DENY"), "executable-stack"});
 }
 
 TEST_CASE_FIXTURE(Workspace, "an undefined symbol is named with its library") {
@@ -86,13 +84,4 @@ TEST_CASE_FIXTURE(Workspace, "an undefined symbol is named with its library") {
   pack({"libapp.so", "-o", "app.nbundle"});
   check_diagnosis("load_failed", {"libdep.so uses a symbol that nothing defines",
                                   "libapp.so -> libdep.so", "undefined symbol: missing"});
-}
-
-TEST_CASE_FIXTURE(Workspace, "a file that vanished before a late load is named") {
-  top_and_dep("lib");
-  library("lib/liblate.so", "");
-  pack({"lib", "--plugin", "liblate.so", "-o", "app.nbundle"});
-  Child host(probe({"load=app.nbundle", "wait", "request=late"}));
-  std::filesystem::remove(line_after(host.await_ready(), "directory ") + "/liblate.so");
-  CHECK_HAS(host.finish().err, "liblate.so has vanished since it was unpacked");
 }

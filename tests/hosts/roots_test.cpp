@@ -51,11 +51,19 @@ TEST_CASE_FIXTURE(Roots, "a root that is too small is passed over") {
 
 TEST_CASE_FIXTURE(Roots, "a root that fills up half way is emptied and passed over") {
   // They add up to a few kilobytes, but each takes a page.
-  for (int i = 0; i < 600; ++i) {
+  for (int i = 0; i < 1200; ++i) {
     write_file("data/" + std::to_string(i), std::to_string(i));
   }
   pack({"lib", "--data", "data", "-o", "app.nbundle"});
-  check_falls_back("mount -t tmpfs -o size=2m none tmp", "No space left on device");
+  check_falls_back("mount -t tmpfs -o size=4m none tmp", "No space left on device");
+}
+
+TEST_CASE_FIXTURE(Roots, "the only root is swept even if dead directories have filled it") {
+  CHECK_HAS(output_of(with_mounts("mount -t tmpfs -o size=4m none tmp;"
+                                  "dead=tmp/nativebundle-$(printf %032d 0); mkdir $dead;"
+                                  "cat /dev/zero >$dead/left 2>&- || true",
+                                  probe({"load=app.nbundle"}, {"NATIVEBUNDLE_TMPDIR=tmp"}))),
+            "top 42\ndirectory " + here + "/tmp/nativebundle-");
 }
 
 TEST_CASE_FIXTURE(Roots, "when no root works the error has each one's reason and the setting") {

@@ -106,7 +106,7 @@ TEST_CASE_FIXTURE(Workspace, "edited copies work from GNU ld and gold and lld an
 
 TEST_CASE_FIXTURE(Workspace, "--clear-execstack lets a library load where the stack may not run") {
   library("lib/libtop.so", printing("top", "42"), {"-Wl,-z,execstack"});
-  const Words load = Words{built("DENY_EXECUTABLE_STACK")} + probe({"load=app.nbundle"});
+  const Words load = Words{built("DENY"), "executable-stack"} + probe({"load=app.nbundle"});
   CHECK_HAS(pack({"lib", "-o", "app.nbundle"}).err, "--clear-execstack");
   CHECK(run(load).status != 0);
   pack({"lib", "--clear-execstack", "--strict", "-o", "app.nbundle"});

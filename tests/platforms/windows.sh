@@ -165,10 +165,10 @@ test_eight_windows_processes_fill_one_cache_at_once() {
   same "the cache" "$(names_in cache)" "$(basename "$directory")"
 }
 
-test_a_windows_cache_that_others_can_write_is_refused() {
+test_a_windows_cache_that_others_can_write_is_not_used() {
   pack out "$chain/top.dll"
   mkdir -m 777 cache
   use_cache
-  fails "${probe[@]}"
-  says "error unsafe_cache" "other users can write to"
+  load
+  says "cached 0" "other users can write to"
 }

@@ -1,10 +1,15 @@
-// A host that does what its arguments say, in order. The Java and .NET probes take the first four.
+// A host that does what its arguments say, in order. The Java and .NET probes take the first five.
 //   load=FILE     open a bundle, load its entries, and print its directory and variants
 //   request=NAME  load one library of the last bundle
+//   find=NAME     print the path of one of its files
 //   wait          print "ready", and read a line
 //   crash         die of an unhandled exception
 //   child-exits   fork; the child exits normally, and the parent goes on
 //   parent-exits  fork; the parent exits normally, and the child goes on
+//   become=ID     change to that user
+//   reuse-descriptors  close all but the first three, as a daemon does, and open /dev/null as each
+//   check-descriptors  say whether those are all still /dev/null
+#include <fcntl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -36,6 +41,31 @@ bool fork_and_go_on(bool in_parent) {
   return (child > 0) == in_parent;
 }
 
+constexpr int many_descriptors = 300;
+
+void reuse_descriptors() {
+  for (int number = 3; number < many_descriptors; ++number) {
+    ::close(number);
+    ::open("/dev/null", O_RDONLY | O_CLOEXEC);
+  }
+}
+
+void check_descriptors() {
+  bool intact = true;
+  for (int number = 3; number < many_descriptors; ++number) {
+    std::error_code closed;
+    const std::string link = "/proc/self/fd/" + std::to_string(number);
+    intact = intact && std::filesystem::read_symlink(link, closed) == "/dev/null";
+  }
+  std::cout << (intact ? "descriptors are the host's\n" : "descriptors were taken\n");
+}
+
+void become(int user) {
+  if (::setgid(user) != 0 || ::setuid(user) != 0) {
+    throw std::runtime_error("cannot change the user");
+  }
+}
+
 void follow(const std::vector<std::string>& steps) {
   std::optional<nativebundle::Bundle> bundle;
   for (const std::string& step : steps) {
@@ -44,6 +74,15 @@ void follow(const std::vector<std::string>& steps) {
       bundle = load(argument);
     } else if (step.starts_with("request=")) {
       bundle.value().load(argument);
+    } else if (step.starts_with("find=")) {
+      const std::string path = bundle.value().find(argument).string();
+      std::cout << "found " << path << '\n';
+    } else if (step.starts_with("become=")) {
+      become(std::stoi(argument));
+    } else if (step == "reuse-descriptors") {
+      reuse_descriptors();
+    } else if (step == "check-descriptors") {
+      check_descriptors();
     } else if (step == "wait") {
       std::cout << "ready\n";
       std::cin.ignore(1024, '\n');

@@ -15,8 +15,9 @@ int main(int argc, char** argv) {
     return skipped;
   }
   ::umask(022);
-  for (const char* name : {"NATIVEBUNDLE_TMPDIR", "NATIVEBUNDLE_CACHE", "NATIVEBUNDLE_VARIANT",
-                           "NATIVEBUNDLE_OVERRIDE", "NATIVEBUNDLE_LOG", "LD_LIBRARY_PATH"}) {
+  for (const char* name :
+       {"NATIVEBUNDLE_TMPDIR", "NATIVEBUNDLE_CACHE", "NATIVEBUNDLE_VARIANT",
+        "NATIVEBUNDLE_OVERRIDE", "NATIVEBUNDLE_LOG", "NATIVEBUNDLE_MEMORY", "LD_LIBRARY_PATH"}) {
     ::unsetenv(name);  // NOLINT(concurrency-mt-unsafe): there is one thread yet
   }
   return doctest::Context(argc, argv).run();

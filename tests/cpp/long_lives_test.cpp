@@ -1,0 +1,102 @@
+// Processes that open bundles again and again, and fork meanwhile.
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <filesystem>
+#include <thread>
+
+#include "support/in_process.hpp"
+#include "support/workspace.hpp"
+
+using namespace test;
+using nativebundle::Bundle;
+
+namespace {
+
+struct Counter : Workspace {
+  Counter() {
+    library("libcounter.so", "int next(void) { static int count; return ++count; }");
+    library("libspare.so", "");
+    write_file("words", "some words");
+    pack({"libcounter.so", "libspare.so", "--data", "words", "-o", "app.nbundle"});
+  }
+
+  static int next(const Bundle& bundle) { return bundle.load("counter").symbol<int()>("next")(); }
+};
+
+}  // namespace
+
+TEST_SUITE_BEGIN("native");
+
+TEST_CASE_FIXTURE(Counter, "1000 rounds of open and load and release keep one directory") {
+  nativebundle::Options options = in_tmp();
+  SUBCASE("on disk") {}
+  SUBCASE("in memory") { options.memory = NB_MEMORY_ALWAYS; }
+  const std::size_t descriptors = names_in("/proc/self/fd").size();
+  for (int round = 0; round < 1000; ++round) {
+    next(Bundle::open("app.nbundle", options));
+  }
+  CHECK(names_in("tmp").size() == 1);
+  CHECK(names_in("/proc/self/fd").size() <= descriptors + 5);
+}
+
+TEST_CASE_FIXTURE(Counter, "bundles that are open at once stay apart") {
+  next(Bundle::open("app.nbundle", in_tmp()));
+  const Bundle first = Bundle::open("app.nbundle", in_tmp());
+  const Bundle second = Bundle::open("app.nbundle", in_tmp());
+  CHECK(first.directory() != second.directory());
+}
+
+TEST_CASE_FIXTURE(Counter, "a directory that is taken over is checked again") {
+  std::filesystem::path directory;
+  {
+    const Bundle bundle = Bundle::open("app.nbundle", in_tmp());
+    next(bundle);
+    directory = bundle.directory();
+  }
+  write_file(directory / "words", "more words");
+  CHECK(Bundle::open("app.nbundle", in_tmp()).directory() == directory);
+  CHECK(read_file(directory / "words") == "some words");
+}
+
+TEST_CASE_FIXTURE(Counter, "closing a later open leaves the code of an earlier one running") {
+  const auto count = Bundle::open("app.nbundle", in_tmp()).load("counter").symbol<int()>("next");
+  {
+    Bundle later = Bundle::open("app.nbundle", in_tmp());
+    later.load("spare");
+    later.load("counter").unload();
+    later.close();
+  }
+  CHECK(count() == 1);
+  CHECK_LACKS(read_file("/proc/self/maps"), "libspare.so");
+  CHECK(next(Bundle::open("app.nbundle", in_tmp())) == 2);
+}
+
+TEST_SUITE_BEGIN("unsanitized");
+
+TEST_CASE_FIXTURE(Counter, "a child that is forked during another thread's open does not hang") {
+  std::atomic<bool> done{false};
+  std::thread opener([&] {
+    while (!done) {
+      Bundle bundle = Bundle::open("app.nbundle", in_tmp());
+      next(bundle);
+      bundle.close();
+    }
+  });
+  int failures = 0;
+  for (int round = 0; round < 300 && failures == 0; ++round) {
+    const pid_t child = ::fork();
+    if (child == 0) {
+      ::alarm(60);
+      ::_exit(failure_of([] { next(Bundle::open("app.nbundle", in_tmp())); }) == "no error" ? 0
+                                                                                            : 1);
+    }
+    int status = -1;
+    ::waitpid(child, &status, 0);
+    failures += status == 0 ? 0 : 1;
+  }
+  done = true;
+  opener.join();
+  CHECK(failures == 0);
+}
