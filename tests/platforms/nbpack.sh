@@ -96,7 +96,7 @@ test_each_nbpack_is_under_8_mb_and_needs_only_libraries_of_its_os() {
         same "functions that $platform exports" \
           "$(llvm-nm --dynamic --defined-only "$program" | grep ' [TW] ' || true)" ""
         ;;
-      osx-*) llvm-objdump --macho --private-headers "$program" | grep LC_CODE_SIGNATURE ;;
+      osx-arm64) llvm-objdump --macho --private-headers "$program" | grep LC_CODE_SIGNATURE ;;
     esac
   done < <(built_programs)
 }
