@@ -1,6 +1,8 @@
 // Cleaning a cache while it is in use.
 #include <atomic>
+#include <cstdlib>
 #include <filesystem>
+#include <iostream>
 #include <random>
 #include <thread>
 
@@ -41,8 +43,8 @@ constexpr const char* two_hosts = R"(
   mkdir -p shared one two
   bindfs -f shared one & first=$!
   bindfs -f shared two & second=$!
+  until mountpoint -q one && mountpoint -q two; do kill -0 $first $second || exit 77; sleep 0.05; done
   trap 'umount one two; wait $first $second' EXIT
-  until mountpoint -q one && mountpoint -q two; do kill -0 $first $second; sleep 0.05; done
 )";
 
 }  // namespace
@@ -173,6 +175,10 @@ TEST_CASE_FIXTURE(Pruning, "nothing is swept or pruned where another host's lock
     "$0" cache prune two || true)sh");
   const Result result = run(Words{"unshare", "--mount", "sh", "-ec", script, built("NBPACK")} +
                             probe({"load=app.nbundle"}));
+  if (constexpr int skipped = 77; result.status == skipped) {  // CTest's SKIP_RETURN_CODE
+    std::cout << "Skipped: this machine cannot mount FUSE: " << result.err << std::flush;
+    std::_Exit(skipped);
+  }
   CHECK_HAS(result.out + result.err, "directory " + here + "/two/nativebundle-");
   CHECK_HAS(result.out, "left: nativebundle-0123456789abcdef0123456789abcdef\n");
   CHECK_HAS(result.err, "is on a shared file system");
