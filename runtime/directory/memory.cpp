@@ -66,10 +66,7 @@ void MemoryFiles::fill(Source& source, const Location& location, const FileList&
   unpack(source, location, lacking, filling);
   for (auto& [file, memory] : filling.written) {
     memory.seal();
-    if (const auto lost = files_.find(file); lost != files_.end()) {
-      files_.erase(lost);
-    }
-    files_.emplace(file, std::move(memory));
+    files_.insert_or_assign(file, std::move(memory));
   }
   for (const File* file : files) {
     if (takes(*file) && !directory.empty()) {

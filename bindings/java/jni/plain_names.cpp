@@ -66,9 +66,7 @@ std::map<std::string, std::string> names_to_add(const nb_bundle* bundle, const c
 }
 
 os::Library open_in_memory(const os::Stub& stub) {
-  const os::MemoryFile file = os::MemoryFile::create("nativebundle stub");
-  const std::string bytes = stub.bytes();
-  file.writer().write_at(0, std::as_bytes(std::span(bytes)));
+  const os::MemoryFile file = stub.in_memory();
   return os::Library::open(file.public_path());
 }
 

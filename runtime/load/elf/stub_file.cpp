@@ -42,11 +42,7 @@ class TemporaryStub {
 
 std::optional<os::MemoryFile> stub_in_memory(const os::Stub& stub, std::string& failures) {
   try {
-    os::MemoryFile file = os::MemoryFile::create("nativebundle stub");
-    const std::string bytes = stub.bytes();
-    file.writer().write_at(0, std::as_bytes(std::span(bytes)));
-    file.seal();
-    return file;
+    return stub.in_memory();
   } catch (const os::FileError& error) {
     failures += detail("tried", "memory: " + printable(error.what()));
     return std::nullopt;

@@ -99,6 +99,14 @@ std::string Stub::bytes() const {
   return content + strings;
 }
 
+MemoryFile Stub::in_memory() const {
+  MemoryFile file = MemoryFile::create("nativebundle stub");
+  const std::string content = bytes();
+  file.writer().write_at(0, std::as_bytes(std::span(content)));
+  file.seal();
+  return file;
+}
+
 void point_at(const Library& stub, const std::string& function, void* target) {
   auto* entry = static_cast<ElfW(Sym)*>(stub.symbol(function));
   entry->st_value += reinterpret_cast<ElfW(Addr)>(target) - reinterpret_cast<ElfW(Addr)>(entry);

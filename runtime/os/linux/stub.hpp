@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "os/library.hpp"
+#include "os/memory_file.hpp"
 
 namespace nb::os {
 
@@ -20,6 +21,8 @@ struct Stub {
 
   /// The content of its file.
   [[nodiscard]] std::string bytes() const;
+  /// The same as a sealed file in memory. Throws FileError.
+  [[nodiscard]] MemoryFile in_memory() const;
 };
 
 /// Makes one of a loaded stub's functions lead to `target`, which may be null.
