@@ -20,6 +20,7 @@ final class Host {
   private static final boolean LINUX = "linux".equals(OS);
   private static final String PLATFORM =
       platform(OS, System.getProperty("os.arch", ""), procFile("maps"));
+  private static final String STATUS = procFile("status");
 
   private Host() {}
 
@@ -116,9 +117,8 @@ final class Host {
 
   /** The fields of a line of /proc/self/status, if there is one. */
   private static String[] status(String label) {
-    String text = procFile("status");
-    int start = text.indexOf(label);
-    return start < 0 ? new String[0] : text.substring(start, text.indexOf('\n', start)).split("\t");
+    int at = STATUS.indexOf(label);
+    return at < 0 ? new String[0] : STATUS.substring(at, STATUS.indexOf('\n', at)).split("\t");
   }
 
   /** A file of /proc/self, or an empty string where there is none. */
