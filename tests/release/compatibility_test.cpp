@@ -14,7 +14,8 @@ std::string pinned(const std::string& name) { return built("SOURCE") + "/tests/r
 std::string c_functions_in(const std::string& library) {
   return output_of(
       {"sh", "-c",
-       "nm --defined-only -j \"$0\" | grep ^nb_ | grep -v -e [.] -e _for_ | LC_ALL=C sort",
+       "nm --defined-only -j \"$0\" | grep ^nb_ | grep -v -e [.] -e _for_jvm$ -e _for_shim$ | "
+       "LC_ALL=C sort",
        library});
 }
 
