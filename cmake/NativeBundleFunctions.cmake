@@ -3,6 +3,27 @@
 # The functions keep these policies, whatever the project that calls them asks for.
 cmake_policy(VERSION 3.25)
 
+# _nativebundle_platform(<variable> <OS> <CPU>): their name, such as linux-x64, whatever the C library.
+function(_nativebundle_platform variable os cpu)
+  string(TOLOWER "${os}-${cpu}" name)
+  string(REGEX REPLACE "^windows-" "win-" name "${name}")
+  string(REGEX REPLACE "^darwin-" "osx-" name "${name}")
+  string(REGEX REPLACE "-(x86_64|amd64)$" "-x64" name "${name}")
+  string(REGEX REPLACE "-aarch64$" "-arm64" name "${name}")
+  string(REGEX REPLACE "-armv[78]l?$" "-arm" name "${name}")
+  string(REGEX REPLACE "-i[3-6]86$" "-x86" name "${name}")
+  set(${variable} "${name}" PARENT_SCOPE)
+endfunction()
+
+# With Visual C++ and on macOS, CMAKE_SYSTEM_PROCESSOR stays the host's when the target's differs.
+function(_nativebundle_target_platform variable)
+  set(cpus ${CMAKE_OSX_ARCHITECTURES} ${MSVC_CXX_ARCHITECTURE_ID} ${MSVC_C_ARCHITECTURE_ID}
+    ${CMAKE_SYSTEM_PROCESSOR} unknown)
+  list(GET cpus 0 cpu)
+  _nativebundle_platform(platform "${CMAKE_SYSTEM_NAME}" "${cpu}")
+  set(${variable} "${platform}" PARENT_SCOPE)
+endfunction()
+
 function(nativebundle_pack target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "OUTPUT;NAME;VERSION;CONFIG"
     "INPUTS;PLUGINS;DATA;DEPENDS;OPTIONS")
@@ -68,9 +89,6 @@ function(nativebundle_embed target)
     message(FATAL_ERROR
       "usage: nativebundle_embed(<target> BUNDLE <pack target or file> SYMBOL <C identifier>)")
   endif()
-  if(MSVC)
-    message(FATAL_ERROR "nativebundle_embed needs GCC or Clang, for the assembler's .incbin")
-  endif()
   if(TARGET "${arg_BUNDLE}")
     get_target_property(file "${arg_BUNDLE}" NATIVEBUNDLE_FILE)
     add_dependencies(${target} "${arg_BUNDLE}")
@@ -78,20 +96,47 @@ function(nativebundle_embed target)
     cmake_path(ABSOLUTE_PATH arg_BUNDLE OUTPUT_VARIABLE file)
   endif()
 
+  set(symbol "${arg_SYMBOL}")
+  set(folder "${CMAKE_CURRENT_BINARY_DIR}/${target}.embedded")
+  configure_file("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/embedded.h.in" "${folder}/${symbol}.h" @ONLY)
+  target_include_directories(${target} PRIVATE "${folder}")
+  if(WIN32)
+    _nativebundle_embed_object(${target} "${file}" ${symbol} "${folder}")
+  else()
+    _nativebundle_embed_source(${target} "${file}" ${symbol} "${folder}")
+  endif()
+endfunction()
+
+# Visual C++ has no .incbin, so nbpack writes the object file.
+function(_nativebundle_embed_object target file symbol folder)
+  _nativebundle_target_platform(platform)
+  set(object "${folder}/${symbol}.obj")
+  add_custom_command(OUTPUT "${object}"
+    COMMAND NativeBundle::nbpack embed "${file}" --symbol ${symbol} --platform ${platform} --output "${object}"
+    DEPENDS NativeBundle::nbpack "${file}"
+    VERBATIM)
+  # A target of its own, since the program's may belong to another folder.
+  add_custom_target(${target}_${symbol} DEPENDS "${object}")
+  add_dependencies(${target} ${target}_${symbol})
+  if(TARGET "${arg_BUNDLE}")
+    add_dependencies(${target}_${symbol} "${arg_BUNDLE}")
+  endif()
+  target_sources(${target} PRIVATE "${object}")
+  set_source_files_properties("${object}" TARGET_DIRECTORY ${target} PROPERTIES
+    EXTERNAL_OBJECT ON GENERATED ON)
+endfunction()
+
+function(_nativebundle_embed_source target file symbol folder)
   # The path is text inside an assembler string, inside a C string.
   string(REGEX REPLACE "([\\\\\"])" "\\\\\\1" escaped_file "${file}")
   string(REGEX REPLACE "([\\\\\"])" "\\\\\\1" escaped_file "${escaped_file}")
-  set(symbol "${arg_SYMBOL}")
-  set(folder "${CMAKE_CURRENT_BINARY_DIR}/${target}.embedded")
   get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
   set(source "${folder}/${symbol}.c")
   if(CXX IN_LIST languages)
     set(source "${folder}/${symbol}.cpp")
   endif()
-  configure_file("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/embedded.h.in" "${folder}/${symbol}.h" @ONLY)
   configure_file("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/embedded.c.in" "${source}" @ONLY)
   target_sources(${target} PRIVATE "${source}")
-  target_include_directories(${target} PRIVATE "${folder}")
   # Link-time optimisation does not see the symbols that an asm statement defines.
   set_source_files_properties("${source}" TARGET_DIRECTORY ${target} PROPERTIES
     OBJECT_DEPENDS "${file}" COMPILE_OPTIONS -fno-lto

@@ -19,14 +19,11 @@ if(NOT TARGET nativebundle_zstd)
     FUNCTIONS SHA256_Final SHA256_Init SHA256_Update
     ARCHIVES "${NATIVEBUNDLE_STATIC_CRYPTO}"
     HEADERS "${OPENSSL_INCLUDE_DIR}")
-endif()
-
-if(NOT TARGET nativebundle_spdlog)
-  find_package(spdlog CONFIG REQUIRED)
-  add_library(nativebundle_spdlog INTERFACE)
-  target_link_libraries(nativebundle_spdlog INTERFACE spdlog::spdlog_header_only)
-  # Renamed, so that the static runtime never mixes with a program's own release of spdlog.
-  target_compile_definitions(nativebundle_spdlog INTERFACE FMT_HEADER_ONLY spdlog=nb_spdlog)
+  nativebundle_private_library(nativebundle_ed25519
+    FUNCTIONS ed25519_verify
+    ARCHIVES "${NATIVEBUNDLE_STATIC_CRYPTO}"
+    SOURCES "${private}/ed25519.c"
+    HEADERS "${OPENSSL_INCLUDE_DIR}")
 endif()
 
 if(NOT TARGET nativebundle_json)
@@ -36,12 +33,6 @@ if(NOT TARGET nativebundle_json)
 endif()
 
 if(NOT NATIVEBUNDLE_CORE_ONLY)
-  nativebundle_private_library(nativebundle_ed25519
-    FUNCTIONS ed25519_verify
-    ARCHIVES "${NATIVEBUNDLE_STATIC_CRYPTO}"
-    SOURCES "${private}/ed25519.c"
-    HEADERS "${OPENSSL_INCLUDE_DIR}")
-
   find_package(LibArchive REQUIRED)
   find_library(NATIVEBUNDLE_STATIC_ARCHIVE libarchive.a REQUIRED)
   find_library(NATIVEBUNDLE_STATIC_ZLIB libz.a REQUIRED)

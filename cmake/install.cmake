@@ -14,8 +14,11 @@ install(DIRECTORY docs DESTINATION share/doc/nativebundle)
 
 # Later releases keep all that earlier ones offered.
 write_basic_package_version_file(NativeBundleConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+_nativebundle_target_platform(own_platform)
+set(at @)
+configure_file(cmake/NativeBundleConfig.cmake.in package/NativeBundleConfig.cmake @ONLY)
 install(FILES
-  cmake/NativeBundleConfig.cmake "${PROJECT_BINARY_DIR}/NativeBundleConfigVersion.cmake"
+  "${PROJECT_BINARY_DIR}/package/NativeBundleConfig.cmake" "${PROJECT_BINARY_DIR}/NativeBundleConfigVersion.cmake"
   cmake/NativeBundleFunctions.cmake cmake/embedded.c.in cmake/embedded.h.in
   DESTINATION ${package_folder})
 

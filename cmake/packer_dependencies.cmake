@@ -1,13 +1,18 @@
-# nativebundle_packer_dependencies and CLI11::CLI11. A cross build defines both itself.
+# nativebundle_packer_dependencies, nativebundle_spdlog and CLI11::CLI11. A cross build has its own.
 #
 # `nbpack check` loads bundles, where a shared library of nbpack's would beat a bundled one. So all
 # are static, and toml++ is used as headers. An executable exports nothing of them.
 find_package(CLI11 CONFIG REQUIRED)
+find_package(spdlog CONFIG REQUIRED)
 find_package(tomlplusplus CONFIG REQUIRED)
 find_package(ZLIB REQUIRED)
 find_library(NATIVEBUNDLE_STATIC_BZIP2 libbz2.a REQUIRED)
 find_library(NATIVEBUNDLE_STATIC_LZMA liblzma.a REQUIRED)
 find_library(NATIVEBUNDLE_STATIC_UTF8PROC libutf8proc.a REQUIRED)
+
+add_library(nativebundle_spdlog INTERFACE)
+target_link_libraries(nativebundle_spdlog INTERFACE spdlog::spdlog_header_only)
+target_compile_definitions(nativebundle_spdlog INTERFACE FMT_HEADER_ONLY)
 
 add_library(nativebundle_no_decryption OBJECT "${CMAKE_CURRENT_LIST_DIR}/private/no_decryption.c")
 

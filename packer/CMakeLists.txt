@@ -12,7 +12,7 @@ target_compile_definitions(nativebundle_packer PUBLIC "NATIVEBUNDLE_VERSION=\"${
 target_include_directories(nativebundle_packer PUBLIC .)
 target_link_libraries(nativebundle_packer
   PUBLIC NativeBundle::runtime nativebundle_internals
-  PRIVATE nativebundle_json nativebundle_packer_dependencies)
+  PRIVATE nativebundle_json nativebundle_packer_dependencies nativebundle_spdlog)
 
 add_executable(nbpack main.cpp)
 add_executable(NativeBundle::nbpack ALIAS nbpack)

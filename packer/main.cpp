@@ -7,6 +7,7 @@
 #include "commands/commands.hpp"
 #include "host/host.hpp"
 #include "read/unpack_input.hpp"
+#include "report/console.hpp"
 
 namespace nb::pack {
 namespace {
@@ -219,6 +220,19 @@ void add_merge(CLI::App& app, MergeArguments& arguments) {
       ->check(check_platform);
 }
 
+void add_embed(CLI::App& app, EmbedArguments& arguments) {
+  CLI::App& command =
+      add_command(app, "embed", "Make a Windows object file that holds a bundle",
+                  "  nbpack embed calc.nbundle --symbol calc_bundle -o calc.obj", embed, arguments);
+  add_value(command, "BUNDLE", "", arguments.bundle, "A .nbundle file")->required();
+  add_value(command, "-o,--output", "FILE", arguments.output, "The object file")->required();
+  add_value(command, "--symbol", "NAME", arguments.symbol,
+            "It defines NAME and NAME_size, for nb_open_memory")
+      ->required();
+  add_value(command, "--platform", "ID", arguments.platform,
+            "The program's platform (default: win-x64)");
+}
+
 void add_sign_and_verify(CLI::App& app, KeyArguments& arguments) {
   CLI::App& signing = add_command(app, "sign", "Add an Ed25519 signature to a bundle, in place",
                                   "  openssl genpkey -algorithm ed25519 -out private.pem\n"
@@ -252,6 +266,7 @@ struct AllArguments {
   ExtractArguments extract;
   CacheArguments cache;
   MergeArguments merge;
+  EmbedArguments embed;
   KeyArguments keys;
   CheckArguments check;
 };
@@ -267,6 +282,7 @@ int run(int argc, char** argv) {
   add_extract(app, arguments.extract);
   add_cache(app, arguments.cache);
   add_merge(app, arguments.merge);
+  add_embed(app, arguments.embed);
   add_sign_and_verify(app, arguments.keys);
   add_check(app, arguments.check);
   app.require_subcommand(0, 1);
@@ -302,16 +318,15 @@ int main(int argc, char** argv) {
   try {
     return run(argc, argv);
   } catch (const UsageError& error) {
-    std::cerr << "nbpack: error: " << error.what() << "\nRun with --help for the usage.\n";
+    say(std::string("error: ") + error.what() + "\nRun with --help for the usage.");
     return wrong_usage;
   } catch (const Reported&) {
     return job_failed;
   } catch (const std::filesystem::filesystem_error& error) {
-    std::cerr << "nbpack: error: " << shown(error.path1()) << ": " << error.code().message()
-              << '\n';
+    say("error: " + shown(error.path1()) + ": " + error.code().message());
     return job_failed;
   } catch (const std::exception& error) {
-    std::cerr << "nbpack: error: " << error.what() << '\n';
+    say(std::string("error: ") + error.what());
     return job_failed;
   }
 }

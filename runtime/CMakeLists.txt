@@ -12,13 +12,15 @@ add_library(nativebundle_objects OBJECT
   format/closure.cpp format/elf_names.cpp format/file_names.cpp format/layout.cpp
   format/manifest.cpp format/parse_manifest.cpp format/platform.cpp format/symbol_versions.cpp
   format/variables.cpp
-  source/callback_source.cpp source/description.cpp source/find_manifest.cpp source/source.cpp
+  source/callback_source.cpp source/description.cpp source/find_manifest.cpp
+  source/signature.cpp source/source.cpp
   unpack/damage.cpp unpack/frame_decoder.cpp unpack/object.cpp unpack/recheck.cpp unpack/unpack.cpp
   unpack/workers.cpp)
 add_subdirectory(load)
 add_subdirectory(os)
 target_link_libraries(nativebundle_objects PRIVATE
-  nativebundle_json nativebundle_sha256 nativebundle_spdlog nativebundle_zstd)
+  nativebundle_ed25519 nativebundle_json nativebundle_sha256 nativebundle_zstd)
+target_compile_definitions(nativebundle_objects PRIVATE JSON_NO_IO)
 
 # For the packer and the tests, which use the runtime's inner headers.
 add_library(nativebundle_internals INTERFACE)
@@ -27,7 +29,7 @@ target_include_directories(nativebundle_internals INTERFACE . "${PROJECT_SOURCE_
 function(nativebundle_runtime_part target)
   nativebundle_warnings(${target})
   target_link_libraries(${target} PRIVATE $<BUILD_INTERFACE:nativebundle_internals>)
-  target_compile_options(${target} PRIVATE -ffunction-sections -fdata-sections)
+  target_compile_options(${target} PRIVATE -ffunction-sections -fdata-sections ${NATIVEBUNDLE_SMALL_CODE})
   set_target_properties(${target} PROPERTIES
     POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
   if(WIN32)
@@ -42,29 +44,49 @@ function(nativebundle_runtime_part target)
 endfunction()
 nativebundle_runtime_part(nativebundle_objects)
 
-# The core: the self-contained library that the Java and .NET shims carry.
-add_library(nativebundle_core SHARED source/no_signature.cpp $<TARGET_OBJECTS:nativebundle_objects>)
-nativebundle_runtime_part(nativebundle_core)
-target_link_libraries(nativebundle_core PRIVATE
-  nativebundle_sha256 nativebundle_zstd Threads::Threads ${CMAKE_DL_LIBS})
-if(WIN32)
-  set_target_properties(nativebundle_core PROPERTIES PREFIX "")
-elseif(NOT APPLE)
-  set(exports "${CMAKE_CURRENT_SOURCE_DIR}/api/core.map")
-  set_target_properties(nativebundle_core PROPERTIES LINK_DEPENDS "${exports}")
-  target_link_options(nativebundle_core PRIVATE
-    "LINKER:--version-script=${exports}" LINKER:--gc-sections LINKER:-z,nodelete
-    $<$<CONFIG:Release,MinSizeRel>:-s> "$<$<CXX_COMPILER_ID:GNU>:-static-libstdc++;-static-libgcc>")
-endif()
+# nativebundle_shared_library(<target> <object library>...): it exports the C ABI and nothing else,
+# and imports only the OS's libraries.
+function(nativebundle_shared_library target)
+  list(TRANSFORM ARGN REPLACE ".+" "$<TARGET_OBJECTS:\\0>")
+  add_library(${target} SHARED ${ARGN})
+  nativebundle_runtime_part(${target})
+  target_link_libraries(${target} PRIVATE
+    nativebundle_ed25519 nativebundle_sha256 nativebundle_zstd Threads::Threads ${CMAKE_DL_LIBS}
+    $<TARGET_NAME_IF_EXISTS:nativebundle_cxx_overrides>)
+  if(WIN32)
+    set_target_properties(${target} PROPERTIES PREFIX "" IMPORT_PREFIX "" IMPORT_SUFFIX .lib)
+  elseif(NOT APPLE)
+    set(exports "${CMAKE_CURRENT_SOURCE_DIR}/api/core.map")
+    set_target_properties(${target} PROPERTIES LINK_DEPENDS "${exports}")
+    target_link_options(${target} PRIVATE
+      "LINKER:--version-script=${exports}" LINKER:--gc-sections LINKER:-z,nodelete
+      $<$<CONFIG:Release,MinSizeRel>:-s> "$<$<CXX_COMPILER_ID:GNU>:-static-libstdc++;-static-libgcc>")
+  endif()
+endfunction()
+
+# The core, which the Java and .NET shims carry.
+nativebundle_shared_library(nativebundle_core nativebundle_objects)
 if(NATIVEBUNDLE_CORE_ONLY AND NOT NATIVEBUNDLE_PACKER)
   return()
 endif()
 
-# The runtime for C and C++ programs, with ZIP and folder sources and signatures.
+# The runtime for C and C++ programs, which also reads ZIP files and folders.
+add_library(nativebundle_archives OBJECT
+  api/archives.cpp source/folder_source.cpp source/zip_source.cpp source/zip_directory.cpp)
+nativebundle_runtime_part(nativebundle_archives)
+target_link_libraries(nativebundle_archives PRIVATE nativebundle_unzip)
+
+set(ed25519 nativebundle_ed25519)
+if(NATIVEBUNDLE_CROSS)
+  # A static library would tie its user to this compiler's C++ library.
+  nativebundle_shared_library(nativebundle_prebuilt nativebundle_objects nativebundle_archives)
+  target_link_libraries(nativebundle_prebuilt PRIVATE nativebundle_unzip)
+  set_target_properties(nativebundle_prebuilt PROPERTIES OUTPUT_NAME nativebundle)
+  set(ed25519 nativebundle_ed25519_through_evp)
+endif()
+
 add_library(nativebundle_runtime STATIC
-  api/archives.cpp source/folder_source.cpp source/signature.cpp source/zip_source.cpp
-  source/zip_directory.cpp
-  $<TARGET_OBJECTS:nativebundle_objects>)
+  $<TARGET_OBJECTS:nativebundle_objects> $<TARGET_OBJECTS:nativebundle_archives>)
 add_library(NativeBundle::runtime ALIAS nativebundle_runtime)
 nativebundle_runtime_part(nativebundle_runtime)
 set_target_properties(nativebundle_runtime PROPERTIES OUTPUT_NAME nativebundle EXPORT_NAME runtime)
@@ -72,5 +94,5 @@ target_include_directories(nativebundle_runtime PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
 # Each of the four is an object file that goes into the library, so a program links nothing more.
 target_link_libraries(nativebundle_runtime PRIVATE
-  "$<BUILD_INTERFACE:nativebundle_ed25519;nativebundle_sha256;nativebundle_unzip;nativebundle_zstd>"
+  "$<BUILD_INTERFACE:${ed25519};nativebundle_sha256;nativebundle_unzip;nativebundle_zstd>"
   Threads::Threads ${CMAKE_DL_LIBS})

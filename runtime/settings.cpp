@@ -95,7 +95,9 @@ Settings settings_from(const nb_options& options) {
   settings.system_search = list_from(options.system_search);
   settings.trusted_keys = list_from(options.trusted_keys);
   if (options.trusted_keys != nullptr && settings.trusted_keys.empty()) {
-    throw Error(NB_INVALID_ARGUMENT, "trusted_keys is set, but lists no key");
+    throw Error(NB_INVALID_ARGUMENT,
+                "the list of trusted keys is set, but lists no key" +
+                    detail("fix", "give a key, or leave the option out to check no signature"));
   }
   settings.refuse_system_copies =
       options.refuse_system_copies != 0 || !settings.trusted_keys.empty();

@@ -1,4 +1,23 @@
+# Crossgen2 is a large download, so only a build for all platforms uses it.
+set(NATIVEBUNDLE_COMPILED_AHEAD "")
+if(NATIVEBUNDLE_CORES)
+  set(NATIVEBUNDLE_COMPILED_AHEAD linux-x64 win-x64)
+endif()
 include(cmake/dotnet.cmake)
+
+# Each assembly's cores, and those that NativeBundle.Cores adds to a user's.
+set(cores "${NATIVEBUNDLE_DOTNET_DIR}/cores")
+nativebundle_copy_cores(built_in "${cores}/built-in" ${NATIVEBUNDLE_BUILT_IN})
+nativebundle_copy_cores(standard "${cores}/standard" ${NATIVEBUNDLE_BUILT_IN} win-x86)
+nativebundle_copy_cores(added "${cores}/added" ${NATIVEBUNDLE_NOT_BUILT_IN})
+nativebundle_copy_cores(linux "${cores}/linux-x64" linux-x64 linux-musl-x64)
+nativebundle_copy_cores(windows "${cores}/win-x64" win-x64)
+add_custom_command(OUTPUT "${cores}.stamp"
+  COMMAND "${CMAKE_COMMAND}" -E rm -rf "${cores}"
+  COMMAND ${built_in} COMMAND ${standard} COMMAND ${added} COMMAND ${linux} COMMAND ${windows}
+  COMMAND "${CMAKE_COMMAND}" -E touch "${cores}.stamp"
+  DEPENDS nativebundle_cores "${NATIVEBUNDLE_CORES_DIR}/index.txt"
+  VERBATIM)
 
 set(packages "")
 # nuget_package(<ID> <project's folder> <what else it is made from>...)
@@ -18,7 +37,8 @@ macro(nuget_package id folder)
 endmacro()
 
 file(GLOB initializer CONFIGURE_DEPENDS Initializer/*)
-nuget_package(NativeBundle NativeBundle ${initializer} nativebundle_cores "${NATIVEBUNDLE_CORES_DIR}/index.txt")
+nuget_package(NativeBundle.Cores Cores "${cores}.stamp")
+nuget_package(NativeBundle NativeBundle ${initializer} "${cores}.stamp")
 if(NATIVEBUNDLE_PACKERS_DIR)
   nuget_package(NativeBundle.Build Build nativebundle_packers "${NATIVEBUNDLE_PACKERS_DIR}.stamp")
 endif()
@@ -28,7 +48,7 @@ install(FILES ${packages} DESTINATION share/nativebundle/nuget)
 # For the example and the tests.
 add_custom_command(OUTPUT "${NATIVEBUNDLE_DOTNET_DIR}/restored.stamp"
   COMMAND "${CMAKE_COMMAND}" -E rm -rf "${NATIVEBUNDLE_DOTNET_DIR}/packages/nativebundle"
-    "${NATIVEBUNDLE_DOTNET_DIR}/packages/nativebundle.build"
+    "${NATIVEBUNDLE_DOTNET_DIR}/packages/nativebundle.build" "${NATIVEBUNDLE_DOTNET_DIR}/packages/nativebundle.cores"
   COMMAND ${NATIVEBUNDLE_DOTNET_COMMAND} restore "${CMAKE_CURRENT_SOURCE_DIR}/cmake/Restore.proj"
     --force --verbosity quiet --source "${NATIVEBUNDLE_NUGET_FEED}"
   COMMAND "${CMAKE_COMMAND}" -E touch "${NATIVEBUNDLE_DOTNET_DIR}/restored.stamp"

@@ -15,28 +15,58 @@ configure_file(MANIFEST.MF.in MANIFEST.MF @ONLY)
 add_custom_command(
   OUTPUT "${index}"
   COMMAND ${CMAKE_COMMAND} "-DINDEX=${NATIVEBUNDLE_CORES_DIR}/index.txt" "-DOUT=${index}"
+          -DRELEASE=${PROJECT_VERSION} "-DBUILT_IN=${NATIVEBUNDLE_BUILT_IN}"
           -P "${CMAKE_CURRENT_SOURCE_DIR}/write_core_index.cmake"
   DEPENDS nativebundle_cores "${NATIVEBUNDLE_CORES_DIR}/index.txt" CoreIndex.java.in
   VERBATIM)
 
-# The JAR is not compressed: every start reads the core and these classes, and inflating them would
-# cost more than all else that the bootstrap does.
+# Every start reads the classes and a core, and inflating them takes milliseconds. So only the cores
+# of the platforms that are least often started from a plain JAR are compressed, to keep it small.
+set(compressed ${NATIVEBUNDLE_BUILT_IN})
+list(FILTER compressed INCLUDE REGEX "^(linux-musl|osx)-")
+set(stored ${NATIVEBUNDLE_BUILT_IN})
+list(FILTER stored EXCLUDE REGEX "^(linux-musl|osx)-")
+nativebundle_copy_cores(copy_stored stored/META-INF/nativebundle-core ${stored})
+nativebundle_copy_cores(copy_compressed compressed/META-INF/nativebundle-core ${compressed})
+set(no_cores "${out}/nativebundle-no-cores.jar")
 add_custom_command(
-  OUTPUT "${NATIVEBUNDLE_JAR}"
-  COMMAND ${CMAKE_COMMAND} -E rm -rf jar
-  COMMAND ${CMAKE_COMMAND} -E copy_directory "${NATIVEBUNDLE_CORES_DIR}"
-          jar/META-INF/nativebundle-core
-  COMMAND ${CMAKE_COMMAND} -E rm jar/META-INF/nativebundle-core/index.txt
+  OUTPUT "${NATIVEBUNDLE_JAR}" "${no_cores}"
+  COMMAND ${CMAKE_COMMAND} -E rm -rf jar stored compressed
+  COMMAND ${CMAKE_COMMAND} -E make_directory jar/META-INF
   COMMAND ${CMAKE_COMMAND} -E copy ${notices} jar/META-INF
   COMMAND ${NATIVEBUNDLE_JAVAC} --release 8 -d jar ${sources} "${index}"
   COMMAND ${NATIVEBUNDLE_JAVAC} --release 9 -d jar --module-version ${PROJECT_VERSION}
           "${module_info}"
-  COMMAND "${Java_JAR_EXECUTABLE}" --create --no-compress --file "${NATIVEBUNDLE_JAR}"
+  COMMAND "${Java_JAR_EXECUTABLE}" --create --no-compress --file "${no_cores}"
           --manifest MANIFEST.MF -C jar .
+  COMMAND ${copy_stored}
+  COMMAND ${copy_compressed}
+  COMMAND ${CMAKE_COMMAND} -E copy "${no_cores}" "${NATIVEBUNDLE_JAR}"
+  COMMAND "${Java_JAR_EXECUTABLE}" --update --no-compress --file "${NATIVEBUNDLE_JAR}" -C stored .
+  COMMAND "${Java_JAR_EXECUTABLE}" --update --file "${NATIVEBUNDLE_JAR}" -C compressed .
   DEPENDS ${sources} "${index}" "${module_info}" ${notices} "${work}/MANIFEST.MF"
   COMMENT "Building nativebundle.jar"
   VERBATIM)
 add_custom_target(nativebundle_jar ALL DEPENDS "${NATIVEBUNDLE_JAR}")
+
+# One JAR for each core, to go with either of those two.
+set(classifiers no-cores)
+foreach(platform IN LISTS NATIVEBUNDLE_PLATFORMS)
+  set(name core-${platform})
+  list(APPEND classifiers ${name})
+  string(REPLACE "-" "." module "org.nativebundle.${name}")
+  file(CONFIGURE OUTPUT ${name}.MF CONTENT "Automatic-Module-Name: ${module}\n")
+  nativebundle_copy_cores(copy ${name}/META-INF/nativebundle-core ${platform})
+  add_custom_command(
+    OUTPUT "${out}/nativebundle-${name}.jar"
+    COMMAND ${CMAKE_COMMAND} -E rm -rf ${name}
+    COMMAND ${copy}
+    COMMAND ${CMAKE_COMMAND} -E copy ${notices} ${name}/META-INF
+    COMMAND "${Java_JAR_EXECUTABLE}" --create --file "${out}/nativebundle-${name}.jar"
+            --manifest ${name}.MF -C ${name} .
+    DEPENDS nativebundle_cores "${NATIVEBUNDLE_CORES_DIR}/index.txt" ${notices}
+    VERBATIM)
+endforeach()
 
 # The public classes name the index only inside methods, so a change of core rebuilds no Javadoc.
 add_custom_command(
@@ -56,7 +86,8 @@ add_custom_command(
   COMMENT "Building nativebundle-sources.jar"
   VERBATIM)
 nativebundle_maven_artifact(nativebundle NativeBundle
-  "Loads native libraries, with their dependencies, from JARs." PACKAGING jar FROM "${out}/nativebundle")
+  "Loads native libraries, with their dependencies, from JARs." PACKAGING jar FROM "${out}/nativebundle"
+  CLASSIFIERS ${classifiers})
 add_dependencies(maven_nativebundle nativebundle_jar)
 configure_file("${work}/nativebundle.pom" "${out}/nativebundle.pom" COPYONLY)
 
@@ -65,5 +96,6 @@ if(NATIVEBUNDLE_GRADLE AND NATIVEBUNDLE_PACKERS_DIR)
   add_subdirectory(plugins)
 endif()
 
-install(FILES "${NATIVEBUNDLE_JAR}" "${out}/nativebundle.pom" "${out}/nativebundle-sources.jar"
-              "${out}/nativebundle-javadoc.jar" DESTINATION "${CMAKE_INSTALL_DATADIR}/java")
+list(APPEND classifiers sources javadoc)
+list(TRANSFORM classifiers REPLACE ".+" "${out}/nativebundle-\\0.jar")
+install(FILES "${NATIVEBUNDLE_JAR}" "${out}/nativebundle.pom" ${classifiers} DESTINATION "${CMAKE_INSTALL_DATADIR}/java")

@@ -17,10 +17,11 @@ install(DIRECTORY "${NATIVEBUNDLE_MAVEN_REPOSITORY}" DESTINATION share/nativebun
 add_custom_target(nativebundle_maven_artifacts ALL)
 
 # nativebundle_maven_artifact(<artifact> <name> <description> PACKAGING <kind> [FROM <stem>]
-#                             [DEPENDENCY <artifact>])
-# Writes <artifact>.pom, and adds it with <stem>.jar, <stem>-sources.jar and <stem>-javadoc.jar.
+#                             [DEPENDENCY <artifact>] [CLASSIFIERS <classifier>...])
+# Writes <artifact>.pom, and adds it with <stem>.jar, its sources, its Javadoc and each
+# <stem>-<classifier>.jar.
 function(nativebundle_maven_artifact artifact name description)
-  cmake_parse_arguments(PARSE_ARGV 3 arg "" "PACKAGING;FROM;DEPENDENCY" "")
+  cmake_parse_arguments(PARSE_ARGV 3 arg "" "PACKAGING;FROM;DEPENDENCY" "CLASSIFIERS")
   set(more "")
   if(NATIVEBUNDLE_URL)
     set(url "${NATIVEBUNDLE_URL_IN_XML}")
@@ -46,8 +47,11 @@ function(nativebundle_maven_artifact artifact name description)
   configure_file("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/pom.xml.in" "${sources}" @ONLY)
   set(endings .pom)
   if(arg_FROM)
-    list(APPEND endings .jar -sources.jar -javadoc.jar)
-    list(APPEND sources "${arg_FROM}.jar" "${arg_FROM}-sources.jar" "${arg_FROM}-javadoc.jar")
+    list(TRANSFORM arg_CLASSIFIERS PREPEND "-")
+    foreach(classifier IN ITEMS "" -sources -javadoc ${arg_CLASSIFIERS})
+      list(APPEND endings ${classifier}.jar)
+      list(APPEND sources "${arg_FROM}${classifier}.jar")
+    endforeach()
   endif()
   set(stem "${NATIVEBUNDLE_MAVEN_REPOSITORY}/org/nativebundle/${artifact}/${PROJECT_VERSION}/${artifact}-${PROJECT_VERSION}")
   foreach(source ending IN ZIP_LISTS sources endings)

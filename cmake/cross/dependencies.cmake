@@ -10,17 +10,11 @@ endfunction()
 
 nativebundle_cross_dependency(zstd zstd/lib)
 nativebundle_cross_dependency(sha256 openssl/include)
-nativebundle_cross_dependency(spdlog include)
+nativebundle_cross_dependency(ed25519 openssl/include)
 nativebundle_cross_dependency(json include)
-target_compile_definitions(nativebundle_spdlog INTERFACE FMT_HEADER_ONLY SPDLOG_FMT_EXTERNAL
-  # The log formats no numbers. Being able to would link 400 KB, most of it libc++'s locales.
-  "FMT_STATIC_THOUSANDS_SEPARATOR=','"
-  FMT_USE_DOUBLE=0 FMT_USE_FLOAT=0 FMT_USE_LONG_DOUBLE=0
-  # spdlog names stat64, which musl declares only on request.
-  $<$<PLATFORM_ID:Linux>:_LARGEFILE64_SOURCE>)
 
-# Linux's JNI headers give the right types on all our platforms. Only exporting differs.
+# Linux's JNI headers give the right types on macOS too.
 set(JNI_INCLUDE_DIRS "${NATIVEBUNDLE_JDK}/include" "${NATIVEBUNDLE_JDK}/include/linux")
 if(WIN32)
-  add_compile_definitions("JNIEXPORT=__declspec(dllexport)")
+  set(JNI_INCLUDE_DIRS "${NATIVEBUNDLE_JDK}/include" "${CMAKE_CURRENT_LIST_DIR}/windows")
 endif()

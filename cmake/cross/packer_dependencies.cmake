@@ -13,21 +13,24 @@ function(nativebundle_cross_archives target)
   endforeach()
 endfunction()
 
-# Here the runtime is linked only into nbpack, so it shares nbpack's whole libraries.
+# The static runtime is linked only into nbpack here, so it shares nbpack's whole libraries.
 nativebundle_cross_archives(nativebundle_unzip
   HEADERS libarchive/src/libarchive ARCHIVES libarchive bzip2 xz zlib)
 target_compile_definitions(nativebundle_unzip INTERFACE LIBARCHIVE_STATIC)
 
 nativebundle_cross_archives(nativebundle_crypto ARCHIVES openssl)
 target_link_libraries(nativebundle_crypto INTERFACE nativebundle_sha256 $<$<BOOL:${WIN32}>:user32>)
-add_library(nativebundle_ed25519 STATIC "${CMAKE_CURRENT_LIST_DIR}/ed25519_through_evp.c")
-target_link_libraries(nativebundle_ed25519 PRIVATE nativebundle_crypto)
+add_library(nativebundle_ed25519_through_evp STATIC "${CMAKE_CURRENT_LIST_DIR}/ed25519_through_evp.c")
+target_link_libraries(nativebundle_ed25519_through_evp PRIVATE nativebundle_crypto)
 
 nativebundle_cross_archives(nativebundle_packer_dependencies
   HEADERS include utf8proc/src zlib/src ARCHIVES utf8proc zstd)
 target_link_libraries(nativebundle_packer_dependencies INTERFACE
   nativebundle_crypto nativebundle_unzip nativebundle_zstd)
 target_compile_definitions(nativebundle_packer_dependencies INTERFACE UTF8PROC_STATIC)
+
+nativebundle_cross_dependency(spdlog include)
+target_compile_definitions(nativebundle_spdlog INTERFACE FMT_HEADER_ONLY SPDLOG_FMT_EXTERNAL)
 
 nativebundle_cross_archives(nativebundle_cli11 HEADERS include)
 add_library(CLI11::CLI11 ALIAS nativebundle_cli11)

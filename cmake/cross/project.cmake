@@ -7,6 +7,8 @@ set(CMAKE_CXX_LINKER_WRAPPER_FLAG_SEP ",")
 
 # The time goes to zstd and SHA-256, which are built for speed. The rest is unpacked at each start.
 add_compile_options(-Os)
+# zig has no -Oz of its own, and asks for unwind tables that are exact at every instruction.
+set(NATIVEBUNDLE_SMALL_CODE "SHELL:-Xclang -Oz" "SHELL:-Xclang -fmerge-functions" "SHELL:-Xclang -funwind-tables=1")
 set(CMAKE_UNITY_BUILD ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
@@ -24,5 +26,6 @@ if(APPLE)
   # Otherwise the core's install name is its path on this machine.
   set(CMAKE_INSTALL_NAME_DIR @rpath)
   set(CMAKE_BUILD_WITH_INSTALL_NAME_DIR ON)
+elseif(NOT WIN32)
+  add_link_options(LINKER:-z,defs)
 endif()
-cmake_language(DEFER CALL target_link_libraries nativebundle_core PRIVATE nativebundle_cxx_overrides)

@@ -8,7 +8,8 @@
 #
 # Our C++ stays out of this, so COMDAT groups, LTO and the sanitizers see ordinary objects.
 if(NOT CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF")
-  message(FATAL_ERROR "The C and C++ runtime needs an ELF system. Set NATIVEBUNDLE_CORE_ONLY=ON.")
+  message(FATAL_ERROR "Building from source takes an ELF system. On Windows and macOS, use "
+    "find_package(NativeBundle) with what scripts/dist makes.")
 endif()
 
 # Only GNU ld both collects garbage and allocates common symbols in a partial link.

@@ -107,7 +107,7 @@ typedef struct nb_options {
   const char* const* system_search;
   /**
    * Ed25519 public keys as PEM text; the list ends with NULL. One of them must have signed the
-   * bundle. Implies `refuse_system_copies`.
+   * bundle, and an empty list is an error. Implies `refuse_system_copies`.
    */
   const char* const* trusted_keys;
   /** Takes the log in place of stderr. It must work until the bundle's last handle is released. */

@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <initializer_list>
 #include <map>
 #include <memory>
 #include <optional>
@@ -31,6 +32,24 @@ class Error : public std::runtime_error {
   nb_code code_;
 };
 
+/// Ed25519 public keys, as PEM text. It is a vector that knows whether it was given a value, so
+/// that a list of keys that turned out to be empty cannot pass for no wish to check.
+class TrustedKeys : public std::vector<std::string> {
+ public:
+  TrustedKeys() = default;
+  // NOLINTBEGIN(google-explicit-constructor): it stands for a plain vector
+  TrustedKeys(std::vector<std::string> keys) : vector(std::move(keys)), given_(true) {}
+  TrustedKeys(std::initializer_list<std::string> keys) : vector(keys), given_(true) {}
+  // NOLINTEND(google-explicit-constructor)
+  template <typename Iterator>
+  TrustedKeys(Iterator first, Iterator last) : vector(first, last), given_(true) {}
+
+  [[nodiscard]] bool given() const noexcept { return given_ || !empty(); }
+
+ private:
+  bool given_ = false;
+};
+
 /// How to open a bundle. nb_options describes each field. `tmpdir`, `cache`, `variant` and
 /// `override` take their environment variable when not set, and are off when set and empty.
 struct Options {
@@ -40,9 +59,8 @@ struct Options {
   std::optional<std::filesystem::path> cache;
   std::optional<std::string> variant;
   std::vector<std::filesystem::path> system_search;
-  /// Ed25519 public keys, as PEM text. One of them must have signed the bundle. With none,
-  /// nothing is checked, so make sure that keys which you read at run time were found.
-  std::vector<std::string> trusted_keys;
+  /// One of them must have signed the bundle. To assign an empty vector is an error.
+  TrustedKeys trusted_keys;
   bool refuse_system_copies = false;
   nb_log_level log = NB_LOG_DEFAULT;
   /// Takes the log in place of stderr. What it throws is dropped.
@@ -121,8 +139,10 @@ class NativeOptions {
     for (const std::string& key : options.trusted_keys) {
       keys_.push_back(keep(key));
     }
-    native_.system_search = terminated(folders_);
-    native_.trusted_keys = terminated(keys_);
+    folders_.push_back(nullptr);
+    native_.system_search = folders_.data();
+    keys_.push_back(nullptr);
+    native_.trusted_keys = options.trusted_keys.given() ? keys_.data() : nullptr;
     native_.refuse_system_copies = options.refuse_system_copies ? 1 : 0;
     native_.log = options.log;
     native_.memory = options.memory;
@@ -140,11 +160,6 @@ class NativeOptions {
  private:
   const char* keep(std::string text) {
     return texts_.emplace_back(std::make_unique<std::string>(std::move(text)))->c_str();
-  }
-
-  static const char* const* terminated(std::vector<const char*>& list) {
-    list.push_back(nullptr);
-    return list.size() > 1 ? list.data() : nullptr;
   }
 
   static void call_sink(void* self, nb_log_level level, const char* message) noexcept {

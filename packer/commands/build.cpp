@@ -231,6 +231,7 @@ void write_bundles(std::vector<Plan> plans, const Recipe& recipe, const Remarks&
   check_fit_to_publish(recipe.output, bundles, diagnostics);
   diagnostics.stop_if_failed();
   write_output(recipe.output, bundles, recipe.package, staging);
+  note_added_cores(recipe.output, bundles, diagnostics);
   if (!recipe.sbom.empty()) {
     write_side_file(recipe.sbom, sbom_text(bundles));
   }

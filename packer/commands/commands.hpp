@@ -50,6 +50,14 @@ struct MergeArguments {
 };
 void merge(const MergeArguments& arguments);
 
+struct EmbedArguments {
+  Path bundle;
+  Path output;
+  std::string symbol;
+  std::string platform = "win-x64";
+};
+void embed(const EmbedArguments& arguments);
+
 struct KeyArguments {
   Path bundle;
   Path key;

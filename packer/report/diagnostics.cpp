@@ -1,10 +1,10 @@
 #include "report/diagnostics.hpp"
 
 #include <algorithm>
-#include <iostream>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "report/console.hpp"
 
 namespace nb::pack {
 namespace {
@@ -64,7 +64,7 @@ void Diagnostics::flush() {
       finding.text += detail("also", (file.empty() ? "for " : file + " for ") +
                                          joined({scopes.begin(), scopes.end()}));
     }
-    std::cerr << finding.text + '\n';
+    say(finding.text);
   }
   held_.clear();
   held_by_cause_.clear();
@@ -91,11 +91,12 @@ void Diagnostics::stop_if_failed() {
   for (const auto& [flag, values] : suggestions_) {
     flags.push_back(flag + ' ' + shell_word(joined({values.begin(), values.end()}, ",")));
   }
-  std::cerr << "nbpack: " << counted(errors_, "error") << "; nothing was written"
-            << (flags.empty() ? "" : detail("try", joined(flags, " "))) << '\n';
+  std::string summary = counted(errors_, "error") + "; nothing was written" +
+                        (flags.empty() ? "" : detail("try", joined(flags, " ")));
   for (const std::string& text : advice_) {
-    std::cerr << as_shown(text) << '\n';
+    summary += '\n' + as_shown(text);
   }
+  say(summary);
   throw Reported();
 }
 
@@ -105,9 +106,9 @@ bool Diagnostics::add(const char* kind, const std::string& given, const std::str
   if (!seen_.insert(message).second) {
     return false;
   }
-  const std::string text = std::string("nbpack: ") + kind + ": " + message;
+  const std::string text = std::string(kind) + ": " + message;
   if (platform_.empty()) {
-    std::cerr << text + '\n';
+    say(text);
     return true;
   }
   const auto [start, length] = file_name_place(message);

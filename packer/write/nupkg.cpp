@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "read/unicode.hpp"
+#include "write/registries.hpp"
 
 namespace nb::pack {
 namespace {
@@ -16,7 +17,7 @@ constexpr const char* targets = R"xml(<Project>
   </ItemGroup>
   <Target Name="_NativeBundleRequired" BeforeTargets="CoreCompile"
           Condition="'$(NativeBundleImported)' != 'true' and $(OutputType.EndsWith('Exe'))">
-    <Error Code="NB006" Text="The native libraries in @(NativeBundlePackage->'%(FullPath)', ', ') need the NativeBundle package's build assets, and .NET 8 or later." />
+    <Error Code="NB006" Text="The native libraries in @(NativeBundlePackage->'%(FullPath)', ', ') need the NativeBundle package's build assets, and .NET 8 or .NET Framework 4.6.2 or later." />
   </Target>
 </Project>
 )xml";
@@ -45,9 +46,17 @@ std::string element(const std::string& name, const std::string& text) {
   return xml + "</" + name + ">\n";
 }
 
-/// NuGet demands an author; like dotnet pack, we give the ID. Only .NET 8 and later get the
-/// dependency, so that a wrapper for .NET Standard can pass the package on to its apps.
-std::string nuspec(const Package& package, bool has_licence) {
+std::string dependency_group(const std::string& framework, bool needs_cores) {
+  const auto dependency = [](const std::string& id) {
+    return "        <dependency id=\"" + id + "\" version=\"" NATIVEBUNDLE_VERSION "\" />\n";
+  };
+  return "      <group targetFramework=\"" + framework + "\">\n" + dependency("NativeBundle") +
+         (needs_cores ? dependency("NativeBundle.Cores") : "") + "      </group>\n";
+}
+
+/// NuGet demands an author; like dotnet pack, we give the ID. Only apps' frameworks get the
+/// dependencies, so that a wrapper for .NET Standard passes the package on to its apps unopened.
+std::string nuspec(const Package& package, bool has_licence, bool needs_cores) {
   return "<package xmlns=\"http://schemas.microsoft.com/packaging/2013/05/nuspec.xsd\">\n"
          "  <metadata>\n" +
          element("id", package.id) + element("version", package.version) +
@@ -56,11 +65,8 @@ std::string nuspec(const Package& package, bool has_licence) {
          (has_licence ? "    <license type=\"file\">LICENSE.txt</license>\n" +
                             element("licenseUrl", "https://aka.ms/deprecateLicenseUrl")
                       : "") +
-         "    <dependencies>\n"
-         "      <group targetFramework=\"net8.0\">\n"
-         "        <dependency id=\"NativeBundle\" version=\"" NATIVEBUNDLE_VERSION
-         "\" />\n"
-         "      </group>\n"
+         "    <dependencies>\n" + dependency_group("net462", false) +
+         dependency_group("net8.0", needs_cores) +
          "    </dependencies>\n"
          "  </metadata>\n"
          "</package>\n";
@@ -96,7 +102,8 @@ std::vector<Entry> package_entries(const Package& package, const std::vector<Pac
   const std::string xml = xml_declaration;
   const std::string nuspec_name = package.id + ".nuspec";
   std::vector<Entry> entries{
-      text_entry(nuspec_name, xml + nuspec(package, has_licence)),
+      text_entry(nuspec_name,
+                 xml + nuspec(package, has_licence, !platforms_with_added_core(bundles).empty())),
       // NuGet imports only a file that has the package's ID, and only this folder's reaches
       // projects that get the package through another.
       text_entry("buildTransitive/" + package.id + ".targets", targets),

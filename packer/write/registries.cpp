@@ -9,19 +9,54 @@
 
 namespace nb::pack {
 
+namespace {
+
+/// As in cmake/cores.cmake.
+constexpr std::string_view built_in =
+    " linux-arm64 linux-musl-x64 linux-x64 osx-arm64 osx-x64 win-x64 ";
+constexpr std::string_view added =
+    " linux-arm linux-musl-arm64 linux-ppc64le linux-riscv64 linux-s390x linux-x86 win-arm64 "
+    "win-x86 ";
+
+template <typename Test>
+std::vector<std::string> platforms_that(const std::vector<Packed>& bundles, Test test) {
+  std::set<std::string> platforms;
+  for (const Packed& bundle : bundles) {
+    if (test(' ' + bundle.manifest.platform + ' ')) {
+      platforms.insert(bundle.manifest.platform);
+    }
+  }
+  return {platforms.begin(), platforms.end()};
+}
+
+}  // namespace
+
+std::vector<std::string> platforms_with_added_core(const std::vector<Packed>& bundles) {
+  return platforms_that(bundles, [](const std::string& word) { return contains(added, word); });
+}
+
+void note_added_cores(const Path& output, const std::vector<Packed>& bundles,
+                      Diagnostics& diagnostics) {
+  const std::vector<std::string> platforms = platforms_with_added_core(bundles);
+  if (!platforms.empty() && lower_case(text_of(output.extension())) == ".jar") {
+    diagnostics.note(
+        "nativebundle.jar does not carry the core for " + joined(platforms) +
+        detail("fix", "also depend on org.nativebundle:nativebundle:" NATIVEBUNDLE_VERSION
+                      ":core-" +
+                          platforms.front() + (platforms.size() > 1 ? ", and so on" : "")));
+  }
+}
+
 void check_fit_to_publish(const Path& output, const std::vector<Packed>& bundles,
                           Diagnostics& diagnostics) {
   if (lower_case(text_of(output.extension())) == ".nbundle") {
     return;
   }
-  const std::set<std::string> cores{"linux-arm64", "linux-musl-x64", "linux-x64",
-                                    "osx-arm64",   "osx-x64",        "win-x64"};
-  std::set<std::string> lacking;
+  const std::vector<std::string> lacking = platforms_that(bundles, [](const std::string& word) {
+    return !contains(built_in, word) && !contains(added, word);
+  });
   std::uint64_t size = 0;
   for (const Packed& bundle : bundles) {
-    if (!cores.contains(bundle.manifest.platform)) {
-      lacking.insert(bundle.manifest.platform);
-    }
     std::set<std::string> objects;
     for (const Variant& variant : bundle.manifest.variants) {
       for (const File& file : variant.files) {
@@ -30,8 +65,7 @@ void check_fit_to_publish(const Path& output, const std::vector<Packed>& bundles
     }
   }
   if (!lacking.empty()) {
-    diagnostics.warning("the Java and .NET shims have no core for " +
-                        joined({lacking.begin(), lacking.end()}) +
+    diagnostics.warning("the Java and .NET shims have no core for " + joined(lacking) +
                         detail("risk", "there, they cannot load the bundle") +
                         detail("fix", "keep only the other platforms, with --platform"));
   }

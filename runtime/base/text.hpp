@@ -32,7 +32,7 @@ std::string printable(std::string_view text);
 std::string in_quotes(std::string_view text);
 
 /// "1 file", "3 files".
-std::string counted(std::size_t count, std::string_view noun);
+std::string counted(std::uint64_t count, std::string_view noun);
 
 /// "512 B", "25.8 MB".
 std::string size_text(std::uint64_t bytes);

@@ -24,7 +24,8 @@ inline void apply_flips(const std::vector<Flip>& flips, std::uint64_t offset,
   for (const Flip& flip : flips) {
     const std::uint64_t end = std::min(flip.offset + flip.bits.size(), offset + bytes.size());
     for (std::uint64_t place = std::max(flip.offset, offset); place < end; ++place) {
-      bytes[place - offset] ^= static_cast<std::byte>(flip.bits[place - flip.offset]);
+      bytes[static_cast<std::size_t>(place - offset)] ^=
+          static_cast<std::byte>(flip.bits[static_cast<std::size_t>(place - flip.offset)]);
     }
   }
 }

@@ -2,11 +2,13 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|i.86)$")
   target_sources(nativebundle_objects PRIVATE cpu_x86.cpp sha256_pair_x86.cpp)
   # Unoptimised, it would be many times slower than the libcrypto that it relieves.
   set_source_files_properties(sha256_pair_x86.cpp TARGET_DIRECTORY nativebundle_objects
-    PROPERTIES COMPILE_OPTIONS -O2)
+    PROPERTIES COMPILE_OPTIONS "-O2;$<$<BOOL:${NATIVEBUNDLE_SMALL_CODE}>:-Xclang;-O2>")
 else()
   target_sources(nativebundle_objects PRIVATE sha256_pair_other.cpp)
-  if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
-    target_sources(nativebundle_objects PRIVATE linux/cpu_arm.cpp)
+  if(WIN32)
+    target_sources(nativebundle_objects PRIVATE windows/cpu_arm.cpp)
+  elseif(NOT APPLE)
+    target_sources(nativebundle_objects PRIVATE linux/cpu_other.cpp)
   endif()
 endif()
 

@@ -30,8 +30,8 @@ class FrameReader {
   [[nodiscard]] bool at_end() const { return offset_ == end_; }
 
   std::span<const std::byte> next_chunk() {
-    const std::span<std::byte> chunk =
-        buffer_.take(std::min<std::uint64_t>(recheck_chunk, end_ - offset_));
+    const std::span<std::byte> chunk = buffer_.take(
+        static_cast<std::size_t>(std::min<std::uint64_t>(recheck_chunk, end_ - offset_)));
     const std::span<std::byte> read = chunk.first(stored_.file.read_at(offset_, chunk));
     apply_flips(stored_.flips, std::exchange(offset_, offset_ + chunk.size()), read);
     return read;

@@ -3,20 +3,35 @@
 # One cross compiler for each platform, as $tools/cross/<platform>/bin/{cc,c++,ar,ranlib}.
 
 cross="$tools/cross"
-# The slowest to build come first.
-cross_platforms=(win-x64 linux-x64 linux-arm64 linux-musl-x64 osx-arm64 osx-x64)
+# The slowest to build come first. The shims carry the cores of the first six; see cmake/cores.cmake.
+all_platforms=(win-x64 linux-x64 linux-arm64 linux-musl-x64 osx-arm64 osx-x64
+  linux-arm linux-s390x win-x86 win-arm64 linux-musl-arm64 linux-x86 linux-ppc64le linux-riscv64)
+# What CI has time for: those six, a 32-bit platform and a big-endian one.
+ci_platforms=("${all_platforms[@]:0:8}")
+cross_platforms=("${all_platforms[@]}")
 # Where nbpack runs.
 testable_packer_hosts=(linux-x64 linux-arm64 win-x64)
 packer_hosts=("${testable_packer_hosts[@]}" osx-arm64 osx-x64)
 zig_version=0.15.2
+# Each glibc version is 2.17, or the oldest that zig has for that CPU.
 declare -A zig_targets=(
   ['linux-x64']=x86_64-linux-gnu.2.17
   ['linux-arm64']=aarch64-linux-gnu.2.17
+  ['linux-arm']=arm-linux-gnueabihf.2.17
+  ['linux-x86']=x86-linux-gnu.2.17
+  ['linux-ppc64le']=powerpc64le-linux-gnu.2.19
+  ['linux-s390x']=s390x-linux-gnu.2.17
+  ['linux-riscv64']=riscv64-linux-gnu.2.27
   ['linux-musl-x64']=x86_64-linux-musl
+  ['linux-musl-arm64']=aarch64-linux-musl
   ['win-x64']=x86_64-windows-gnu
+  ['win-arm64']=aarch64-windows-gnu
+  ['win-x86']=x86-windows-gnu
   ['osx-arm64']=aarch64-macos.13.0
   ['osx-x64']=x86_64-macos.13.0
 )
+# Where zig's baseline is above that of Linux distributions: Debian's armhf has no NEON.
+declare -A zig_cpus=(['linux-arm']=generic+v7a+vfp3d16+thumb2-d32-neon)
 
 # once FOLDER RECIPE COMMAND...: has COMMAND fill an empty FOLDER, unless it did so by this RECIPE.
 once() {
@@ -66,6 +81,7 @@ make_compiler() {
   # zig builds its C and C++ libraries anew for each mode that it links in, at minutes a time. With
   # these flags on every command there is one mode, unless a caller links with another -O.
   local flags=(-target "${zig_targets[$platform]}" -O2 -s -Wno-unused-command-line-argument)
+  flags+=(${zig_cpus[$platform]:+"-mcpu=${zig_cpus[$platform]}"})
   write_zig_tool cc cc "${flags[@]}"
   write_zig_tool c++ c++ "${flags[@]}"
   write_zig_tool ar ar
@@ -77,7 +93,8 @@ make_compiler() {
 
 # need_compiler PLATFORM: once zig is installed.
 need_compiler() {
-  once "$cross/$1/bin" "$zig_version ${zig_targets[$1]} $(declare -f make_compiler write_zig_tool)" \
+  once "$cross/$1/bin" \
+    "$zig_version ${zig_targets[$1]} ${zig_cpus[$1]-} $(declare -f make_compiler write_zig_tool)" \
     make_compiler "$1"
 }
 

@@ -27,12 +27,18 @@ setup_cross_builds() {
   for_each_platform need_toolchain
 }
 
-# Just what the JVM links to: the tests need no fonts, sound or certificates.
-arm64_jre=(openjdk-17-jre-headless libc6 libgcc-s1 libstdc++6 zlib1g)
-
-make_arm64_jre() {
-  say "Unpacking an arm64 JRE"
-  unpack_packages bookworm arm64 "${arm64_jre[@]}"
+# make_root PLATFORM: Debian's files for another CPU. Of a JRE, just what the JVM links to: the tests
+# need no fonts, sound or certificates.
+make_root() {
+  local -A names=([arm]=armhf [x86]=i386 [ppc64le]=ppc64el)
+  local cpu=${1##*-} suite=bookworm java=17
+  [[ $cpu != riscv64 ]] || suite=trixie java=21
+  local packages=("openjdk-$java-jre-headless" libc6 libgcc-s1 libstdc++6 zlib1g libatomic1
+    libsqlite3-0 libxerial-sqlite-jdbc-j{ava,ni} libslf4j-java)
+  [[ $1 != *-musl-* ]] || packages=(musl)
+  say "Unpacking Debian's files for $1"
+  unpack_packages $suite "${names[$cpu]-$cpu}" "${packages[@]}"
+  [[ -e lib ]] || ln -s usr/lib lib
   # Its links into /etc are absolute.
   local link
   while IFS= read -r -d '' link; do
@@ -47,11 +53,20 @@ make_nuget_packages() {
 }
 
 setup_platforms_tests() {
-  need_packages wine wine64 qemu-user musl llvm jq unzip doctest-dev libxml2-utils
+  need_packages wine wine64 qemu-user musl llvm jq unzip doctest-dev libxml2-utils \
+    mono-runtime libmono-system-{core,io-compression}4.0-cil
   setup_java_plugin_tests
   need_conda windows --platform win-64 openjdk=17 dotnet-runtime=8
   need_conda windows-2019 --platform win-64 vs2015_runtime=14.28
-  once "$tools/arm64" "${arm64_jre[*]}" make_arm64_jre
+  local platform
+  for platform in "${cross_platforms[@]}"; do
+    [[ $platform != linux-* || $platform == *-x64 ]] ||
+      once "$tools/roots/$platform" "$(declare -f make_root)" make_root "$platform"
+    if [[ $platform == win-x86 ]]; then
+      need_packages libc6-i386
+      once "$tools/wine32" "wine32 libwine" unpack_packages bookworm i386 wine32 libwine
+    fi
+  done
   once "$tools/nuget-runtimes" "$(<"$root/tests/platforms/packages.proj")" make_nuget_packages
 }
 

@@ -68,6 +68,15 @@ TEST_CASE_FIXTURE(Signatures, "trusted keys refuse an override and guard a descr
   CHECK(exists("ran"));
 }
 
+TEST_CASE_FIXTURE(Signatures, "an empty list of keys that was given is an error") {
+  nativebundle::Options options = in_tmp();
+  const std::vector<std::string> found;
+  options.trusted_keys = found;
+  CHECK_HAS(failure_of([&] { Bundle::open("tree", options); }), "invalid_argument: ");
+  options.trusted_keys = nativebundle::Options().trusted_keys;
+  CHECK(failure_of([&] { Bundle::open("tree", options); }) == "no error");
+}
+
 TEST_CASE_FIXTURE(Signatures, "a signed bundle loads and openssl agrees with its signature") {
   sign("old");
   CHECK(load_trusting({"old.pub"}) == "no error");

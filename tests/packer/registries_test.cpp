@@ -28,10 +28,10 @@ TEST_CASE_FIXTURE(Workspace, "a JAR's module name is the JDK's own made valid an
 
 TEST_CASE_FIXTURE(Workspace,
                   "a platform with no core is warned of unless the output may be for C") {
-  elf_library("powerpc64le-linux-gnu", "in/ppc/libtop.so", exporting("top"));
+  elf_library("powerpc64-linux-gnu", "in/ppc/libtop.so", exporting("top"));
   library("in/x64/libtop.so", "");
   for (const std::string output : {"app.jar", "App.1.0.0.nupkg", "classes"}) {
-    CHECK_HAS(pack({"in", "--name", "app", "-o", output}).err, "have no core for linux-ppc64le\n");
+    CHECK_HAS(pack({"in", "--name", "app", "-o", output}).err, "have no core for linux-ppc64\n");
   }
   CHECK(pack({"in", "-o", "app.nbundle"}).err == "");
   CHECK(nbpack({"build", "in", "--strict", "-o", "strict.jar"}).status == 1);

@@ -1,22 +1,40 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2154 # run.sh sets these
-# The six cores, as they lie in the JAR, read with LLVM's tools.
+# The cores, as they lie in their JARs, read with LLVM's tools.
 
 # core_of PLATFORM: unpacks it, and prints its path.
 core_of() {
-  unzip -qoj "$jar" "META-INF/nativebundle-core/core-$1-????????/*" -d "$1"
+  unzip -qoj "$(core_jar "$1")" "META-INF/nativebundle-core/core-$1-????????/*" -d "$1"
   echo "$1"/*core.*
 }
 
-test_the_jar_the_package_and_nbpack_carry_the_same_six_cores() {
-  same "cores in the JAR" "$(unzip -Z1 "$jar" | grep -c 'nativebundle_core\.')" 6
-  unzip -qj "$feed"/NativeBundle.[0-9]*.nupkg 'lib/*/NativeBundle.dll'
+# cores_in FILE: the platforms of those that it holds whole.
+cores_in() {
   local platform
+  for platform in "${cross_platforms[@]}"; do
+    ! perl -0777 -e '$holder = <>; $core = <>; exit(index($holder, $core) < 0)' "$1" "$(core_file "$platform")" ||
+      echo "$platform"
+  done | LC_ALL=C sort | xargs
+}
+
+test_the_jar_and_the_package_carry_six_cores_in_4_1_mb_and_the_rest_are_apart() {
+  local six="linux-arm64 linux-musl-x64 linux-x64 osx-arm64 osx-x64 win-x64" file platform
+  local package=("$feed"/NativeBundle.[0-9]*.nupkg)
+  for file in "$jar" "${package[0]}"; do
+    stat -c '%n: %s bytes' "$file"
+    (($(stat -c %s "$file") <= 4100000)) || die "$file is too large"
+  done
+  unzip -p "$jar" >whole
+  same "cores in the JAR" "$(cores_in whole)" "$six"
+  unzip -q "${package[0]}" '*/NativeBundle.dll'
+  same "cores in the package" "$(cores_in lib/net8.0/NativeBundle.dll)" "$six"
+  same "cores for linux-x64" "$(cores_in runtimes/linux-x64/lib/*/NativeBundle.dll)" "linux-musl-x64 linux-x64"
+  same "cores for win-x64" "$(cores_in runtimes/win-x64/lib/*/NativeBundle.dll)" "win-x64"
+  unzip -p "$feed"/NativeBundle.Cores.*.nupkg >whole
+  same "cores in their package" "$(cores_in whole | wc -w)" ${#cross_platforms[@]}
   for platform in "${cross_platforms[@]}"; do
     cmp "$(core_of "$platform")" "$(core_file "$platform")"
     cmp "$build/dist/share/nativebundle/cores/core-$platform"-????????/* "$(core_file "$platform")"
-    perl -0777 -e '$assembly = <>; $core = <>; exit(index($assembly, $core) < 0)' \
-      NativeBundle.dll "$(core_file "$platform")" || die "the package lacks the $platform core"
   done
 }
 
@@ -32,36 +50,38 @@ test_each_core_is_at_most_1200_kb_and_names_no_build_folder() {
 
 test_each_core_needs_only_libraries_of_its_os() {
   local -A allowed=(
-    ['linux-x64']='lib(c|m)\.so\.6|libdl\.so\.2|libpthread\.so\.0|ld-linux-x86-64\.so\.2'
-    ['linux-arm64']='lib(c|m)\.so\.6|libdl\.so\.2|libpthread\.so\.0|ld-linux-aarch64\.so\.1'
-    ['linux-musl-x64']='libc\.so'
-    ['win-x64']='(kernel32|ntdll|advapi32|bcrypt|api-ms-win-crt-.*)\.dll'
-    ['osx-arm64']='/usr/lib/libSystem\.B\.dylib'
-    ['osx-x64']='/usr/lib/libSystem\.B\.dylib'
+    [linux]='lib(c|m)\.so\.6|libdl\.so\.2|libpthread\.so\.0|ld(-linux.*|64)\.so\.[123]'
+    ['linux-musl']='libc\.so'
+    [win]='(kernel32|ntdll|advapi32|bcrypt|api-ms-win-crt-.*)\.dll'
+    [osx]='/usr/lib/libSystem\.B\.dylib'
   )
   local platform needed
   for platform in "${cross_platforms[@]}"; do
     # For Mach-O the list has the library's own name too.
     needed=$(llvm-readobj --needed-libs "$(core_of "$platform")" |
       sed -n '\|^  @rpath/libnativebundle_core|d; s/^  //p')
-    same "other imports of $platform" "$(grep -vixE "${allowed[$platform]}" <<<"$needed" || true)" ""
+    same "other imports of $platform" "$(grep -vixE "${allowed[${platform%-*}]}" <<<"$needed" || true)" ""
     [[ -n $needed ]] || die "no imports were read for $platform"
   done
 }
 
-test_the_glibc_cores_need_glibc_2_17_at_most() {
-  local platform newest
-  for platform in linux-x64 linux-arm64; do
-    newest=$(llvm-readelf --version-info "$(core_of $platform)" | grep -oP 'GLIBC_\K\S+?(?=\)|\s)' |
+test_the_glibc_cores_need_no_newer_glibc_than_the_manual_says() {
+  local -A floors=(['linux-ppc64le']=2.19 ['linux-riscv64']=2.27)
+  local platform newest floor
+  for platform in "${cross_platforms[@]}"; do
+    [[ ${platform%-*} == linux ]] || continue
+    floor=${floors[$platform]-2.17}
+    newest=$(llvm-readelf --version-info "$(core_of "$platform")" | grep -oP 'GLIBC_\K\S+?(?=\)|\s)' |
       sort -V | tail -1)
-    same "newer of 2.17 and $platform's $newest" "$(printf '%s\n' "$newest" 2.17 | sort -V | tail -1)" 2.17
+    same "newer of $floor and $platform's $newest" "$(printf '%s\n' "$newest" "$floor" | sort -V | tail -1)" "$floor"
   done
 }
 
 test_the_linux_cores_need_no_executable_stack_or_static_tls() {
   local platform
-  for platform in linux-x64 linux-arm64 linux-musl-x64; do
-    succeeds llvm-readelf --program-headers --dynamic "$(core_of $platform)"
+  for platform in "${cross_platforms[@]}"; do
+    [[ $platform == linux-* ]] || continue
+    succeeds llvm-readelf --program-headers --dynamic "$(core_of "$platform")"
     grep -qE 'GNU_STACK.* RW +0' <<<"$output" || die "$platform asks for an executable stack"
     [[ $output != *STATIC_TLS* ]] || die "$platform uses static TLS"
     says NODELETE

@@ -42,13 +42,15 @@ test_gradle_publishes_a_library_that_another_project_runs_and_follows_both_cache
 converts_a_dependency_and_publishes_a_jar_for_each_platform() {
   mkdir chain/libs
   zip -qj chain/libs/natives-1.0.jar "$fixtures"/linux-x64/lib{top_jni,middle,base}.so
-  pack chain/from-ci/windows.jar "$fixtures/win-x64/top_jni.dll" "$fixtures/win-x86"
+  pack chain/from-ci/windows.jar "$fixtures/win-x64/top_jni.dll" "$fixtures/linux-s390x/libtop_jni.so"
   succeeds builds chain run publish -Pconverts
-  says "value 123" "warning: the Java and .NET shims have no core for win-x86"
+  says "value 123"
 
   local stem=published/example/chain/1.0/chain-1.0
   succeeds "$nbpack" inspect $stem.jar
   lacks -x64
+  same "cores in the main JAR" "$(unzip -Z1 $stem.jar '*.so' | xargs dirname | xargs basename)" \
+    "$(basename "$build"/dist/share/nativebundle/cores/core-linux-s390x-*)"
   succeeds "$nbpack" inspect $stem-win-x64.jar
   lacks linux-x64
   succeeds java -cp "$jar:$stem.jar:$stem-linux-x64.jar" ChainApp

@@ -1,35 +1,25 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2154 # run.sh sets these
-# The three Linux cores at work: x64 and musl natively, arm64 under qemu.
+# The three built-in Linux cores at work: x64 and musl natively, arm64 under qemu.
 
-arm64=(qemu-aarch64 -L "$tools/arm64")
+arm64=(qemu-aarch64 -L "$tools/roots/linux-arm64")
 programs="$fixtures/programs"
 java_arguments=(-XX:-UsePerfData -XX:+UseSerialGC -Xint "-Djava.io.tmpdir=$scratch/temp"
   -cp "$jar:$fixtures/java:chain.jar" ChainApp)
 
-test_one_command_packs_a_mixed_folder_for_six_platforms() {
+test_one_command_packs_a_mixed_folder_for_every_platform() {
   mkdir mixed
   local platform
   for platform in "${cross_platforms[@]}"; do
     cp -r "$fixtures/$platform" mixed/
   done
   pack out mixed
-  same platforms "$(names_in out/META-INF/nativebundle/chain)" \
-    "linux-arm64 linux-musl-x64 linux-x64 osx-arm64 osx-x64 win-x64"
+  same platforms "$(names_in out/META-INF/nativebundle/chain)" "$(names_in mixed)"
   for platform in "${cross_platforms[@]}"; do
     same "load order of $platform" \
       "$(jq -r '[.variants[0].files[].name | ltrimstr("lib") | sub("\\..*"; "")] | join(" ")' \
         "out/META-INF/nativebundle/chain/$platform/manifest.json")" "base middle top top_jni"
   done
-}
-
-test_an_arm64_jre_and_an_x64_one_load_from_the_same_jars() {
-  pack chain.jar "$fixtures"/linux-{x64,arm64}/libtop_jni.so
-  succeeds java "${java_arguments[@]}"
-  says "host Linux amd64" "value 123"
-  succeeds "${arm64[@]}" "$tools"/arm64/usr/lib/jvm/java-17-openjdk-arm64/bin/java "${java_arguments[@]}"
-  says "host Linux aarch64" "value 123"
-  same leftovers "$(names_in temp)" ""
 }
 
 test_dotnet_for_glibc_musl_and_arm64_loads_from_the_same_package_and_bundle() {
@@ -73,23 +63,8 @@ test_on_musl_a_chain_built_without_run_paths_loads() {
   same leftovers "$(names_in temp)" ""
 }
 
-test_on_musl_and_arm64_an_unedited_library_overrides_its_dependency() {
-  local platform launcher
-  echo 'int hook(void) { return 1; } int solve(void) { return hook(); }' >solver.c
-  echo 'int solve(void); int hook(void) { return 2; } int top_value(void) { return solve(); }' >top.c
-  for platform in linux-musl-x64 linux-arm64; do
-    local cc=("$cross/$platform/bin/cc" -fno-inline -fsemantic-interposition -shared "$here/fixtures/uses_libc.c")
-    mkdir "$platform"
-    "${cc[@]}" solver.c -Wl,-soname,libsolver.so -o "$platform/libsolver.so"
-    "${cc[@]}" top.c -L"$platform" -lsolver -o "$platform/libtop.so"
-    pack out --no-repair "$platform/libtop.so"
-    launcher=(env)
-    [[ $platform != *arm64 ]] || launcher=("${arm64[@]}")
-    succeeds "${launcher[@]}" "$programs/$platform/probe" out
-    says "value 2"
-    succeeds env NATIVEBUNDLE_CACHE=cache "${launcher[@]}" "$programs/$platform/probe" out
-    says "value 2" "cached 1"
-  done
+test_on_musl_an_unedited_library_overrides_its_dependency() {
+  overrides_its_dependency linux-musl-x64 "$programs/linux-musl-x64/probe"
 }
 
 test_on_musl_a_copy_on_the_library_path_is_reported() {

@@ -46,13 +46,17 @@ test_maven_shows_nbpacks_findings_as_its_own() {
 test_a_parallel_maven_build_converts_a_dependency_and_attaches_a_jar_for_each_platform() {
   use_maven_projects
   install -D -t reactor/natives/src/main/resources/linux "$fixtures"/linux-x64/lib{top_jni,middle,base}.so
-  pack reactor/converted/from-ci/windows.jar "$fixtures/win-x64/top_jni.dll"
+  pack reactor/converted/from-ci/windows.jar "$fixtures"/{win-x64/top_jni.dll,linux-s390x/libtop_jni.so}
   succeeds maven author -f reactor -T 2 install
   lacks "not marked as thread-safe" "not marked as @threadSafe"
 
   local stem=author/repository/example/converted/1.0/converted-1.0
   capture unzip -Z1 $stem.jar
-  lacks manifest.json
+  lacks manifest.json nativebundle_core
+  local system="$tools/roots/linux-s390x"
+  succeeds qemu-s390x -L "$system" "$system"/usr/lib/jvm/java-17-*/bin/java -Xint -XX:+UseSerialGC \
+    -cp "$jar:$fixtures/java:$stem-linux-s390x.jar" ChainApp
+  says "value 123"
   succeeds "$nbpack" inspect $stem-win-x64.jar
   lacks linux-x64
   succeeds "$nbpack" inspect $stem-linux-x64.jar

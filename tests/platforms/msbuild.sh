@@ -33,16 +33,20 @@ test_dotnet_packs_a_library_that_another_project_runs_and_packs_only_after_a_cha
 
 test_dotnet_joins_bundles_and_makes_a_package_for_each_platform() {
   use_project msbuild Chain
-  pack Chain/from-ci/windows.nbundle "$fixtures/win-x64/top.dll" "$fixtures/win-x86"
+  pack Chain/from-ci/windows.nbundle "$fixtures/win-x64/top.dll" "$fixtures/linux-arm/libtop.so"
   succeeds msbuild pack Chain -o published -p:Version=2.0.0 -p:NativeBundlePerPlatform=true
-  says "warning NB008: the Java and .NET shims have no core for win-x86"
   same packages "$(names_in published)" \
-    "Chain.2.0.0.nupkg Chain.linux-x64.2.0.0.nupkg Chain.win-x64.2.0.0.nupkg Chain.win-x86.2.0.0.nupkg"
+    "Chain.2.0.0.nupkg Chain.linux-arm.2.0.0.nupkg Chain.linux-x64.2.0.0.nupkg Chain.win-x64.2.0.0.nupkg"
+  succeeds unzip -p published/Chain.linux-arm.2.0.0.nupkg '*.nuspec'
+  says '"NativeBundle.Cores"'
   same "entries in the assembly" "$(unzip -p published/Chain.2.0.0.nupkg '*.dll' | grep -ac META-INF)" 0
   succeeds "$nbpack" inspect published/Chain.linux-x64.2.0.0.nupkg --json
   says "\$HOME;\`x\`"
   ChainVersion=2.0.0 succeeds msbuild run --project App
   says "value 123"
+
+  succeeds msbuild pack Chain -o published -p:Version=3.0.0
+  same "cores in the assembly" "$(unzip -p published/Chain.3.0.0.nupkg '*.dll' | grep -aoP 'core-\K[a-z0-9-]+(?=-\w{8}/)')" linux-arm
 }
 
 test_an_app_turns_a_nuget_packages_runtimes_into_a_bundle_and_publishes_its_licence() {

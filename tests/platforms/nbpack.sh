@@ -15,7 +15,7 @@ cd "$work" || exit
 command_for() {
   case $1 in
     linux-x64) command=(env PATH= "$programs/$1/nbpack") ;;
-    linux-arm64) command=(env PATH= "$(command -v qemu-aarch64)" -L "$tools/arm64" "$programs/$1/nbpack") ;;
+    linux-arm64) command=(env PATH= "$(command -v qemu-aarch64)" -L "$tools/roots/linux-arm64" "$programs/$1/nbpack") ;;
     win-x64) command=("$wine" "$programs/$1/nbpack.exe") ;;
   esac
 }

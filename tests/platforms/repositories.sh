@@ -13,11 +13,18 @@ test_each_plugin_carries_every_nbpack_that_was_built() {
   same artifacts "$(sort -u checked | wc -l)" 3
 }
 
-test_nbpack_warns_of_exactly_the_platforms_that_have_no_core() {
-  pack all.jar "$fixtures"/{linux,win,osx}-*/*base.{so,dll,dylib}
-  says "have no core for linux-x86, win-x86"$'\n'
-  same platforms "$(unzip -Z1 all.jar '*/manifest.json' | cut -d/ -f4 | grep -v x86 | sort)" \
-    "$(cut -d' ' -f1 "$build/dist/share/nativebundle/cores/index.txt" | sort)"
+test_nbpack_names_exactly_the_cores_that_the_jar_lacks() {
+  local platform
+  for platform in "${cross_platforms[@]}"; do
+    pack one.jar "$fixtures/$platform"/*base.@(so|dll|dylib)
+    lacks "have no core"
+    if unzip -Z1 "$jar" "*/core-$platform-????????/*" &>/dev/null; then
+      lacks core-
+    else
+      says "also depend on org.nativebundle:nativebundle:" ":core-$platform"
+      cmp "$(core_jar "$platform")" "$maven_repository"/org/nativebundle/nativebundle/*/*"-core-$platform.jar"
+    fi
+  done
 }
 
 test_every_maven_artifact_has_what_central_requires() {

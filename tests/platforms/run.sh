@@ -1,8 +1,8 @@
 #!/bin/bash
-# run.sh SUITE FUNCTION: runs one function of SUITE.sh in a scratch folder, with these helpers.
+# run.sh SUITE FUNCTION [PLATFORM]: runs one function of SUITE.sh in a scratch folder, with these helpers.
 # shellcheck disable=SC2034 # the suites use these variables
 set -euo pipefail
-shopt -s nullglob inherit_errexit
+shopt -s extglob nullglob inherit_errexit
 
 here=$(cd "$(dirname "$0")" && pwd)
 # shellcheck source=scripts/lib/common.sh
@@ -18,6 +18,7 @@ feed="$build/dist/share/nativebundle/nuget"
 maven_repository="$build/dist/share/nativebundle/maven"
 wine="$build/tests/platforms/wine"
 [[ -f $jar ]] || die "there is no $jar. Run these tests with scripts/test --platforms."
+mapfile -t cross_platforms < <(cut -d' ' -f1 "$build/dist/share/nativebundle/cores/index.txt")
 unset NATIVEBUNDLE_TMPDIR NATIVEBUNDLE_CACHE NATIVEBUNDLE_VARIANT NATIVEBUNDLE_OVERRIDE NATIVEBUNDLE_LOG
 
 scratch=$(realpath "$(mktemp -d)")
@@ -87,6 +88,36 @@ change_base() {
   touch -d 2001-01-01 "$1/libbase.so"
 }
 
+# overrides_its_dependency PLATFORM PROBE...: an unedited library does, as it would when installed.
+overrides_its_dependency() {
+  local cc=("$cross/$1/bin/cc" -fno-inline -fsemantic-interposition -shared "$here/fixtures/uses_libc.c")
+  echo 'int hook(void) { return 1; } int solve(void) { return hook(); }' >solver.c
+  echo 'int solve(void); int hook(void) { return 2; } int top_value(void) { return solve(); }' >top.c
+  "${cc[@]}" solver.c -Wl,-soname,libsolver.so -o libsolver.so
+  "${cc[@]}" top.c -L. -lsolver -o libtop.so
+  pack out --no-repair libtop.so
+  succeeds "${@:2}" out
+  says "value 2"
+  NATIVEBUNDLE_CACHE=cache succeeds "${@:2}" out
+  says "value 2" "cached 1"
+}
+
+# make_key NAME: NAME.pem and NAME.pub.
+make_key() {
+  openssl genpkey -algorithm ed25519 -out "$1.pem"
+  openssl pkey -in "$1.pem" -pubout -out "$1.pub"
+}
+
+# needs_core PLATFORM: skips the test if scripts/dist has left that platform out.
+needs_core() {
+  [[ " ${cross_platforms[*]} " != *" $1 "* ]] || return 0
+  echo "skipped: there is no core for $1 in this build. scripts/test --platforms builds it."
+  exit 77
+}
+
+# core_jar PLATFORM
+core_jar() { echo "${jar%.jar}-core-$1.jar"; }
+
 # Wine's drive Z: is the root.
 windows_path() { printf 'Z:%s\n' "${1//\//\\}"; }
 unix_path() { sed 's/^Z://; s|\\|/|g' <<<"$1"; }
@@ -95,4 +126,5 @@ export WINETMP TMPDIR="$scratch/temp"
 
 # shellcheck source=/dev/null
 source "$here/$1.sh"
-"$2"
+[[ -z ${3-} ]] || needs_core "$3"
+"${@:2}"

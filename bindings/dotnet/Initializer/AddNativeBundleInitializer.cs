@@ -5,8 +5,8 @@ using Mono.Cecil.Cil;
 namespace NativeBundle.Initializer;
 
 /// <summary>
-/// Gives a compiled assembly the module initializer that a C# project gets as source. F# and Visual
-/// Basic have no way to write one.
+/// Gives a compiled assembly the module initializer that a C# project gets as source. F#, Visual
+/// Basic and the C# of older frameworks have no way to write one.
 /// </summary>
 public sealed class AddNativeBundleInitializer : Microsoft.Build.Utilities.Task
 {

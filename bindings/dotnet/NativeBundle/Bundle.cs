@@ -4,7 +4,6 @@ using System.ComponentModel;
 using System.IO;
 using System.Reflection;
 using System.Runtime.InteropServices;
-using System.Runtime.Loader;
 using NativeBundle.Interop;
 using NativeBundle.Resolving;
 using NativeBundle.Sources;
@@ -92,7 +91,7 @@ public sealed unsafe class Bundle : IDisposable, IBundleProvider
     /// <summary>Opens a bundle that is embedded in an assembly.</summary>
     /// <remarks>
     /// An embedded bundle is opened once, by this call or by the first P/Invoke. Later calls return
-    /// the same object, and of their options only <see cref="BundleOptions.Version"/> counts.
+    /// the same object, and of their options only the version and the trusted keys count.
     /// </remarks>
     /// <param name="assembly">The assembly whose project has the <c>NativeBundle</c> item.</param>
     /// <param name="name">The bundle's name.</param>
@@ -111,7 +110,7 @@ public sealed unsafe class Bundle : IDisposable, IBundleProvider
     /// </summary>
     /// <param name="assembly">The assembly that holds the bundle.</param>
     /// <param name="name">The bundle's name.</param>
-    /// <param name="fallback">Whether to attach it as <see cref="AttachFallback"/> does.</param>
+    /// <param name="fallback">Whether to attach it as <see cref="AttachFallback()"/> does.</param>
     [EditorBrowsable(EditorBrowsableState.Never)]
     public static void AttachEmbedded(Assembly assembly, string name, bool fallback)
     {
@@ -122,7 +121,7 @@ public sealed unsafe class Bundle : IDisposable, IBundleProvider
         {
             if (fallback)
             {
-                Attachments.AttachFallback(Attachments.ContextOf(assembly), bundle);
+                Attachments.AttachFallback(assembly, bundle);
             }
             else
             {
@@ -161,9 +160,9 @@ public sealed unsafe class Bundle : IDisposable, IBundleProvider
     /// Names that the bundle lacks fall through, to bundles attached later and then to .NET.
     /// </summary>
     /// <remarks>
-    /// This takes the assembly's one <see cref="DllImportResolver"/>, unless the assembly has its own
+    /// This takes the assembly's one <c>DllImportResolver</c>, unless the assembly has its own
     /// or has code that sets one. Then that resolver goes first, and the bundle's entries are loaded
-    /// at once, so that .NET's search finds them.
+    /// at once, so that .NET's search finds them. On .NET Framework and Mono they always are.
     /// </remarks>
     /// <param name="assembly">The assembly that declares the P/Invokes.</param>
     public void Attach(Assembly assembly)
@@ -174,15 +173,27 @@ public sealed unsafe class Bundle : IDisposable, IBundleProvider
     }
 
     /// <summary>
+    /// Offers this bundle to every assembly of the default load context, for libraries that .NET itself
+    /// does not find. On .NET Framework and Mono it loads the entries, which then come first.
+    /// </summary>
+    public void AttachFallback()
+    {
+        Keep();
+        Attachments.AttachFallback((Assembly?)null, this);
+    }
+
+#if NET
+    /// <summary>
     /// Offers this bundle to every assembly of a load context, for libraries that .NET itself does
     /// not find. A system library of the same name therefore wins.
     /// </summary>
     /// <param name="context">The load context; the default one if null.</param>
-    public void AttachFallback(AssemblyLoadContext? context = null)
+    public void AttachFallback(System.Runtime.Loader.AssemblyLoadContext? context = null)
     {
         Keep();
-        Attachments.AttachFallback(context ?? AssemblyLoadContext.Default, this);
+        Attachments.AttachFallback(context ?? System.Runtime.Loader.AssemblyLoadContext.Default, this);
     }
+#endif
 
     /// <summary>Loads the bundle's entries, with all that they need.</summary>
     public void Load() => _handle.LoadEntries();
@@ -192,15 +203,15 @@ public sealed unsafe class Bundle : IDisposable, IBundleProvider
     /// Its exact name, else its name without <c>lib</c>, <c>.dll</c>, <c>.so[.N]</c> or
     /// <c>.dylib</c>, else an alias.
     /// </param>
-    /// <returns>A handle for <see cref="NativeLibrary.GetExport"/>.</returns>
+    /// <returns>A handle for <c>NativeLibrary.GetExport</c>.</returns>
     public nint Load(string name)
     {
         ArgumentNullException.ThrowIfNull(name);
-        return _handle.Load(name, required: true);
+        return _handle.Load(name, required: true, out _);
     }
 
     /// <summary>
-    /// Loads a library if this bundle has it, for a <see cref="DllImportResolver"/> of your own. One
+    /// Loads a library if this bundle has it, for a <c>DllImportResolver</c> of your own. One
     /// that is in the bundle but cannot be loaded is still a <see cref="BundleException"/>.
     /// </summary>
     /// <param name="name">A name, as for <see cref="Load(string)"/>. If it fits several, .NET's order decides.</param>
@@ -211,7 +222,7 @@ public sealed unsafe class Bundle : IDisposable, IBundleProvider
         ArgumentNullException.ThrowIfNull(name);
         try
         {
-            handle = _handle.Load(name, required: false);
+            handle = _handle.Load(name, required: false, out _);
         }
         catch (BundleException error) when (error.Code == BundleErrorCode.Ambiguous)
         {
@@ -257,6 +268,13 @@ public sealed unsafe class Bundle : IDisposable, IBundleProvider
     {
         ObjectDisposedException.ThrowIf(_handle.IsClosed, this);
         _kept = true;
+    }
+
+    /// <summary>Loads a library, and returns the path of the copy that is really loaded.</summary>
+    internal string LoadAndLocate(string name)
+    {
+        _handle.Load(SpellingThatDotnetWouldFind(name) ?? name, required: true, out string path);
+        return path;
     }
 
     private static void WarnBeforeMain(BundleException error)

@@ -32,6 +32,12 @@ public sealed class BundleOptions
     /// <summary>More folders in which to look for system libraries.</summary>
     public IReadOnlyList<string>? SystemSearch { get; init; }
 
+    /// <summary>
+    /// Ed25519 public keys, as PEM text. One of them must have signed the bundle, and an empty list is
+    /// an error. It implies <see cref="RefuseSystemCopies"/>.
+    /// </summary>
+    public IReadOnlyList<string>? TrustedKeys { get; init; }
+
     /// <summary>Fail, not warn, when a loaded system library would stand in for a bundled one.</summary>
     public bool RefuseSystemCopies { get; init; }
 

@@ -1,15 +1,10 @@
-using System;
-using System.Runtime.CompilerServices;
-
 namespace NativeBundle;
 
 /// <summary>The CRC-32 of ZIP and gzip, which .NET has only in a separate package.</summary>
 internal static class Crc32
 {
-    // This runs once, over a megabyte, so it cannot wait for tiered compilation. It takes eight bytes
-    // a step, in little-endian order, as all our platforms are.
-    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
-    public static unsafe uint Of(ReadOnlySpan<byte> bytes)
+    // It takes eight bytes a step. With its stackalloc, the JIT optimizes it at once.
+    public static unsafe uint Of(byte* next, int length)
     {
         // table[256 * n + b] is the CRC of the byte b followed by n zero bytes.
         uint* table = stackalloc uint[8 * 256];
@@ -24,21 +19,16 @@ internal static class Crc32
         }
 
         uint crc = uint.MaxValue;
-        fixed (byte* start = bytes)
+        byte* end = next + length;
+        for (; end - next >= 8; next += 8)
         {
-            byte* next = start;
-            byte* end = start + bytes.Length;
-            for (; end - next >= 8; next += 8)
-            {
-                uint low = crc ^ *(uint*)next;
-                crc = table[768 + next[4]] ^ table[512 + next[5]] ^ table[256 + next[6]] ^ table[next[7]]
-                    ^ table[1792 + (byte)low] ^ table[1536 + (byte)(low >> 8)]
-                    ^ table[1280 + (byte)(low >> 16)] ^ table[1024 + (low >> 24)];
-            }
-            for (; next < end; next++)
-            {
-                crc = (crc >> 8) ^ table[(byte)(crc ^ *next)];
-            }
+            crc = table[768 + next[4]] ^ table[512 + next[5]] ^ table[256 + next[6]] ^ table[next[7]]
+                ^ table[1792 + (byte)(crc ^ next[0])] ^ table[1536 + (byte)((crc >> 8) ^ next[1])]
+                ^ table[1280 + (byte)((crc >> 16) ^ next[2])] ^ table[1024 + ((crc >> 24) ^ next[3])];
+        }
+        for (; next < end; next++)
+        {
+            crc = (crc >> 8) ^ table[(byte)(crc ^ *next)];
         }
         return ~crc;
     }

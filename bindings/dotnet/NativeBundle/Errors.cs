@@ -16,13 +16,23 @@ internal static class Errors
 
     public static BundleException NoCore(string platform, List<string> platforms) => new(
         BundleErrorCode.NoPlatform,
-        $"{CannotStart}this build of the NativeBundle package has none for {platform}"
+        $"{CannotStart}this program has none for {platform}"
         + Detail("it has", string.Join(", ", platforms))
-        + Detail("fix", "use a package that was built for this platform"));
+        + Detail("fix", $"reference the package NativeBundle.Cores, and add {platform} to the property NativeBundlePlatforms"));
+
+    public static BundleException OpenWithoutKeys(string bundle, int keys) => new(
+        keys == 0 ? BundleErrorCode.InvalidArgument : BundleErrorCode.Untrusted,
+        $"bundle \"{bundle}\" is already open, and not with these trusted keys"
+        + Detail("fix", "set Attach=\"false\" on the item, and call Attach after Bundle.Open"));
+
+    public static BundleException FoundBeside(string bundle, Assembly assembly, string import) => new(
+        BundleErrorCode.Clash,
+        $"cannot attach bundle \"{bundle}\" to {assembly.GetName().Name}: another \"{import}\" lies beside it, which .NET Framework takes first"
+        + Detail("fix", "remove that copy"));
 
     public static BundleException DamagedCore(string resource) => new(
         BundleErrorCode.Damaged,
-        $"{CannotStart}{resource} in NativeBundle.dll fails its CRC-32"
+        $"{CannotStart}the resource {resource} fails its CRC-32"
         + Detail("fix", "restore the NativeBundle package again, and rebuild"));
 
     public static BundleException NoRoot(string tried) => new(
@@ -67,7 +77,7 @@ internal static class Errors
 
     public static void WarnOfLateOptions(string bundle) => Warn(
         $"bundle \"{bundle}\" ignores these options: it was opened at start-up, "
-        + "since it declares variables or its assembly has code that sets a DllImportResolver"
+        + "since it declares variables, or its assembly has code that sets a DllImportResolver, or this runtime has no such hook"
         + Detail("fix", "set Attach=\"false\" on the item, and call Attach after Bundle.Open"));
 
     /// <summary>For what goes wrong where nothing may be thrown.</summary>
@@ -85,7 +95,7 @@ internal static class Errors
 
     public static BundleException NulInText(string text) => new(
         BundleErrorCode.InvalidArgument,
-        $"\"{text.Replace("\0", "\\0", StringComparison.Ordinal)}\" has a NUL character in it");
+        $"\"{string.Join("\\0", text.Split('\0'))}\" has a NUL character in it");
 
     /// <summary>One labelled line to append to a message.</summary>
     public static string Detail(string label, string text) => $"\n  {label + ":",-10} {text}";

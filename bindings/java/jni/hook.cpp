@@ -294,7 +294,8 @@ void install_hook(const Call& call, const std::string& java_library) {
 
   jstring request = call.checked(env->NewStringUTF(list_request));
   if (jobject list = call.checked(env->CallStaticObjectMethod(holder, hooked, request))) {
-    const std::uintptr_t address = std::stoull(call.to_text(static_cast<jstring>(list)));
+    const auto address =
+        static_cast<std::uintptr_t>(std::stoull(call.to_text(static_cast<jstring>(list))));
     join(reinterpret_cast<Finder*>(address));  // NOLINT(performance-no-int-to-ptr)
   } else {
     take_over(call, holder, symbol, java_library);

@@ -80,8 +80,8 @@ jbyteArray JNICALL version_in(JNIEnv* env, jobject core, jobject java_source, jb
 }
 
 jlong JNICALL open_source(JNIEnv* env, jobject core, jobject java_source, jobjectArray settings,
-                          jobjectArray system_search, jint memory, jint log, jboolean log_sink,
-                          jboolean refuse_system_copies) {
+                          jobjectArray system_search, jobjectArray trusted_keys, jint memory,
+                          jint log, jboolean log_sink, jboolean refuse_system_copies) {
   return native_method(env, core, [&](Call& call) {
     const auto texts = call.to_texts(settings);
     const auto folders = call.to_texts(system_search);
@@ -92,6 +92,9 @@ jlong JNICALL open_source(JNIEnv* env, jobject core, jobject java_source, jobjec
       }
     }
     search.push_back(nullptr);
+    const auto pems = trusted_keys != nullptr ? call.to_texts(trusted_keys) : decltype(texts)();
+    std::vector<const char*> keys(pems.size() + 1);
+    std::transform(pems.begin(), pems.end(), keys.begin(), c_str);
 
     nb_options options{};
     options.size = sizeof options;
@@ -101,6 +104,7 @@ jlong JNICALL open_source(JNIEnv* env, jobject core, jobject java_source, jobjec
       *setting = c_str(*text++);
     }
     options.system_search = search.data();
+    options.trusted_keys = trusted_keys != nullptr ? keys.data() : nullptr;
     options.memory = static_cast<nb_memory>(memory);
     options.log = static_cast<nb_log_level>(log);
     options.log_sink = log_sink == JNI_TRUE ? Call::log : nullptr;
@@ -284,7 +288,7 @@ jboolean JNICALL same_module(JNIEnv* env, jclass /*core*/, jclass first, jclass 
 
 bool bind_natives(JNIEnv* env, jclass core) {
   const std::array methods = {
-      native("openSource", "(Ljava/lang/Object;[[B[[BIIZZ)J", open_source),
+      native("openSource", "(Ljava/lang/Object;[[B[[B[[BIIZZ)J", open_source),
       native("load", "(J[BLjava/lang/Object;)V", load),
       native("versionIn", "(Ljava/lang/Object;[B)[B", version_in),
       native("show", "(J[BLjava/lang/Object;)V", show),

@@ -189,6 +189,12 @@ jclass core_class_of(JNIEnv* env, jweak shim) {
 
 }  // namespace nb::jni
 
+#if defined(_WIN32) && defined(__i386__)
+// The JVM knows these by their plain names or by Visual C++'s, and MinGW would give them neither.
+extern "C" JNIEXPORT jint JNICALL JNI_OnLoad(JavaVM* vm, void* reserved) __asm__("_JNI_OnLoad");
+extern "C" JNIEXPORT void JNICALL JNI_OnUnload(JavaVM* vm, void* reserved) __asm__("_JNI_OnUnload");
+#endif
+
 extern "C" JNIEXPORT jint JNICALL JNI_OnLoad(JavaVM* vm, void* /*reserved*/) {
   JNIEnv* env = nullptr;
   if (vm->GetEnv(reinterpret_cast<void**>(&env), JNI_VERSION_1_8) != JNI_OK) {

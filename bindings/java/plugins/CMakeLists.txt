@@ -1,4 +1,5 @@
-# The Maven and Gradle plug-ins. Each is compiled against its tool's own JARs, and carries nbpack.
+# The Maven and Gradle plug-ins. Each is compiled against its tool's own JARs, and carries nbpack
+# and the cores that nativebundle.jar lacks.
 set(NATIVEBUNDLE_MAVEN /usr/share/maven CACHE PATH "Maven's folder")
 file(GLOB common CONFIGURE_DEPENDS common/org/nativebundle/build/*.java)
 set(here "${CMAKE_CURRENT_BINARY_DIR}")
@@ -27,13 +28,18 @@ function(plugin_jars tool)
     DEPENDS ${common} ${sources}
     COMMENT "Compiling the ${tool} plug-in"
     VERBATIM)
+  set(cores ${tool}-jar/org/nativebundle/build/cores)
+  nativebundle_copy_cores(copy_cores ${cores} ${NATIVEBUNDLE_NOT_BUILT_IN})
   add_custom_command(OUTPUT ${tool}.jar
     COMMAND ${CMAKE_COMMAND} -E rm -rf ${tool}-jar
     COMMAND ${CMAKE_COMMAND} -E copy_directory ${tool}-classes ${tool}-resources ${tool}-jar
     COMMAND ${CMAKE_COMMAND} -E copy_directory "${NATIVEBUNDLE_PACKERS_DIR}" ${tool}-jar/org/nativebundle/build
+    COMMAND ${copy_cores}
+    COMMAND ${CMAKE_COMMAND} -E copy "${NATIVEBUNDLE_CORES_DIR}/index.txt" ${cores}
     COMMAND ${CMAKE_COMMAND} -E copy ${notices} ${tool}-jar/META-INF
     COMMAND "${Java_JAR_EXECUTABLE}" --create --file ${tool}.jar --manifest MANIFEST.MF -C ${tool}-jar .
     DEPENDS ${tool}-sources.jar ${resources} ${notices} nativebundle_packers "${NATIVEBUNDLE_PACKERS_DIR}.stamp"
+            nativebundle_cores "${NATIVEBUNDLE_CORES_DIR}/index.txt"
     COMMENT "Building the ${tool} plug-in"
     VERBATIM)
 endfunction()

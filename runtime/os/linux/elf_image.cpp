@@ -63,7 +63,7 @@ std::optional<ElfImage> ElfImage::of_file(const std::string& path) {
   }
   struct stat facts {};
   if (::fstat(descriptor(file), &facts) != 0 ||
-      facts.st_size < static_cast<off_t>(sizeof(ElfW(Ehdr)))) {
+      facts.st_size < static_cast<off_t>(sizeof(ElfW(Ehdr))) || facts.st_size > PTRDIFF_MAX) {
     return std::nullopt;
   }
   const auto size = static_cast<std::size_t>(facts.st_size);
@@ -223,8 +223,10 @@ bool ElfImage::wants_executable_stack() const {
       return (segment.p_flags & PF_X) != 0;
     }
   }
+  // What glibc assumes of a library that does not say.
   const auto machine = own_elf_header().e_machine;
-  return !segments_.empty() && (machine == EM_X86_64 || machine == EM_386);
+  return !segments_.empty() &&
+         (machine == EM_X86_64 || machine == EM_386 || machine == EM_ARM || machine == EM_S390);
 }
 
 bool ElfImage::wants_static_tls() const {
@@ -280,7 +282,7 @@ std::pair<std::size_t, std::vector<std::uint32_t>> ElfImage::hashed_symbols() co
   std::vector<std::uint32_t> hashes;
   const auto table = records_at<std::uint32_t>(address_in(DT_GNU_HASH));
   if (table.size() < 4) {
-    const auto old_table = records_at<std::uint32_t>(address_in(DT_HASH));
+    const auto old_table = records_at<HashEntry>(address_in(DT_HASH));
     const auto all = records_at<ElfW(Sym)>(address_in(DT_SYMTAB));
     const std::size_t count = old_table.size() < 2 ? 0 : old_table[1];
     for (const ElfW(Sym) & symbol : all.first(std::min(count, all.size()))) {
@@ -290,11 +292,12 @@ std::pair<std::size_t, std::vector<std::uint32_t>> ElfImage::hashed_symbols() co
   }
   // The numbers of buckets, of symbols left out and of filter words; then the filter, the buckets,
   // and each symbol's hash. The last hash of a bucket is odd.
-  const std::uint64_t buckets = 4 + std::uint64_t{table[2]} * sizeof(ElfW(Addr)) / 4;
-  const std::uint64_t chains = buckets + table[0];
-  if (table[0] == 0 || chains > table.size()) {
+  if (table[0] == 0 ||
+      4 + std::uint64_t{table[2]} * sizeof(ElfW(Addr)) / 4 + table[0] > table.size()) {
     return {};
   }
+  const std::size_t buckets = 4 + table[2] * (sizeof(ElfW(Addr)) / 4);
+  const std::size_t chains = buckets + table[0];
   const std::uint32_t last = *std::max_element(table.begin() + buckets, table.begin() + chains);
   for (std::size_t at = chains; last != 0 && at < table.size(); ++at) {
     hashes.push_back(table[at] | 1U);

@@ -115,6 +115,13 @@ class ElfImage {
 /// The header of this code's own library or program, which says what this process can load.
 const ElfW(Ehdr) & own_elf_header();
 
+/// An entry of a DT_HASH table.
+#if defined(__s390x__)
+using HashEntry = std::uint64_t;
+#else
+using HashEntry = std::uint32_t;
+#endif
+
 /// Where the global scope has a symbol: the program, LD_PRELOAD, and what is loaded as RTLD_GLOBAL.
 const void* global_symbol(std::string_view name);
 

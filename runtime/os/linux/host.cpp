@@ -28,6 +28,14 @@
 #define NB_ARCHITECTURE "x86"
 #elif defined(__aarch64__)
 #define NB_ARCHITECTURE "arm64"
+#elif defined(__arm__) && defined(__ARM_PCS_VFP)
+#define NB_ARCHITECTURE "arm"
+#elif defined(__powerpc64__) && defined(__LITTLE_ENDIAN__)
+#define NB_ARCHITECTURE "ppc64le"
+#elif defined(__s390x__)
+#define NB_ARCHITECTURE "s390x"
+#elif defined(__riscv) && __riscv_xlen == 64
+#define NB_ARCHITECTURE "riscv64"
 #else
 #error "The runtime has not been ported to this architecture."
 #endif

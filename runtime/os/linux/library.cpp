@@ -93,8 +93,8 @@ std::optional<std::string> MappedFiles::file_of(const Library& library) {
     for (const std::string& line : split(read_memory_map(), '\n')) {
       if (const std::size_t slash = line.find('/'); slash != std::string::npos) {
         char* rest = nullptr;
-        const std::uintptr_t start = std::strtoull(line.c_str(), &rest, 16);
-        by_end_[std::strtoull(rest + 1, nullptr, 16)] = {start, line.substr(slash)};
+        const std::uintptr_t start = std::strtoul(line.c_str(), &rest, 16);
+        by_end_[std::strtoul(rest + 1, nullptr, 16)] = {start, line.substr(slash)};
       }
     }
   }

@@ -20,7 +20,7 @@ using Folders = std::vector<std::string>;
 std::string contents_or_nothing(const std::string& path) {
   try {
     const File file = File::open(path);
-    std::string bytes(file.size(), '\0');
+    std::string bytes(static_cast<std::size_t>(file.size()), '\0');
     bytes.resize(file.read_at(0, std::as_writable_bytes(std::span(bytes))));
     return bytes;
   } catch (const FileError&) {

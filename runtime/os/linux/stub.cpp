@@ -57,7 +57,7 @@ std::string Stub::bytes() const {
   std::vector<ElfW(Sym)> symbols(1);
   // One bucket, whose chain runs down from the last symbol.
   const auto count = static_cast<ElfW(Word)>(functions.size());
-  std::vector<ElfW(Word)> hash_table{1, count + 1, count, 0};
+  std::vector<HashEntry> hash_table{1, count + 1, count, 0};
   for (const std::string& function : functions) {
     ElfW(Sym) symbol{};
     symbol.st_name = add_string(function);
@@ -65,7 +65,7 @@ std::string Stub::bytes() const {
     symbol.st_shndx = 1;
     // Until point_at() is called, a symbol leads to its own entry.
     symbol.st_value = sizeof(StubHeaders) + symbols.size() * sizeof symbol;
-    hash_table.push_back(static_cast<ElfW(Word)>(symbols.size() - 1));
+    hash_table.push_back(static_cast<HashEntry>(symbols.size() - 1));
     symbols.push_back(symbol);
   }
   std::vector<ElfW(Dyn)> dynamic;
@@ -81,7 +81,7 @@ std::string Stub::bytes() const {
   constexpr std::size_t closing_entries = 6;
   const std::size_t dynamic_at = sizeof(StubHeaders) + symbols.size() * sizeof(ElfW(Sym));
   const std::size_t hash_at = dynamic_at + (dynamic.size() + closing_entries) * sizeof(ElfW(Dyn));
-  const std::size_t strings_at = hash_at + hash_table.size() * sizeof(ElfW(Word));
+  const std::size_t strings_at = hash_at + hash_table.size() * sizeof(HashEntry);
   const std::array<ElfW(Dyn), closing_entries> closing{{{DT_SYMTAB, {sizeof(StubHeaders)}},
                                                         {DT_SYMENT, {sizeof(ElfW(Sym))}},
                                                         {DT_HASH, {hash_at}},

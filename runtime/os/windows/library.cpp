@@ -168,7 +168,21 @@ Library::~Library() {
 }
 
 void* Library::symbol(const std::string& name) const {
-  return reinterpret_cast<void*>(GetProcAddress(static_cast<HMODULE>(handle_), name.c_str()));
+  const auto find = [&](const std::string& spelling) {
+    return reinterpret_cast<void*>(GetProcAddress(static_cast<HMODULE>(handle_), spelling.c_str()));
+  };
+  void* address = find(name);
+#if defined(__i386__)
+  // JNI's functions are __stdcall there, as in _JNI_OnLoad@8, and the JVM looks for that too.
+  if (address == nullptr && (name.starts_with("Java_") || name.starts_with("JNI_"))) {
+    constexpr unsigned most_argument_bytes = 128;
+    address = find('_' + name);
+    for (unsigned bytes = 8; address == nullptr && bytes <= most_argument_bytes; bytes += 4) {
+      address = find('_' + name + '@' + std::to_string(bytes));
+    }
+  }
+#endif
+  return address;
 }
 
 std::string Library::loaded_path() const { return module_path(static_cast<HMODULE>(handle_)); }

@@ -26,6 +26,23 @@ public sealed unsafe class ApiTests : Workspace
     }
 
     [Fact]
+    public void TrustedKeysRefuseWhatNoneOfThemSigned()
+    {
+        string file = PackWhich();
+        string ours = NewKey("ours"), theirs = NewKey("theirs");
+        BundleErrorCode Refusal(params string[] keys) =>
+            Assert.Throws<BundleException>(() => Bundle.OpenFile(file, options: new() { TrustedKeys = keys })).Code;
+
+        Assert.Equal(BundleErrorCode.Untrusted, Refusal(ours));
+        new Command(Paths.Nbpack, "sign", file, "--key", Path.Join(Bundles, "ours.pem")).Lines();
+        Assert.Equal(BundleErrorCode.Untrusted, Refusal(theirs));
+        Assert.Equal(BundleErrorCode.InvalidArgument, Refusal());
+
+        using Bundle bundle = Bundle.OpenFile(file, options: new() { Tmpdir = Folder("root"), TrustedKeys = [theirs, ours] });
+        Assert.Equal(1, Call(bundle.Load("which"), "number"));
+    }
+
+    [Fact]
     public void LoadsFromAStreamAndLeavesItOpen()
     {
         using FileStream stream = File.OpenRead(PackWhich());

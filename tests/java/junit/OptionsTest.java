@@ -31,6 +31,37 @@ class OptionsTest extends Sandbox {
     return pack("answer.jar", "-c", config);
   }
 
+  /** Makes NAME.pem, and returns its public key. */
+  private String newKey(String name) throws Exception {
+    Path key = folder.resolve(name + ".pem");
+    new Command("openssl", "genpkey", "-algorithm", "ed25519", "-out", key).output();
+    return String.join("\n", new Command("openssl", "pkey", "-in", key, "-pubout").output());
+  }
+
+  @Test
+  void trustedKeysRefuseWhatNoneOfThemSigned() throws Exception {
+    Path jar = packAnswer();
+    String ours = newKey("ours");
+    String theirs = newKey("theirs");
+    Options none = Options.defaults();
+    App app = new App(jar);
+    assertFails(ErrorCode.UNTRUSTED, () -> app.load(none.withTrustedKeys(ours)));
+    assertFails(ErrorCode.INVALID_ARGUMENT, () -> app.load(none.withTrustedKeys()), "no key");
+    assertRootIsEmpty();
+
+    Path signed = Files.copy(jar, folder.resolve("signed.jar"));
+    new Command(Build.NBPACK, "sign", signed, "--key", folder.resolve("ours.pem")).output();
+    App other = new App(signed);
+    assertFails(ErrorCode.UNTRUSTED, () -> other.load(none.withTrustedKeys(theirs)));
+    other.load(none.withTrustedKeys(ours));
+    other.load(none.withTrustedKeys(theirs, ours));
+    assertEquals(1, other.call("value"));
+    assertFails(ErrorCode.UNTRUSTED, () -> other.load(none.withTrustedKeys(theirs)), "already");
+
+    app.load();
+    assertFails(ErrorCode.UNTRUSTED, () -> app.load(none.withTrustedKeys(ours)), "already");
+  }
+
   @Test
   void codeWinsOverAPropertyForTheRoot() throws Exception {
     Path other = Files.createDirectory(folder.resolve("other"));

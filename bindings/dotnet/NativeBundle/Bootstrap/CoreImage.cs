@@ -3,12 +3,12 @@ using System.Collections.Generic;
 using System.IO;
 using System.Reflection;
 using System.Runtime.InteropServices;
-using Microsoft.Win32.SafeHandles;
 
 namespace NativeBundle.Bootstrap;
 
 /// <summary>
-/// The core for this process's platform: the resource core-[platform]-[crc32]/[file] of this assembly.
+/// The core for this process's platform: the resource core-[platform]-[crc32]/[file]. For a platform
+/// that the shim has none for, the package NativeBundle.Cores has put one into an assembly of the program.
 /// </summary>
 internal sealed unsafe class CoreImage
 {
@@ -20,46 +20,33 @@ internal sealed unsafe class CoreImage
 
     public readonly string FileName;
 
-    private readonly byte* _bytes;
-    private readonly int _length;
+    public readonly byte* Bytes;
+    public readonly int Length;
 
     public CoreImage()
     {
-        Assembly shim = typeof(CoreImage).Assembly;
         string platform = CurrentPlatform();
+#if NET
+        Assembly holder = typeof(CoreImage).Assembly;
+#else
+        Assembly holder = typeof(Cores.Holder).Assembly;
+#endif
         List<string> others = [];
-        foreach (string resource in shim.GetManifestResourceNames())
-        {
-            if (!resource.StartsWith(Prefix, StringComparison.Ordinal))
-            {
-                continue;
-            }
-            int slash = resource.IndexOf('/', StringComparison.Ordinal);
-            string its = resource[Prefix.Length..(slash - CrcDigits - 1)];
-            if (its == platform)
-            {
-                // A resource is part of the assembly's image, so it stays put after its stream is gone.
-                using var stream = (UnmanagedMemoryStream)shim.GetManifestResourceStream(resource)!;
-                _bytes = stream.PositionPointer;
-                _length = (int)stream.Length;
-                Name = resource;
-                FileName = resource[(slash + 1)..];
-                return;
-            }
-            others.Add(its);
-        }
-        throw Errors.NoCore(platform, others);
+        Name = Find(holder, platform, others) ?? FindElsewhere(platform, others, out holder);
+        FileName = Path.GetFileName(Name);
+        // A resource is part of the assembly's image, so it stays put after its stream is gone.
+        using var stream = (UnmanagedMemoryStream)holder.GetManifestResourceStream(Name)!;
+        Bytes = stream.PositionPointer;
+        Length = (int)stream.Length;
     }
-
-    public ReadOnlySpan<byte> Bytes => new(_bytes, _length);
 
     public void WriteTo(string path)
     {
-        using SafeFileHandle file = File.OpenHandle(path, FileMode.CreateNew, FileAccess.Write);
-        Write(file);
+        const int OwnerReadsAndExecutes = 0x140;
+        Write(path, FileMode.CreateNew);
         if (!OperatingSystem.IsWindows())
         {
-            File.SetUnixFileMode(file, UnixFileMode.UserRead | UnixFileMode.UserExecute);
+            Libc.Checked(Libc.Try("chmod", path, OwnerReadsAndExecutes));
         }
     }
 
@@ -68,23 +55,23 @@ internal sealed unsafe class CoreImage
     {
         const int SealableAndClosedOnExec = 3, AddSeals = 1033, EverySeal = 15;
         int descriptor = Libc.Checked(OperatingSystem.IsLinux() && Libc.Has("memfd_create")
-            ? Libc.Call("memfd_create", FileName, SealableAndClosedOnExec)
+            ? Libc.Try("memfd_create", FileName, SealableAndClosedOnExec)
             : throw new IOException("it takes Linux, with musl or glibc 2.27 or later"));
-        using var file = new SafeFileHandle(descriptor, ownsHandle: false);
-        Write(file);
-        Libc.Call("fcntl", descriptor, AddSeals, EverySeal);
         // The loader knows libraries by their paths, and the core never spells one this way.
-        return "/proc/self/./fd/" + ((uint)descriptor).ToString((string?)null, null);
+        string path = "/proc/self/./fd/" + ((uint)descriptor).ToString((string?)null, null);
+        Write(path, FileMode.Open);
+        Libc.Call("fcntl", descriptor, AddSeals, EverySeal);
+        return path;
     }
 
     /// <summary>Its copy in a cache. On Windows, nobody can change that while it is open.</summary>
     public FileStream OpenInCache(string cache)
     {
-        string path = Path.GetFullPath(Name, cache);
+        string path = Path.GetFullPath(Path.Join(cache, Name));
         if (File.Exists(path) && (OperatingSystem.IsWindows() || (Libc.IsSafe(cache + "/.") && Libc.IsSafe(Path.GetDirectoryName(path)!) && Libc.IsSafe(path))))
         {
             FileStream file = File.OpenRead(path);
-            if (file.Length == _length && Bytes.SequenceEqual(File.ReadAllBytes(path)))
+            if (file.Length == Length && IsSameAs(File.ReadAllBytes(path)))
             {
                 return file;
             }
@@ -93,20 +80,72 @@ internal sealed unsafe class CoreImage
         throw new IOException("it has no runtime that is whole, and safe from other users");
     }
 
-    private void Write(SafeFileHandle file)
+    private static string? Find(Assembly assembly, string platform, List<string> others)
     {
-        string crc = Crc32.Of(Bytes).ToString("x8", null); // naming any culture would load ICU
+        foreach (string resource in assembly.GetManifestResourceNames())
+        {
+            int length = resource.LastIndexOf('/') - CrcDigits - 1 - Prefix.Length;
+            if (length > 0 && resource.StartsWith(Prefix, StringComparison.Ordinal) && resource.Contains("nativebundle_core.", StringComparison.Ordinal))
+            {
+                string its = resource.Substring(Prefix.Length, length);
+                if (its == platform)
+                {
+                    return resource;
+                }
+                others.Add(its);
+            }
+        }
+        return null;
+    }
+
+    // The shim needs no more of a core than its C ABI, so one from another release will do.
+    private static string FindElsewhere(string platform, List<string> others, out Assembly holder)
+    {
+        foreach (Assembly assembly in AppDomain.CurrentDomain.GetAssemblies())
+        {
+            if (!assembly.IsDynamic && Find(assembly, platform, []) is string resource)
+            {
+                holder = assembly;
+                return resource;
+            }
+        }
+        throw Errors.NoCore(platform, others);
+    }
+
+    private bool IsSameAs(byte[] bytes)
+    {
+#if NET
+        return new ReadOnlySpan<byte>(Bytes, Length).SequenceEqual(bytes);
+#else
+        int same = 0;
+        while (bytes.Length == Length && same < Length && bytes[same] == Bytes[same])
+        {
+            same++;
+        }
+        return same == Length;
+#endif
+    }
+
+    private void Write(string path, FileMode mode)
+    {
+        string crc = Crc32.Of(Bytes, Length).ToString("x8", null); // naming any culture would load ICU
         if (!Name.EndsWith(crc + "/" + FileName, StringComparison.Ordinal))
         {
             throw Errors.DamagedCore(Name);
         }
         // The kernel would answer with SIGXFSZ, which ends the process.
         nuint* limit = stackalloc nuint[4];
-        if (!OperatingSystem.IsWindows() && (int)Libc.Call("getrlimit", 1, (nint)limit) == 0 && limit[0] < (nuint)_length)
+        if (!OperatingSystem.IsWindows() && (int)Libc.Call("getrlimit", 1, (nint)limit) == 0 && limit[0] < (nuint)Length)
         {
             throw new IOException("this process has a file size limit (ulimit -f) that is too low");
         }
-        RandomAccess.Write(file, Bytes, 0);
+        using var file = new FileStream(path, mode, FileAccess.Write, FileShare.Read, 1);
+#if NET
+        file.Write(new ReadOnlySpan<byte>(Bytes, Length));
+#else
+        using var source = new UnmanagedMemoryStream(Bytes, Length);
+        source.CopyTo(file);
+#endif
     }
 
     // RuntimeInformation.RuntimeIdentifier will not do: a distribution's build of .NET gives its own
@@ -117,7 +156,7 @@ internal sealed unsafe class CoreImage
             OperatingSystem.IsLinux() ? (Libc.Has("gnu_get_libc_version") ? "linux" : "linux-musl")
             : OperatingSystem.IsWindows() ? "win"
             : OperatingSystem.IsMacOS() ? "osx"
-            : RuntimeInformation.RuntimeIdentifier.Split('-')[0];
+            : RuntimeInformation.OSDescription.Split(' ')[0].ToLowerInvariant();
         return system + RuntimeInformation.ProcessArchitecture switch
         {
             Architecture.X64 => "-x64",

@@ -1,5 +1,6 @@
 using System;
 using System.IO;
+using System.Linq;
 using System.Runtime.InteropServices;
 using System.Threading;
 
@@ -114,8 +115,8 @@ internal sealed class CoreLoader(CoreImage core, Settings settings)
             {
                 // The file's mode allows execution, so only its mount can forbid it. Otherwise the
                 // loader's own words are the last line, after .NET's general advice.
-                bool noexec = !OperatingSystem.IsWindows() && Libc.Call("access", path, 1) < 0;
-                throw new IOException(noexec ? "mounted noexec" : error.Message.TrimEnd().Split('\n')[^1], error);
+                bool noexec = !OperatingSystem.IsWindows() && Libc.Try("access", path, 1) < 0;
+                throw new IOException(noexec ? "mounted noexec" : error.Message.TrimEnd().Split('\n').Last(), error);
             }
         }
     }

@@ -1,10 +1,8 @@
 using System;
 using System.IO;
-using System.Runtime.InteropServices;
 using System.Runtime.Versioning;
 using System.Security.AccessControl;
 using System.Security.Principal;
-using Microsoft.Win32.SafeHandles;
 
 namespace NativeBundle.Bootstrap;
 
@@ -13,7 +11,8 @@ internal sealed class HeldDirectory : IDisposable
 {
     public readonly string FilePath;
 
-    private SafeFileHandle? _hold;
+    private FileStream? _lockFile;
+    private int _descriptor = -1;
 
     public HeldDirectory(string root, string fileName)
     {
@@ -26,14 +25,14 @@ internal sealed class HeldDirectory : IDisposable
             {
                 return;
             }
-            _hold?.Dispose();
+            LetGo();
         }
         throw new IOException("a directory that is made there vanishes, or belongs to someone else");
     }
 
     public void Dispose()
     {
-        _hold!.Dispose();
+        LetGo();
         if (OperatingSystem.IsWindows() && File.Exists(FilePath))
         {
             return; // A DLL that is loaded cannot be removed, and waits for a later sweep.
@@ -49,20 +48,30 @@ internal sealed class HeldDirectory : IDisposable
         }
     }
 
+    private void LetGo()
+    {
+        _lockFile?.Dispose();
+        if (_descriptor >= 0)
+        {
+            Libc.Call("close", _descriptor);
+            _descriptor = -1;
+        }
+    }
+
     private bool MakeOnPosix(string path)
     {
         const int OwnerOnly = 0x1C0, SharedAndNonBlocking = 1 | 4;
         bool macOS = OperatingSystem.IsMacOS();
-        Libc.Checked(Libc.Call("mkdir", path, OwnerOnly));
-        Libc.Call("chmod", path, OwnerOnly); // whatever the umask
-        int descriptor = Libc.Call("open", path, macOS ? 0x1000004 : 0x80800); // O_CLOEXEC | O_NONBLOCK
+        Libc.Checked(Libc.Try("mkdir", path, OwnerOnly));
+        Libc.Try("chmod", path, OwnerOnly); // whatever the umask
+        int descriptor = Libc.Try("open", path, macOS ? 0x1000004 : 0x80800); // O_CLOEXEC | O_NONBLOCK
         if (descriptor == -2)
         {
             return false;
         }
-        _hold = new SafeFileHandle(Libc.Checked(descriptor), ownsHandle: true);
+        _descriptor = Libc.Checked(descriptor);
         // Any failure but EWOULDBLOCK means a file system without locks, where nothing is swept.
-        bool taken = (int)Libc.Call("flock", descriptor, SharedAndNonBlocking) != 0 && Marshal.GetLastSystemError() == (macOS ? 35 : 11);
+        bool taken = Libc.Try("flock", descriptor, SharedAndNonBlocking) == (macOS ? -35 : -11);
         return !taken && Libc.IsSafe(path);
     }
 
@@ -78,7 +87,7 @@ internal sealed class HeldDirectory : IDisposable
         try
         {
             // A sweep leaves a directory alone while this file cannot be deleted.
-            _hold = File.OpenHandle(Path.Join(path, "bootstrap.lock"), FileMode.CreateNew, FileAccess.Write, FileShare.None, FileOptions.DeleteOnClose);
+            _lockFile = new FileStream(Path.Join(path, "bootstrap.lock"), FileMode.CreateNew, FileAccess.Write, FileShare.None, 1, FileOptions.DeleteOnClose);
             var owner = (SecurityIdentifier)directory.GetAccessControl(AccessControlSections.Owner).GetOwner(typeof(SecurityIdentifier))!;
             return owner == identity.User || owner.IsWellKnown(WellKnownSidType.BuiltinAdministratorsSid);
         }

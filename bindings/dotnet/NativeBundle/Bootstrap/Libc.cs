@@ -15,21 +15,28 @@ internal static unsafe class Libc
 
     public static nint Call(string function, nint first = 0, nint second = 0, nint third = 0) =>
         Find(function) is nint address and not 0
-            ? ((delegate* unmanaged<nint, nint, nint, nint>)address)(first, second, third)
+            ? ((delegate* unmanaged[Cdecl]<nint, nint, nint, nint>)address)(first, second, third)
             : throw new IOException("the C library lacks " + function);
 
     /// <summary>Returns the function's result, or minus errno.</summary>
-    public static int Call(string function, string path, int argument)
+    public static int Try(string function, nint first, nint second)
     {
-        var call = (delegate* unmanaged<byte*, int, int>)Find(function);
+        // Nothing may come between the call and the reading, not even the JIT.
+        var call = (delegate* unmanaged[Cdecl]<nint, nint, int>)Find(function);
+        int* errno = (int*)Call(OperatingSystem.IsMacOS() ? "__error" : "__errno_location");
+        int result = call(first, second);
+        return result >= 0 ? result : -*errno;
+    }
+
+    public static int Try(string function, string path, int argument)
+    {
         fixed (byte* name = Encoding.UTF8.GetBytes(path + "\0"))
         {
-            int result = call(name, argument);
-            return result >= 0 ? result : -Marshal.GetLastSystemError();
+            return Try(function, (nint)name, argument);
         }
     }
 
-    public static int Checked(int result) => result >= 0 ? result : throw new IOException(Marshal.GetPInvokeErrorMessage(-result));
+    public static int Checked(int result) => result >= 0 ? result : throw new IOException(Marshal.PtrToStringUTF8(Call("strerror", -result)));
 
     /// <summary>AT_SECURE, as in the core.</summary>
     public static bool IsSetUserId() => (int)(OperatingSystem.IsLinux() ? Call("getauxval", 23) : Call("issetugid")) != 0;
@@ -38,19 +45,42 @@ internal static unsafe class Libc
     public static bool IsSafe(string path)
     {
         const int TypeMask = 0xF000, Link = 0xA000, OthersWrite = 0x12;
-        uint* status = stackalloc uint[64]; // flags, mode, owner, and more
+        uint* status = stackalloc uint[64];
         fixed (byte* name = Encoding.UTF8.GetBytes(path + "\0"))
         {
-            return LinkStatus(name, status) == 0 && (status[1] & TypeMask) != Link && (status[1] & OthersWrite) == 0
-                && (status[2] == 0 || status[2] == (uint)Call("geteuid"));
+            return ReadStatus(name, status, out uint mode, out uint owner) && (mode & TypeMask) != Link && (mode & OthersWrite) == 0
+                && (owner == 0 || owner == (uint)Call("geteuid"));
         }
+    }
+
+#if NET
+    private static bool ReadStatus(byte* path, uint* status, out uint mode, out uint owner)
+    {
+        bool found = LinkStatus(path, status) == 0;
+        mode = status[1];
+        owner = status[2];
+        return found;
     }
 
     // .NET's own wrapper has one layout for every CPU and C library, which lstat has not.
     [DllImport("libSystem.Native", EntryPoint = "SystemNative_LStat")]
     [DefaultDllImportSearchPaths(DllImportSearchPath.SafeDirectories)]
     private static extern int LinkStatus(byte* path, uint* status);
+#else
+    // On Linux, only statx has one layout for every CPU and C library.
+    private static bool ReadStatus(byte* path, uint* status, out uint mode, out uint owner)
+    {
+        const int WorkingDirectory = -100, NoFollow = 0x100, TypeModeAndOwner = 0xB;
+        bool macOS = OperatingSystem.IsMacOS();
+        int result = macOS ? (int)Call(Has("lstat$INODE64") ? "lstat$INODE64" : "lstat", (nint)path, (nint)status)
+            : Has("statx") ? ((delegate* unmanaged[Cdecl]<int, byte*, int, int, uint*, int>)Find("statx"))(WorkingDirectory, path, NoFollow, TypeModeAndOwner, status)
+            : throw new IOException("Mono needs glibc 2.28 or musl 1.2.5, for statx");
+        mode = ((ushort*)status)[macOS ? 2 : 14];
+        owner = status[macOS ? 4 : 5];
+        return result == 0;
+    }
+#endif
 
-    private static nint Find(string name) =>
+    public static nint Find(string name) =>
         NativeLibrary.TryGetExport(NativeLibrary.GetMainProgramHandle(), name, out nint address) ? address : 0;
 }

@@ -1,6 +1,7 @@
 using System;
 using System.Collections.Generic;
 using System.Diagnostics.CodeAnalysis;
+using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using NativeBundle.Sources;
 
@@ -18,7 +19,7 @@ internal sealed unsafe class BundleHandle : SafeHandle
 
     [SuppressMessage("Usage", "CA1816", Justification = "See the comment.")]
     private BundleHandle(Source source, Action<BundleLogLevel, string>? logSink)
-        : base(0, ownsHandle: true)
+        : base(IntPtr.Zero, ownsHandle: true)
     {
         _logSink = logSink;
         _source = new SourceCallbacks(source);
@@ -26,7 +27,7 @@ internal sealed unsafe class BundleHandle : SafeHandle
         GC.SuppressFinalize(this);
     }
 
-    public override bool IsInvalid => handle == 0;
+    public override bool IsInvalid => handle == IntPtr.Zero;
 
     public static BundleHandle Open(Source source, string? name, BundleOptions? options)
     {
@@ -43,8 +44,8 @@ internal sealed unsafe class BundleHandle : SafeHandle
         nativeOptions.Cache = arena.Text(settings.Cache);
         nativeOptions.Variant = arena.Text(settings.Variant);
         nativeOptions.Override = arena.Text(settings.Override);
-        nativeOptions.HostGetenv = &HostEnvironment.Get;
-        nativeOptions.HostSetenv = &HostEnvironment.Set;
+        nativeOptions.HostGetenv = Callbacks.GetVariable;
+        nativeOptions.HostSetenv = Callbacks.SetVariable;
         nativeOptions.HostTmpdir = arena.Text(settings.HostTmpdir);
         nativeOptions.Memory = settings.Memory;
         nativeOptions.Log = settings.Log;
@@ -76,8 +77,9 @@ internal sealed unsafe class BundleHandle : SafeHandle
     }
 
     /// <summary>Returns the OS's handle, or zero for a name that is lacking and not required.</summary>
-    public nint Load(string name, bool required)
+    public nint Load(string name, bool required, out string path)
     {
+        path = "";
         using var use = new Use(this);
         using var arena = new Utf8Arena();
         nint library;
@@ -92,7 +94,7 @@ internal sealed unsafe class BundleHandle : SafeHandle
             return 0;
         }
         nint native = Core.LibraryNativeHandle(library);
-        string path = Marshal.PtrToStringUTF8(Core.LibraryPath(library))!;
+        path = Marshal.PtrToStringUTF8(Core.LibraryPath(library))!;
         Core.LibraryRelease(library);
 
         // Whoever gets a handle from NativeLibrary.Load may free it. That must not take the core's
@@ -150,7 +152,7 @@ internal sealed unsafe class BundleHandle : SafeHandle
     public TimeSpan Elapsed(BundleStage stage)
     {
         using var use = new Use(this);
-        return new TimeSpan(Core.BundleNanoseconds(handle, stage) / TimeSpan.NanosecondsPerTick);
+        return new TimeSpan(Core.BundleNanoseconds(handle, stage) / 100);
     }
 
     protected override bool ReleaseHandle()
@@ -164,8 +166,8 @@ internal sealed unsafe class BundleHandle : SafeHandle
         return true;
     }
 
-    [UnmanagedCallersOnly]
-    private static void Log(nint self, BundleLogLevel level, nint message)
+    [Callback(CallConvs = [typeof(CallConvCdecl)])]
+    public static void Log(nint self, BundleLogLevel level, nint message)
     {
         try
         {
@@ -182,11 +184,12 @@ internal sealed unsafe class BundleHandle : SafeHandle
     {
         native->Version = arena.Text(options.Version);
         native->SystemSearch = arena.List(options.SystemSearch ?? []);
+        native->TrustedKeys = options.TrustedKeys is null ? 0 : arena.List(options.TrustedKeys);
         native->RefuseSystemCopies = options.RefuseSystemCopies ? 1 : 0;
         if (_logSink is not null)
         {
             _self = GCHandle.Alloc(this, GCHandleType.Weak);
-            native->LogSink = &Log;
+            native->LogSink = Callbacks.Log;
             native->LogUser = GCHandle.ToIntPtr(_self);
         }
     }

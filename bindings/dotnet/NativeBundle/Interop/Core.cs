@@ -26,14 +26,14 @@ internal static unsafe class Core
             // A core is never unloaded, so the copies of this assembly that plug-ins bring share one.
             var core = new CoreImage();
             string key = "NativeBundle." + core.Name;
-            if (AppContext.GetData(key) is nint shared)
+            if (AppDomain.CurrentDomain.GetData(key) is nint shared)
             {
                 s_library = shared;
                 return;
             }
             var loader = new CoreLoader(core, settings);
             s_library = loader.Load();
-            AppContext.SetData(key, s_library);
+            AppDomain.CurrentDomain.SetData(key, s_library);
             if (settings.Cache.Length != 0 && !loader.FoundInCache)
             {
                 PutIntoCache(core, settings);
@@ -52,60 +52,60 @@ internal static unsafe class Core
     }
 
     public static BundleErrorCode ErrorCode(nint error) =>
-        ((delegate* unmanaged<nint, BundleErrorCode>)Export("nb_error_code"))(error);
+        ((delegate* unmanaged[Cdecl]<nint, BundleErrorCode>)Export("nb_error_code"))(error);
 
     public static nint ErrorMessage(nint error) =>
-        ((delegate* unmanaged<nint, nint>)Export("nb_error_message"))(error);
+        ((delegate* unmanaged[Cdecl]<nint, nint>)Export("nb_error_message"))(error);
 
     public static void ErrorFree(nint error) =>
-        ((delegate* unmanaged<nint, void>)Export("nb_error_free"))(error);
+        ((delegate* unmanaged[Cdecl]<nint, void>)Export("nb_error_free"))(error);
 
     public static nint OpenSource(NativeSource* source, NativeOptions* options, nint* bundle) =>
-        ((delegate* unmanaged<NativeSource*, NativeOptions*, nint*, nint>)Export("nb_open_source"))(
+        ((delegate* unmanaged[Cdecl]<NativeSource*, NativeOptions*, nint*, nint>)Export("nb_open_source"))(
             source, options, bundle);
 
     public static nint DescribeSource(NativeSource* source, NativeOptions* options, nint* description) =>
-        ((delegate* unmanaged<NativeSource*, NativeOptions*, nint*, nint>)Export("nb_describe_source"))(
+        ((delegate* unmanaged[Cdecl]<NativeSource*, NativeOptions*, nint*, nint>)Export("nb_describe_source"))(
             source, options, description);
 
     public static int DescriptionHasLibrary(nint description, nint name) =>
-        ((delegate* unmanaged<nint, nint, int>)Export("nb_description_has_library"))(description, name);
+        ((delegate* unmanaged[Cdecl]<nint, nint, int>)Export("nb_description_has_library"))(description, name);
 
     public static void DescriptionRelease(nint description) =>
-        ((delegate* unmanaged<nint, void>)Export("nb_description_release"))(description);
+        ((delegate* unmanaged[Cdecl]<nint, void>)Export("nb_description_release"))(description);
 
     public static void BundleRelease(nint bundle) =>
-        ((delegate* unmanaged<nint, void>)Export("nb_bundle_release"))(bundle);
+        ((delegate* unmanaged[Cdecl]<nint, void>)Export("nb_bundle_release"))(bundle);
 
     public static NativeInfo* BundleInfo(nint bundle) =>
-        ((delegate* unmanaged<nint, NativeInfo*>)Export("nb_bundle_info"))(bundle);
+        ((delegate* unmanaged[Cdecl]<nint, NativeInfo*>)Export("nb_bundle_info"))(bundle);
 
     public static NativeFile* BundleFile(nint bundle, nint index) =>
-        ((delegate* unmanaged<nint, nint, NativeFile*>)Export("nb_bundle_file"))(bundle, index);
+        ((delegate* unmanaged[Cdecl]<nint, nint, NativeFile*>)Export("nb_bundle_file"))(bundle, index);
 
     public static NativePassedOver* BundlePassedOver(nint bundle, nint index) =>
-        ((delegate* unmanaged<nint, nint, NativePassedOver*>)Export("nb_bundle_passed_over"))(bundle, index);
+        ((delegate* unmanaged[Cdecl]<nint, nint, NativePassedOver*>)Export("nb_bundle_passed_over"))(bundle, index);
 
     public static long BundleNanoseconds(nint bundle, BundleStage stage) =>
-        ((delegate* unmanaged<nint, BundleStage, long>)Export("nb_bundle_nanoseconds"))(bundle, stage);
+        ((delegate* unmanaged[Cdecl]<nint, BundleStage, long>)Export("nb_bundle_nanoseconds"))(bundle, stage);
 
     public static nint BundleFind(nint bundle, nint name, NativeFile** file) =>
-        ((delegate* unmanaged<nint, nint, NativeFile**, nint>)Export("nb_bundle_find"))(bundle, name, file);
+        ((delegate* unmanaged[Cdecl]<nint, nint, NativeFile**, nint>)Export("nb_bundle_find"))(bundle, name, file);
 
     public static nint BundleLoadEntries(nint bundle) =>
-        ((delegate* unmanaged<nint, nint>)Export("nb_bundle_load_entries"))(bundle);
+        ((delegate* unmanaged[Cdecl]<nint, nint>)Export("nb_bundle_load_entries"))(bundle);
 
     public static nint BundleLoad(nint bundle, nint name, nint* library) =>
-        ((delegate* unmanaged<nint, nint, nint*, nint>)Export("nb_bundle_load"))(bundle, name, library);
+        ((delegate* unmanaged[Cdecl]<nint, nint, nint*, nint>)Export("nb_bundle_load"))(bundle, name, library);
 
     public static nint LibraryPath(nint library) =>
-        ((delegate* unmanaged<nint, nint>)Export("nb_library_path"))(library);
+        ((delegate* unmanaged[Cdecl]<nint, nint>)Export("nb_library_path"))(library);
 
     public static nint LibraryNativeHandle(nint library) =>
-        ((delegate* unmanaged<nint, nint>)Export("nb_library_native_handle"))(library);
+        ((delegate* unmanaged[Cdecl]<nint, nint>)Export("nb_library_native_handle"))(library);
 
     public static void LibraryRelease(nint library) =>
-        ((delegate* unmanaged<nint, void>)Export("nb_library_release"))(library);
+        ((delegate* unmanaged[Cdecl]<nint, void>)Export("nb_library_release"))(library);
 
     private static void PutIntoCache(CoreImage core, Settings settings)
     {
@@ -114,11 +114,8 @@ internal static unsafe class Core
         options.Size = sizeof(NativeOptions);
         options.Cache = arena.Text(settings.Cache);
         options.Memory = settings.Memory;
-        fixed (byte* bytes = core.Bytes)
-        {
-            ((delegate* unmanaged<NativeOptions*, nint, byte*, nint, void>)Export("nb_cache_core_for_shim"))(
-                &options, arena.Text(core.Name), bytes, core.Bytes.Length);
-        }
+        ((delegate* unmanaged[Cdecl]<NativeOptions*, nint, byte*, nint, void>)Export("nb_cache_core_for_shim"))(
+            &options, arena.Text(core.Name), core.Bytes, core.Length);
     }
 
     private static nint Export(string name) => NativeLibrary.GetExport(s_library, name);

@@ -8,9 +8,9 @@ namespace NativeBundle.Interop;
 internal sealed unsafe class DescriptionHandle : SafeHandle
 {
     private DescriptionHandle(nint description)
-        : base(0, ownsHandle: true) => SetHandle(description);
+        : base(IntPtr.Zero, ownsHandle: true) => SetHandle(description);
 
-    public override bool IsInvalid => handle == 0;
+    public override bool IsInvalid => handle == IntPtr.Zero;
 
     public static DescriptionHandle Read(Source source, string name)
     {

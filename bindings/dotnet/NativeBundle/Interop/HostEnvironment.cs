@@ -1,4 +1,5 @@
 using System;
+using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using NativeBundle.Bootstrap;
 
@@ -13,7 +14,7 @@ internal static class HostEnvironment
     // The last answer. The core asks under a lock, and copies each answer at once.
     private static nint s_answer;
 
-    [UnmanagedCallersOnly]
+    [Callback(CallConvs = [typeof(CallConvCdecl)])]
     public static nint Get(nint user, nint name)
     {
         Marshal.FreeCoTaskMem(s_answer);
@@ -32,7 +33,7 @@ internal static class HostEnvironment
         return s_answer;
     }
 
-    [UnmanagedCallersOnly]
+    [Callback(CallConvs = [typeof(CallConvCdecl)])]
     public static void Set(nint user, nint name, nint value)
     {
         try

@@ -1,13 +1,10 @@
 using System.Runtime.InteropServices;
 
-// With no marshalling to do, the JIT needs no stub for a native call, and ReadyToRun can compile it.
-[assembly: System.Runtime.CompilerServices.DisableRuntimeMarshalling]
-
 // The structs of nativebundle.h, field for field. Text is a pointer to UTF-8.
 namespace NativeBundle.Interop;
 
 [StructLayout(LayoutKind.Sequential)]
-internal unsafe struct NativeOptions
+internal struct NativeOptions
 {
     public nint Size;
     public nint Name;
@@ -18,28 +15,28 @@ internal unsafe struct NativeOptions
     public nint HostTmpdir;
     public nint SystemSearch;
     public nint TrustedKeys;
-    public delegate* unmanaged<nint, BundleLogLevel, nint, void> LogSink;
+    public nint LogSink;
     public nint LogUser;
     public BundleLogLevel Log;
     public int RefuseSystemCopies;
     public nint Override;
-    public delegate* unmanaged<nint, nint, nint> HostGetenv;
-    public delegate* unmanaged<nint, nint, nint, void> HostSetenv;
+    public nint HostGetenv;
+    public nint HostSetenv;
     public nint HostUser;
     public BundleMemory Memory;
 }
 
 [StructLayout(LayoutKind.Sequential)]
-internal unsafe struct NativeSource
+internal struct NativeSource
 {
     public nint Size;
     public nint User;
     public nint Description;
     public nint Entries;
-    public delegate* unmanaged<nint, nint, int> Open;
-    public delegate* unmanaged<nint, byte*, nuint, long> Read;
-    public delegate* unmanaged<nint, nint> Failure;
-    public delegate* unmanaged<nint, void> Finish;
+    public nint Open;
+    public nint Read;
+    public nint Failure;
+    public nint Finish;
 }
 
 [StructLayout(LayoutKind.Sequential)]

@@ -35,10 +35,10 @@ internal sealed unsafe class SourceCallbacks : IDisposable
         User = GCHandle.ToIntPtr(_self),
         Description = arena.Text(_source!.Description),
         Entries = arena.List(_source.Entries),
-        Open = &Open,
-        Read = &Read,
-        Failure = &Explain,
-        Finish = _reopen is null ? null : &Finish,
+        Open = Callbacks.Open,
+        Read = Callbacks.Read,
+        Failure = Callbacks.Explain,
+        Finish = _reopen is null ? 0 : Callbacks.Finish,
     };
 
     /// <summary>Lets go of the source. If it lasts, the core's next read opens it anew.</summary>
@@ -57,9 +57,9 @@ internal sealed unsafe class SourceCallbacks : IDisposable
         Marshal.FreeCoTaskMem(_explanation);
     }
 
-    [UnmanagedCallersOnly]
+    [Callback(CallConvs = [typeof(CallConvCdecl)])]
     [MethodImpl(MethodImplOptions.NoOptimization)]
-    private static void Finish(nint user)
+    public static void Finish(nint user)
     {
         try
         {
@@ -71,9 +71,9 @@ internal sealed unsafe class SourceCallbacks : IDisposable
         }
     }
 
-    [UnmanagedCallersOnly]
+    [Callback(CallConvs = [typeof(CallConvCdecl)])]
     [MethodImpl(MethodImplOptions.NoOptimization)]
-    private static int Open(nint user, nint name)
+    public static int Open(nint user, nint name)
     {
         var self = (SourceCallbacks)GCHandle.FromIntPtr(user).Target!;
         try
@@ -90,14 +90,19 @@ internal sealed unsafe class SourceCallbacks : IDisposable
         }
     }
 
-    [UnmanagedCallersOnly]
+    [Callback(CallConvs = [typeof(CallConvCdecl)])]
     [MethodImpl(MethodImplOptions.NoOptimization)]
-    private static long Read(nint user, byte* buffer, nuint capacity)
+    public static long Read(nint user, byte* buffer, nuint capacity)
     {
         var self = (SourceCallbacks)GCHandle.FromIntPtr(user).Target!;
         try
         {
-            return self._entry!.Read(new Span<byte>(buffer, (int)Math.Min(capacity, int.MaxValue)));
+            int most = (int)Math.Min(capacity, int.MaxValue);
+#if NET
+            return self._entry!.Read(new Span<byte>(buffer, most));
+#else
+            return self._entry!.Read(buffer, most);
+#endif
         }
         catch (Exception error)
         {
@@ -106,9 +111,9 @@ internal sealed unsafe class SourceCallbacks : IDisposable
         }
     }
 
-    [UnmanagedCallersOnly]
+    [Callback(CallConvs = [typeof(CallConvCdecl)])]
     [MethodImpl(MethodImplOptions.NoOptimization)]
-    private static nint Explain(nint user)
+    public static nint Explain(nint user)
     {
         var self = (SourceCallbacks)GCHandle.FromIntPtr(user).Target!;
         try

@@ -17,13 +17,13 @@ internal sealed unsafe class Utf8Arena : IDisposable
         {
             return 0;
         }
-        if (text.Contains('\0', StringComparison.Ordinal))
+        if (text.Contains("\0", StringComparison.Ordinal))
         {
             throw Errors.NulInText(text);
         }
-        int size = Encoding.UTF8.GetByteCount(text);
-        void* bytes = Allocate(size + 1);
-        Encoding.UTF8.GetBytes(text, new Span<byte>(bytes, size));
+        byte[] encoded = Encoding.UTF8.GetBytes(text);
+        void* bytes = Allocate(encoded.Length + 1);
+        Marshal.Copy(encoded, 0, (nint)bytes, encoded.Length);
         return (nint)bytes;
     }
 

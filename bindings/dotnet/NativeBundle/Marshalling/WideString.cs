@@ -7,6 +7,8 @@ namespace NativeBundle;
 /// <summary>Text as <c>wchar_t</c>: UTF-16 on Windows, and UTF-32 everywhere else.</summary>
 internal static unsafe class WideString
 {
+    private static readonly UTF32Encoding Utf32 = new(bigEndian: !BitConverter.IsLittleEndian, byteOrderMark: false);
+
     /// <summary>A NUL-terminated copy, from the C library's <c>malloc</c>.</summary>
     public static nint Allocate(string? text)
     {
@@ -17,13 +19,16 @@ internal static unsafe class WideString
         if (OperatingSystem.IsWindows())
         {
             // No encoder: a Windows file name may hold half a surrogate pair.
-            void* units = NativeMemory.AllocZeroed((nuint)text.Length + 1, sizeof(char));
-            text.CopyTo(new Span<char>(units, text.Length));
-            return (nint)units;
+            nint units = (nint)NativeMemory.AllocZeroed(((nuint)text.Length + 1) * sizeof(char));
+            Marshal.Copy(text.ToCharArray(), 0, units, text.Length);
+            return units;
         }
-        int size = Encoding.UTF32.GetByteCount(text);
-        void* bytes = NativeMemory.AllocZeroed((nuint)size + sizeof(uint));
-        Encoding.UTF32.GetBytes(text, new Span<byte>(bytes, size));
+        int size = Utf32.GetByteCount(text);
+        byte* bytes = (byte*)NativeMemory.AllocZeroed((nuint)size + sizeof(uint));
+        fixed (char* characters = text)
+        {
+            Utf32.GetBytes(characters, text.Length, bytes, size);
+        }
         return (nint)bytes;
     }
 
@@ -38,7 +43,7 @@ internal static unsafe class WideString
         {
             length++;
         }
-        return Encoding.UTF32.GetString((byte*)text, checked(length * sizeof(uint)));
+        return Utf32.GetString((byte*)text, checked(length * sizeof(uint)));
     }
 
     public static void Free(nint text) => NativeMemory.Free((void*)text);

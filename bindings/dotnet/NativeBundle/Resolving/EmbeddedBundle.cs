@@ -12,13 +12,14 @@ namespace NativeBundle.Resolving;
 internal sealed class EmbeddedBundle : IBundleProvider
 {
     // Weak, so that a collectible assembly can go.
-    private static readonly ConditionalWeakTable<Assembly, Dictionary<string, EmbeddedBundle>> Known = [];
+    private static readonly ConditionalWeakTable<Assembly, Dictionary<string, EmbeddedBundle>> Known = new();
 
     private readonly object _gate = new();
     private readonly Assembly _assembly;
     private readonly string _name;
     private DescriptionHandle? _description;
     private Bundle? _bundle;
+    private BundleOptions? _keyed;
     private bool _opening;
     private bool _warnOfOptions;
 
@@ -67,6 +68,10 @@ internal sealed class EmbeddedBundle : IBundleProvider
     {
         lock (_gate)
         {
+            if (options?.TrustedKeys is not null)
+            {
+                RequireKeys(options);
+            }
             _bundle ??= OpenOnce(options);
             if (_warnOfOptions && options is { AffectsOpening: true })
             {
@@ -93,6 +98,20 @@ internal sealed class EmbeddedBundle : IBundleProvider
         }
     }
 
+    // For an open bundle it is too late to check a signature, so the keys that were used must all be
+    // trusted now. One that they have refused must not be opened by the next P/Invoke.
+    private void RequireKeys(BundleOptions options)
+    {
+        if (_bundle is null)
+        {
+            _keyed = options;
+        }
+        else if (_keyed is null || !new HashSet<string>(options.TrustedKeys!).IsSupersetOf(_keyed.TrustedKeys!))
+        {
+            throw Errors.OpenWithoutKeys(_name, options.TrustedKeys!.Count);
+        }
+    }
+
     // The lock lets its own thread in again, as when a log sink makes a P/Invoke.
     private Bundle OpenOnce(BundleOptions? options)
     {
@@ -104,7 +123,7 @@ internal sealed class EmbeddedBundle : IBundleProvider
         try
         {
             using Source source = ResourceSource.Of(_assembly, _name);
-            var bundle = new Bundle(BundleHandle.Open(source, _name, options));
+            var bundle = new Bundle(BundleHandle.Open(source, _name, _keyed ?? options));
             bundle.Keep();
             return bundle;
         }

@@ -23,23 +23,30 @@ internal sealed class FolderSource(string folder) : Source(folder, List(folder))
         {
             return entries;
         }
-        var search = new EnumerationOptions
-        {
-            RecurseSubdirectories = true,
-            MaxRecursionDepth = 2, // <bundle>/<platform>
-            IgnoreInaccessible = false,
-        };
         try
         {
-            foreach (string file in Directory.EnumerateFiles(bundles, "*", search))
-            {
-                entries.Add(Path.GetRelativePath(folder, file).Replace(Path.DirectorySeparatorChar, '/'));
-            }
+            Add(folder, Prefix, 2, entries); // <bundle>/<platform>
         }
         catch (Exception error) when (error is IOException or UnauthorizedAccessException)
         {
             throw Errors.Unreadable(folder, error);
         }
         return entries;
+    }
+
+    private static void Add(string folder, string below, int depth, List<string> entries)
+    {
+        foreach (string path in Directory.GetFileSystemEntries(Path.Join(folder, below)))
+        {
+            string entry = below + Path.GetFileName(path);
+            if (!Directory.Exists(path))
+            {
+                entries.Add(entry);
+            }
+            else if (depth > 0)
+            {
+                Add(folder, entry + "/", depth - 1, entries);
+            }
+        }
     }
 }

@@ -49,19 +49,13 @@ internal sealed class ZipSource : Source
     public override Stream? Open(string entry)
     {
         ZipArchiveEntry? found = _archive.GetEntry(entry);
-        if (found is null || !entry.EndsWith("/manifest.json", StringComparison.Ordinal) || found.Length > ManifestLimit)
+#if NET
+        if (found is not null && entry.EndsWith("/manifest.json", StringComparison.Ordinal) && found.Length <= ManifestLimit)
         {
-            return found?.Open();
+            return Checked(found);
         }
-
-        // The manifest's hashes cover the objects, but only the ZIP's CRC-32 covers the manifest,
-        // and ZipArchive does not check it.
-        using Stream stream = found.Open();
-        byte[] manifest = new byte[found.Length];
-        int length = stream.ReadAtLeast(manifest, manifest.Length, throwOnEndOfStream: false);
-        return length == manifest.Length && Crc32.Of(manifest) == found.Crc32
-            ? new MemoryStream(manifest)
-            : throw new InvalidDataException("it fails its CRC-32");
+#endif
+        return found?.Open();
     }
 
     public override void Dispose()
@@ -69,6 +63,23 @@ internal sealed class ZipSource : Source
         _archive.Dispose();
         base.Dispose();
     }
+
+#if NET
+    // The manifest's hashes cover the objects, but only the ZIP's CRC-32 covers all of an unsealed
+    // manifest. ZipArchive does not check it, and in .NET Standard does not even tell it.
+    private static unsafe MemoryStream Checked(ZipArchiveEntry entry)
+    {
+        using Stream stream = entry.Open();
+        byte[] manifest = new byte[entry.Length];
+        int length = stream.ReadAtLeast(manifest, manifest.Length, throwOnEndOfStream: false);
+        fixed (byte* bytes = manifest)
+        {
+            return length == manifest.Length && Crc32.Of(bytes, length) == entry.Crc32
+                ? new MemoryStream(manifest)
+                : throw new InvalidDataException("it fails its CRC-32");
+        }
+    }
+#endif
 
     private static List<string> List(ZipArchive archive)
     {

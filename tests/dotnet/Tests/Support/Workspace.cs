@@ -63,6 +63,14 @@ public class Workspace : IDisposable
         return path;
     }
 
+    /// <summary>Makes [name].pem among the bundles, and returns its public key.</summary>
+    public string NewKey(string name)
+    {
+        string key = Path.Join(Bundles, name + ".pem");
+        new Command("openssl", "genpkey", "-algorithm", "ed25519", "-out", key).Lines();
+        return string.Join('\n', new Command("openssl", "pkey", "-in", key, "-pubout").Lines());
+    }
+
     /// <summary>A copy of a fixture whose ELF header claims <see cref="OtherPlatform"/>.</summary>
     public string ForOtherPlatform(string fixture)
     {

@@ -26,7 +26,7 @@ final class Bootstrap {
   private Bootstrap(Core call, String bundle) {
     this.call = call;
     this.bundle = bundle;
-    core = new CoreFile(bundle);
+    core = new CoreFile(bundle, call);
   }
 
   /** Makes {@link Core}'s native methods work. This is no static initializer, so it can retry. */

@@ -3,6 +3,7 @@ package org.nativebundle;
 import java.io.File;
 import java.lang.invoke.MethodHandles;
 import java.nio.charset.StandardCharsets;
+import java.util.List;
 import java.util.function.Consumer;
 
 /**
@@ -83,6 +84,7 @@ final class Core implements Consumer<Object> {
         source,
         settings,
         systemSearch(),
+        trustedKeys(),
         memory(),
         logLevel(),
         options.logSink() != null,
@@ -165,6 +167,15 @@ final class Core implements Consumer<Object> {
     return folders;
   }
 
+  private byte[][] trustedKeys() {
+    List<String> keys = options.trustedKeys();
+    byte[][] encoded = keys == null ? null : new byte[keys.size()][];
+    for (int i = 0; keys != null && i < keys.size(); i++) {
+      encoded[i] = encode(keys.get(i));
+    }
+    return encoded;
+  }
+
   static String[] jdkFolders() {
     return System.getProperty("sun.boot.library.path", "").split(File.pathSeparator);
   }
@@ -175,6 +186,7 @@ final class Core implements Consumer<Object> {
       Object source,
       byte[][] settings,
       byte[][] systemSearch,
+      byte[][] trustedKeys,
       int memory,
       int logLevel,
       boolean logSink,

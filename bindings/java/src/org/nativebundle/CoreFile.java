@@ -4,20 +4,23 @@ import java.io.File;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.Arrays;
 import java.util.zip.CRC32;
 
-/** The build of the core that this JAR carries for the running process. */
+/** This release's core for the running process: in the shim's JAR, or in one beside it. */
 final class CoreFile {
   /** Its folder, in the JAR and in a cache. */
   final String folder;
   final String name;
   private final String bundle;
+  private final Core call;
   private final String[] index;
   private byte[] bytes;
 
   /** {@code bundle} is only for messages. */
-  CoreFile(String bundle) {
+  CoreFile(String bundle, Core call) {
     this.bundle = bundle;
+    this.call = call;
     index = lineOfIndex();
     folder = "core-" + index[0] + "-" + index[1];
     name = index[3];
@@ -42,7 +45,12 @@ final class CoreFile {
     String entries = "META-INF/nativebundle-core/" + folder + "/";
     try {
       if (bytes == null) {
-        bytes = checked(ResourcePlace.readOfShim(entries, name, Integer.parseInt(index[2])));
+        int size = Integer.parseInt(index[2]);
+        byte[] found = ResourcePlace.readOfShim(entries, name, size, call.sourceLoader());
+        if (found == null) {
+          throw NativeBundleError.noCore(bundle, index[0], entries + name);
+        }
+        bytes = checked(found);
       }
       return bytes;
     } catch (IOException e) {
@@ -60,7 +68,11 @@ final class CoreFile {
       throw new IOException("it has no runtime that is safe from other users");
     }
     try (InputStream in = new FileInputStream(file)) {
-      checked(ResourceSource.readAll(in, (int) file.length()));
+      byte[] content = checked(ResourceSource.readAll(in, (int) file.length()));
+      // It is what checks the signature, and a CRC is easy to match.
+      if (call.options().trustedKeys() != null && !Arrays.equals(content, bytes())) {
+        throw new IOException("its runtime is not the one in the JAR");
+      }
     }
     return file;
   }

@@ -55,6 +55,8 @@ final class Host {
         return "x64";
       case "aarch64":
         return "arm64";
+      case "aarch32":
+        return "arm";
       case "i386":
       case "i686":
         return "x86";

@@ -16,8 +16,9 @@ import java.util.Objects;
  *
  * <p>The lookup says who is asking: the bundle is read from that class's loader, and its JNI
  * libraries serve the native methods of that loader's classes. A loader opens each bundle once.
- * Later calls return the same bundle, whatever their options. Its directory is removed when the
- * loader has been collected, or at exit; an instance keeps its loader alive.
+ * Later calls return the same bundle, and of their options only the version and the trusted keys
+ * count. Its directory is removed when the loader has been collected, or at exit; an instance keeps
+ * its loader alive.
  *
  * <p>Once a bundle is open, {@code System.loadLibrary} gets its libraries from it. So for someone
  * else's wrapper, {@link #open} is all that it takes.

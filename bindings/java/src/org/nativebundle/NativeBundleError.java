@@ -40,6 +40,19 @@ public final class NativeBundleError extends UnsatisfiedLinkError {
         null);
   }
 
+  /** The resource with this platform's core is not there. */
+  static NativeBundleError noCore(String bundle, String platform, String resource) {
+    String artifact = "org.nativebundle:nativebundle:" + CoreIndex.RELEASE + ":core-" + platform;
+    boolean builtIn = CoreIndex.BUILT_IN.contains(" " + platform + " ");
+    String fix = builtIn ? "have the build copy nativebundle.jar's resources, or add " : "add ";
+    return of(
+        builtIn ? ErrorCode.DAMAGED : ErrorCode.NO_PLATFORM,
+        bundle,
+        (builtIn ? resource + " is missing" : "its runtime is not part of nativebundle.jar")
+            + detail("fix", fix + artifact + " to the class path"),
+        null);
+  }
+
   /** One labelled line to append to a message. */
   static String detail(String label, String text) {
     StringBuilder line = new StringBuilder("\n  ").append(label).append(": ");

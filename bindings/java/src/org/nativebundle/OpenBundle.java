@@ -102,6 +102,7 @@ final class OpenBundle {
     boolean opening = handle == 0;
     if (!opening) {
       requireVersion(core);
+      requireKeys(core.options().trustedKeys());
     }
     try {
       open(core);
@@ -135,6 +136,19 @@ final class OpenBundle {
           name,
           "version \"" + expected + "\" was asked for, but this class loader has already opened"
               + " version \"" + found + "\"",
+          null);
+    }
+  }
+
+  /** It is too late to check a signature, so the keys that were used must all be trusted now. */
+  private void requireKeys(List<String> keys) {
+    List<String> used = options.trustedKeys();
+    if (keys != null && (used == null || !keys.containsAll(used))) {
+      throw NativeBundleError.of(
+          keys.isEmpty() ? ErrorCode.INVALID_ARGUMENT : ErrorCode.UNTRUSTED,
+          name,
+          "this class loader has already opened it, and not with these trusted keys"
+              + NativeBundleError.detail("fix", "give the keys to the first call that opens it"),
           null);
     }
   }
@@ -239,12 +253,20 @@ final class OpenBundle {
     if (!"1".equals(Core.fields(core.info(handle))[Core.INFO_CACHED])) {
       return false;
     }
-    long privateCopy = ResourceSource.openBundle(core, name, false);
+    long privateCopy = ResourceSource.openBundle(withKeys(core), name, false);
     core.carryOn(privateCopy, handle);
     cachedHandle = handle;
     handle = privateCopy;
     setProperties(core);
     return true;
+  }
+
+  /** A later caller need not repeat the keys, but its copy must be signed too. */
+  private Core withKeys(Core core) {
+    List<String> keys = options.trustedKeys();
+    return keys == null
+        ? core
+        : new Core(core.caller(), core.options().withTrustedKeys(keys.toArray(new String[0])));
   }
 
   /**

@@ -24,6 +24,7 @@ public final class Options {
   private LogLevel log;
   private LogSink logSink;
   private String[] systemSearch = {};
+  private List<String> trustedKeys;
   private boolean refuseSystemCopies;
   private boolean ofAgent;
 
@@ -164,6 +165,22 @@ public final class Options {
   }
 
   /**
+   * Refuses a bundle that none of these keys has signed, with {@link ErrorCode#UNTRUSTED}. It
+   * implies {@link #withRefuseSystemCopies}. With no key at all, opening fails.
+   *
+   * @param keys Ed25519 public keys, as PEM text; they replace those of an earlier call
+   * @return the changed copy
+   */
+  public Options withTrustedKeys(String... keys) {
+    Options copy = copy();
+    copy.trustedKeys = new ArrayList<>();
+    for (String key : keys) {
+      copy.trustedKeys.add(Objects.requireNonNull(key, "key"));
+    }
+    return copy;
+  }
+
+  /**
    * Says what happens when a loaded system library would stand in for a bundled one.
    *
    * @param refuse true to fail with {@link ErrorCode#CLASH}; the default is to log a warning
@@ -214,6 +231,7 @@ public final class Options {
     copy.log = log;
     copy.logSink = logSink;
     copy.systemSearch = systemSearch;
+    copy.trustedKeys = trustedKeys;
     copy.refuseSystemCopies = refuseSystemCopies;
     copy.ofAgent = ofAgent;
     return copy;
@@ -259,6 +277,10 @@ public final class Options {
 
   String[] systemSearch() {
     return systemSearch;
+  }
+
+  List<String> trustedKeys() {
+    return trustedKeys;
   }
 
   boolean refuseSystemCopies() {

@@ -44,16 +44,18 @@ final class ResourcePlace implements AutoCloseable {
     return new ResourcePlace(jar, resource);
   }
 
-  /** One of the shim's own resources, which is likely to have {@code size} bytes. */
-  static byte[] readOfShim(String folder, String file, int size) throws IOException {
+  /**
+   * A resource that is likely to have {@code size} bytes: the shim's own, or else that of {@code
+   * other}. Null if neither has it.
+   */
+  static byte[] readOfShim(String folder, String file, int size, ClassLoader other)
+      throws IOException {
     try (ResourcePlace place = ofShim();
         InputStream quick = place == null ? null : place.open(folder, file);
-        InputStream in =
-            quick != null ? quick : ResourcePlace.class.getResourceAsStream("/" + folder + file)) {
-      if (in == null) {
-        throw new IOException("is missing");
-      }
-      return ResourceSource.readAll(in, size);
+        InputStream own =
+            quick != null ? quick : ResourcePlace.class.getResourceAsStream("/" + folder + file);
+        InputStream in = own != null ? own : other.getResourceAsStream(folder + file)) {
+      return in == null ? null : ResourceSource.readAll(in, size);
     }
   }
 

@@ -96,6 +96,7 @@ public final class Packing {
     }
     bundles.forEach(bundle -> merge.add(bundle.toString()));
     nbpack.run(merge, !bundles.isEmpty());
+    Cores.addToFolder(work.resolve(BUNDLE));
     Files.deleteIfExists(built);
   }
 
@@ -111,6 +112,7 @@ public final class Packing {
   public static void split(Nbpack nbpack, Path bundle, String platform, Path jar)
       throws IOException {
     nbpack.run(command("merge", bundle, "--platform", platform, "-o", jar), false);
+    Cores.addToJar(jar, platform);
   }
 
   private boolean builds() {

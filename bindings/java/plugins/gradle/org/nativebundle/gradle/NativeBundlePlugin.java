@@ -86,10 +86,11 @@ public final class NativeBundlePlugin implements Plugin<Project> {
           .artifact(jar.flatMap(PlatformJarTask::getJar), it -> it.setClassifier(platform));
       tasks.named("assemble", task -> task.dependsOn(jar));
       String part = "/*/" + platform + "/**";
+      String core = "META-INF/nativebundle-core/core-" + platform + "-????????/**";
       tasks.named(
           "jar",
           Jar.class,
-          task -> task.exclude("META-INF/nativebundle" + part, "META-INF/licenses" + part));
+          task -> task.exclude("META-INF/nativebundle" + part, "META-INF/licenses" + part, core));
     }
     ((AdhocComponentWithVariants) project.getComponents().getByName("java"))
         .addVariantsFromConfiguration(elements, variant -> {});

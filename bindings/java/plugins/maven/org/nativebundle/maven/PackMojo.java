@@ -118,7 +118,11 @@ public final class PackMojo extends AbstractMojo {
 
   private void attachPlatforms(Nbpack nbpack, Path bundle) throws IOException {
     Set<String> platforms = new TreeSet<>();
-    parts(bundle).forEach(part -> platforms.add(part.getFileName().toString()));
+    for (Path part : parts(bundle)) {
+      if (Files.isDirectory(bundle.resolve(part))) {
+        platforms.add(part.getFileName().toString());
+      }
+    }
     for (String platform : platforms) {
       if (!Files.exists(jarFor(platform))) {
         Packing.split(nbpack, bundle, platform, jarFor(platform));
@@ -132,7 +136,7 @@ public final class PackMojo extends AbstractMojo {
     return Paths.get(build.getDirectory(), build.getFinalName() + "-" + platform + ".jar");
   }
 
-  /** The folders, relative to it, that each belong to one platform. */
+  /** The folders and the cores, relative to it, that each belong to one platform. */
   private static List<Path> parts(Path bundle) throws IOException {
     List<Path> parts = new ArrayList<>();
     Folders.walk(bundle, PART_DEPTH).forEach(path -> parts.add(bundle.relativize(path)));

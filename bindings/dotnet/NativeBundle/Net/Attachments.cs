@@ -49,7 +49,10 @@ internal static class Attachments
         }
     }
 
-    public static AssemblyLoadContext ContextOf(Assembly assembly) =>
+    public static void AttachFallback(Assembly? assembly, IBundleProvider bundle) =>
+        AttachFallback(assembly is null ? AssemblyLoadContext.Default : ContextOf(assembly), bundle);
+
+    private static AssemblyLoadContext ContextOf(Assembly assembly) =>
         AssemblyLoadContext.GetLoadContext(assembly) ?? AssemblyLoadContext.Default;
 
     /// <summary>

@@ -1,3 +1,4 @@
+// The features of every CPU but x86. Only Arm's have names so far.
 #include <sys/auxv.h>
 
 #include "os/cpu.hpp"
@@ -10,7 +11,8 @@ bool cpu_has(std::string_view feature) {
     unsigned long word;
     unsigned bit;
   };
-  // The kernel's HWCAP_ and HWCAP2_ bits for arm64, which glibc 2.17's headers lack.
+  // The kernel's HWCAP_ and HWCAP2_ bits, which glibc 2.17's headers lack.
+#if defined(__aarch64__)
   constexpr auto capabilities = std::to_array<Capability>({
       {"neon", AT_HWCAP, 1},
       {"aes", AT_HWCAP, 3},
@@ -25,6 +27,20 @@ bool cpu_has(std::string_view feature) {
       {"bf16", AT_HWCAP2, 14},
   });
   static_assert(capabilities.size() == arm_features.size());
+#elif defined(__arm__)
+  constexpr auto capabilities = std::to_array<Capability>({
+      {"neon", AT_HWCAP, 12},
+      {"aes", AT_HWCAP2, 0},
+      {"sha2", AT_HWCAP2, 3},
+      {"crc32", AT_HWCAP2, 4},
+      {"fp16", AT_HWCAP, 23},
+      {"dotprod", AT_HWCAP, 24},
+      {"bf16", AT_HWCAP, 26},
+      {"i8mm", AT_HWCAP, 27},
+  });
+#else
+  constexpr std::array<Capability, 0> capabilities{};
+#endif
   for (const Capability& capability : capabilities) {
     if (capability.name == feature) {
       return ((::getauxval(capability.word) >> capability.bit) & 1U) != 0;

@@ -1,0 +1,27 @@
+global using CallbackAttribute = System.Runtime.InteropServices.UnmanagedCallersOnlyAttribute;
+
+// With no marshalling to do, the JIT needs no stub for a native call, and ReadyToRun can compile it.
+[assembly: System.Runtime.CompilerServices.DisableRuntimeMarshalling]
+
+// A library that was compiled against the .NET Standard build names that one's copy, in each init accessor.
+[assembly: System.Runtime.CompilerServices.TypeForwardedTo(typeof(System.Runtime.CompilerServices.IsExternalInit))]
+
+namespace NativeBundle.Interop;
+
+/// <summary>The addresses by which the core calls back. Standard/Callbacks.cs has them through delegates.</summary>
+internal static unsafe class Callbacks
+{
+    public static nint Log => (nint)(delegate* unmanaged[Cdecl]<nint, BundleLogLevel, nint, void>)&BundleHandle.Log;
+
+    public static nint GetVariable => (nint)(delegate* unmanaged[Cdecl]<nint, nint, nint>)&HostEnvironment.Get;
+
+    public static nint SetVariable => (nint)(delegate* unmanaged[Cdecl]<nint, nint, nint, void>)&HostEnvironment.Set;
+
+    public static nint Open => (nint)(delegate* unmanaged[Cdecl]<nint, nint, int>)&SourceCallbacks.Open;
+
+    public static nint Read => (nint)(delegate* unmanaged[Cdecl]<nint, byte*, nuint, long>)&SourceCallbacks.Read;
+
+    public static nint Explain => (nint)(delegate* unmanaged[Cdecl]<nint, nint>)&SourceCallbacks.Explain;
+
+    public static nint Finish => (nint)(delegate* unmanaged[Cdecl]<nint, void>)&SourceCallbacks.Finish;
+}

@@ -1,0 +1,107 @@
+using System;
+using System.Collections.Generic;
+using System.IO;
+using System.Linq;
+using System.Reflection;
+using System.Runtime.InteropServices;
+using NativeBundle.Bootstrap;
+using NativeBundle.Interop;
+
+namespace NativeBundle.Resolving;
+
+/// <summary>
+/// .NET Framework and Mono have no resolver hook, so a bundle is loaded when it is attached. Windows
+/// then answers a name with the DLL that is loaded. Mono asks for files, and is told which.
+/// </summary>
+internal static unsafe class Attachments
+{
+    private static readonly bool IsMono = !OperatingSystem.IsWindows() && Libc.Has("mono_dllmap_insert");
+
+    // As in .NET, the first bundle that has a name keeps it. Null stands for every assembly.
+    private static readonly HashSet<(Assembly?, string)> Served = [];
+
+    public static void Attach(Assembly assembly, IBundleProvider provider)
+    {
+        List<string> imports = [.. Imports(assembly).Where(provider.MayHave).Where(name => Claim(assembly, name))];
+        // If the bundle fails, a library of the system's must not stand in.
+        imports.ForEach(name => Map(assembly, name, "/dev/null/" + name + " of a bundle that failed to load"));
+        Bundle bundle = Load(provider);
+        foreach (string name in imports)
+        {
+            Map(assembly, name, bundle.LoadAndLocate(name));
+            if (OperatingSystem.IsWindows() && LiesBeside(assembly, name))
+            {
+                throw Errors.FoundBeside(bundle.Name, assembly, name);
+            }
+        }
+    }
+
+    /// <summary>No list of imports covers assemblies to come, so this serves the entries' usual spellings.</summary>
+    public static void AttachFallback(Assembly? _, IBundleProvider provider)
+    {
+        Bundle bundle = Load(provider);
+        foreach (BundleFile file in bundle.Files.Where(file => file.Role == BundleFileRole.Entry))
+        {
+            string stem = System.Text.RegularExpressions.Regex.Replace(Path.GetFileName(file.Name), @"^lib|\.so(\.\d+)*$|\.dylib$", "");
+            foreach (string name in (string[])[file.Name, stem, stem + ".dll", "lib" + stem, "lib" + stem + ".so"])
+            {
+                if (IsMono && Claim(null, name))
+                {
+                    Map(null, name, bundle.LoadAndLocate(file.Name));
+                }
+            }
+        }
+    }
+
+    private static Bundle Load(IBundleProvider provider)
+    {
+        Bundle bundle = provider is EmbeddedBundle embedded ? embedded.OpenEarly() : provider.Open();
+        bundle.Load();
+        return bundle;
+    }
+
+    private static bool Claim(Assembly? assembly, string name)
+    {
+        lock (Served)
+        {
+            return Served.Add((assembly, name));
+        }
+    }
+
+    /// <summary>.NET Framework looks there before it asks Windows.</summary>
+    private static bool LiesBeside(Assembly assembly, string name) =>
+        assembly.Location.Length != 0
+        && File.Exists(Path.Combine(Path.GetDirectoryName(assembly.Location), name.EndsWith(".dll", StringComparison.OrdinalIgnoreCase) ? name : name + ".dll"));
+
+    private static IEnumerable<string> Imports(Assembly assembly)
+    {
+        Type?[] types;
+        try
+        {
+            types = assembly.GetTypes();
+        }
+        catch (ReflectionTypeLoadException some)
+        {
+            types = some.Types;
+        }
+        return types.OfType<Type>()
+            .SelectMany(type => type.GetMethods(BindingFlags.Static | BindingFlags.Public | BindingFlags.NonPublic | BindingFlags.DeclaredOnly))
+            .Where(method => method.Attributes.HasFlag(MethodAttributes.PinvokeImpl))
+            .Select(method => method.GetCustomAttribute<DllImportAttribute>().Value)
+            .Distinct();
+    }
+
+    /// <summary>What a dllmap in a .config file does. The latest entry for a name wins.</summary>
+    private static void Map(Assembly? assembly, string name, string path)
+    {
+        if (!IsMono)
+        {
+            return;
+        }
+        using var arena = new Utf8Arena();
+        nint image = assembly is null ? 0
+            : Libc.Call("mono_image_loaded_by_guid", arena.Text(assembly.ManifestModule.ModuleVersionId.ToString().ToUpperInvariant()));
+        var insert = (delegate* unmanaged[Cdecl]<nint, nint, nint, nint, nint, void>)Libc.Find("mono_dllmap_insert");
+        insert(image, arena.Text(name), 0, arena.Text(path), 0);
+    }
+}

@@ -1,0 +1,55 @@
+using System;
+using System.Collections.Generic;
+using System.Runtime.InteropServices;
+
+namespace NativeBundle.Interop;
+
+/// <summary>Marks what the core calls. In .NET it is UnmanagedCallersOnly.</summary>
+[AttributeUsage(AttributeTargets.Method)]
+internal sealed class CallbackAttribute : Attribute
+{
+    public Type[]? CallConvs { get; set; }
+}
+
+/// <summary>The addresses by which the core calls back.</summary>
+internal static unsafe class Callbacks
+{
+    // An address works only while its delegate lives.
+    private static readonly List<Delegate> Kept = [];
+
+    public static readonly nint Log = Keep<LogCall>(BundleHandle.Log);
+    public static readonly nint GetVariable = Keep<GetCall>(HostEnvironment.Get);
+    public static readonly nint SetVariable = Keep<SetCall>(HostEnvironment.Set);
+    public static readonly nint Open = Keep<OpenCall>(SourceCallbacks.Open);
+    public static readonly nint Read = Keep<ReadCall>(SourceCallbacks.Read);
+    public static readonly nint Explain = Keep<ExplainCall>(SourceCallbacks.Explain);
+    public static readonly nint Finish = Keep<FinishCall>(SourceCallbacks.Finish);
+
+    [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
+    private delegate void LogCall(nint user, BundleLogLevel level, nint message);
+
+    [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
+    private delegate nint GetCall(nint user, nint name);
+
+    [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
+    private delegate void SetCall(nint user, nint name, nint value);
+
+    [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
+    private delegate int OpenCall(nint user, nint name);
+
+    [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
+    private delegate long ReadCall(nint user, byte* buffer, nuint capacity);
+
+    [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
+    private delegate nint ExplainCall(nint user);
+
+    [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
+    private delegate void FinishCall(nint user);
+
+    private static nint Keep<TCall>(TCall call)
+        where TCall : Delegate
+    {
+        Kept.Add(call);
+        return Marshal.GetFunctionPointerForDelegate(call);
+    }
+}

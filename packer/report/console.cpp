@@ -1,0 +1,30 @@
+#include "report/console.hpp"
+
+#include <spdlog/logger.h>
+#include <spdlog/sinks/sink.h>
+
+#include <iostream>
+
+namespace nb::pack {
+namespace {
+
+/// spdlog's own console sinks go past std::cerr, which the host layer has made fit for UTF-8.
+class ConsoleSink final : public spdlog::sinks::sink {
+ public:
+  void log(const spdlog::details::log_msg& message) override {
+    std::string line(message.logger_name.data(), message.logger_name.size());
+    std::cerr << line.append(": ").append(message.payload.data(), message.payload.size()) + '\n';
+  }
+  void flush() override { std::cerr.flush(); }
+  void set_pattern(const std::string& /*pattern*/) override {}
+  void set_formatter(std::unique_ptr<spdlog::formatter> /*formatter*/) override {}
+};
+
+}  // namespace
+
+void say(const std::string& message) {
+  static spdlog::logger logger("nbpack", std::make_shared<ConsoleSink>());
+  logger.log(spdlog::level::info, spdlog::string_view_t(message));
+}
+
+}  // namespace nb::pack
