@@ -1,4 +1,4 @@
-# The runtime's dependencies, each as one target. A cross build defines the core's four itself.
+# The runtime's dependencies, each as one target. A cross build defines the core's itself.
 set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
 
@@ -12,6 +12,13 @@ if(NOT TARGET nativebundle_zstd)
     ARCHIVES $<TARGET_FILE:zstd::libzstd_static>
     SOURCES "${private}/no_tracing.c"
     HEADERS $<TARGET_PROPERTY:zstd::libzstd_static,INTERFACE_INCLUDE_DIRECTORIES>)
+
+  find_path(NATIVEBUNDLE_LZ4_HEADERS lz4.h REQUIRED)
+  find_library(NATIVEBUNDLE_STATIC_LZ4 liblz4.a REQUIRED)
+  nativebundle_private_library(nativebundle_lz4
+    FUNCTIONS LZ4_decompress_safe
+    ARCHIVES "${NATIVEBUNDLE_STATIC_LZ4}"
+    HEADERS "${NATIVEBUNDLE_LZ4_HEADERS}")
 
   find_package(OpenSSL 3.0 REQUIRED COMPONENTS Crypto)
   find_library(NATIVEBUNDLE_STATIC_CRYPTO libcrypto.a REQUIRED)

@@ -18,11 +18,11 @@ add_library(nativebundle_no_decryption OBJECT "${CMAKE_CURRENT_LIST_DIR}/private
 
 add_library(nativebundle_packer_dependencies INTERFACE)
 target_include_directories(nativebundle_packer_dependencies SYSTEM INTERFACE
-  ${LibArchive_INCLUDE_DIRS} "${OPENSSL_INCLUDE_DIR}" ${ZLIB_INCLUDE_DIRS}
+  ${LibArchive_INCLUDE_DIRS} "${OPENSSL_INCLUDE_DIR}" ${ZLIB_INCLUDE_DIRS} "${NATIVEBUNDLE_LZ4_HEADERS}"
   $<TARGET_PROPERTY:tomlplusplus::tomlplusplus,INTERFACE_INCLUDE_DIRECTORIES>)
 target_link_libraries(nativebundle_packer_dependencies INTERFACE
   nativebundle_libarchive "${NATIVEBUNDLE_STATIC_CRYPTO}" "${NATIVEBUNDLE_STATIC_UTF8PROC}"
-  "${NATIVEBUNDLE_STATIC_ZLIB}" zstd::libzstd_static)
+  "${NATIVEBUNDLE_STATIC_LZ4}" "${NATIVEBUNDLE_STATIC_ZLIB}" zstd::libzstd_static)
 
 # Unlike the runtime's, it decodes every method, since signing rewrites entries that are not a bundle's.
 add_library(nativebundle_libarchive STATIC IMPORTED GLOBAL)

@@ -110,6 +110,8 @@ void add_contents(CLI::App& command, Contents& contents) {
   add_list(command, "--plugin", "GLOB", contents.plugins,
            "Unpack these libraries, but load them only on request");
   add_list(command, "--data", "PATH", contents.data, "A file or folder to unpack beside them");
+  add_list(command, "--on-demand", "GLOB", contents.on_demand,
+           "Unpack these plug-ins and data only when they are asked for");
   add_list(command, "--alias", "NAME=FILE", contents.aliases,
            "Another name by which to ask for a library");
   add_list(command, "--keep", "GLOB", contents.keep, "Never edit these libraries");
@@ -143,6 +145,7 @@ void add_build(CLI::App& app, BuildArguments& arguments) {
   command.add_flag("--isolate", flags.isolate, "Let two versions run in one process");
   command.add_flag("--clear-execstack", flags.clear_execstack,
                    "Take away a library's request for an executable stack");
+  command.add_flag("--fast", flags.fast, "Start sooner, for up to a quarter more bytes");
   command.add_flag("--strip", flags.strip, "Drop the debug information of ELF files");
   add_list(command, "--license", "PATH", flags.licenses, "A licence of your own to carry");
   add_value(command, "--sbom", "FILE", flags.sbom, "Write a CycloneDX list of what is packed");

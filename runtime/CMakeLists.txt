@@ -8,7 +8,7 @@ add_library(nativebundle_objects OBJECT
   choose/choose.cpp choose/cuda.cpp choose/fallbacks.cpp choose/system_libraries.cpp
   directory/cache.cpp directory/cached_core.cpp directory/directory.cpp directory/memory.cpp
   directory/mend.cpp directory/override.cpp directory/placement.cpp directory/pruning.cpp
-  directory/restoring.cpp directory/roots.cpp directory/sweep.cpp
+  directory/restoring.cpp directory/roots.cpp directory/stamps.cpp directory/sweep.cpp
   format/closure.cpp format/elf_names.cpp format/file_names.cpp format/layout.cpp
   format/manifest.cpp format/parse_manifest.cpp format/platform.cpp format/symbol_versions.cpp
   format/variables.cpp
@@ -19,7 +19,7 @@ add_library(nativebundle_objects OBJECT
 add_subdirectory(load)
 add_subdirectory(os)
 target_link_libraries(nativebundle_objects PRIVATE
-  nativebundle_ed25519 nativebundle_json nativebundle_sha256 nativebundle_zstd)
+  nativebundle_ed25519 nativebundle_json nativebundle_lz4 nativebundle_sha256 nativebundle_zstd)
 target_compile_definitions(nativebundle_objects PRIVATE JSON_NO_IO)
 
 # For the packer and the tests, which use the runtime's inner headers.
@@ -51,7 +51,8 @@ function(nativebundle_shared_library target)
   add_library(${target} SHARED ${ARGN})
   nativebundle_runtime_part(${target})
   target_link_libraries(${target} PRIVATE
-    nativebundle_ed25519 nativebundle_sha256 nativebundle_zstd Threads::Threads ${CMAKE_DL_LIBS}
+    nativebundle_ed25519 nativebundle_lz4 nativebundle_sha256 nativebundle_zstd
+    Threads::Threads ${CMAKE_DL_LIBS}
     $<TARGET_NAME_IF_EXISTS:nativebundle_cxx_overrides>)
   if(WIN32)
     set_target_properties(${target} PROPERTIES PREFIX "" IMPORT_PREFIX "" IMPORT_SUFFIX .lib)
@@ -92,7 +93,7 @@ nativebundle_runtime_part(nativebundle_runtime)
 set_target_properties(nativebundle_runtime PROPERTIES OUTPUT_NAME nativebundle EXPORT_NAME runtime)
 target_include_directories(nativebundle_runtime PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
-# Each of the four is an object file that goes into the library, so a program links nothing more.
+# Each of the five is an object file that goes into the library, so a program links nothing more.
 target_link_libraries(nativebundle_runtime PRIVATE
-  "$<BUILD_INTERFACE:${ed25519};nativebundle_sha256;nativebundle_unzip;nativebundle_zstd>"
+  "$<BUILD_INTERFACE:${ed25519};nativebundle_lz4;nativebundle_sha256;nativebundle_unzip;nativebundle_zstd>"
   Threads::Threads ${CMAKE_DL_LIBS})

@@ -150,7 +150,13 @@ std::size_t Bundle::find_file(std::string_view name) const {
 }
 
 void Bundle::restore(std::size_t file) {
-  about(location(), [&] { placement_->restore({&variant().files[file]}, false, NB_IO); });
+  about(location(), [&] {
+    // Whoever has the path of a plug-in or a program will have the OS load it.
+    if (variant().files[file].on_demand) {
+      placement_->demand(files_in(variant(), Closure(variant(), {file})), NB_IO);
+    }
+    placement_->restore({&variant().files[file]}, false, NB_IO);
+  });
 }
 
 void Bundle::restore_for_load(const std::vector<std::size_t>& files) {

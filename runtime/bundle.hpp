@@ -56,7 +56,7 @@ class Bundle {
   [[nodiscard]] std::size_t find_library(std::string_view name) const;
   [[nodiscard]] std::size_t find_file(std::string_view name) const;
 
-  /// Brings a file back if it has vanished.
+  /// Brings a file in if it is on demand, or back if it has vanished.
   void restore(std::size_t file);
 
   /// Loads files with all that they need, and keeps them until the bundle is closed.

@@ -60,23 +60,28 @@ Log log_from(const nb_options& options) {
   return log;
 }
 
-/// A misspelt "always" must not end in libraries on a disk.
-nb_memory memory_from(const nb_options& options) {
-  constexpr std::array<std::string_view, 3> names{"never", "fallback", "always"};
-  nb_memory memory = options.memory;
-  if (memory == NB_MEMORY_DEFAULT) {
-    const std::string name = lower_case(os::environment("NATIVEBUNDLE_MEMORY").value_or("never"));
-    const auto* const found = std::find(names.begin(), names.end(), name);
-    if (found == names.end()) {
-      throw Error(NB_INVALID_ARGUMENT,
-                  "NATIVEBUNDLE_MEMORY is " + in_quotes(name) + ", not never, fallback or always");
-    }
-    memory = static_cast<nb_memory>(NB_MEMORY_NEVER + (found - names.begin()));
+/// The option's number, or else that of the variable's value, counted from 1. The first is the
+/// default. A misspelling is an error: that of "always" must not end in libraries on a disk.
+int choice_from(int option, const char* variable, const std::vector<std::string>& names) {
+  if (option != 0) {
+    return option;
   }
-  return memory;
+  const std::string name = lower_case(os::environment(variable).value_or(names.front()));
+  const auto found = std::find(names.begin(), names.end(), name);
+  if (found == names.end()) {
+    throw Error(NB_INVALID_ARGUMENT, variable + (" is " + in_quotes(name)) + ", not " +
+                                         joined({names.begin(), names.end() - 1}) + " or " +
+                                         names.back());
+  }
+  return 1 + static_cast<int>(found - names.begin());
 }
 
 }  // namespace
+
+nb_cache_check cache_check_from(const nb_options& options) {
+  return static_cast<nb_cache_check>(
+      choice_from(options.cache_check, "NATIVEBUNDLE_CACHE_CHECK", {"hash", "stamp"}));
+}
 
 Settings settings_from(const nb_options& options) {
   Settings settings;
@@ -86,7 +91,9 @@ Settings settings_from(const nb_options& options) {
   }
   settings.tmpdir = option_or_environment(options.tmpdir, "NATIVEBUNDLE_TMPDIR");
   settings.cache = option_or_environment(options.cache, "NATIVEBUNDLE_CACHE");
-  settings.memory = memory_from(options);
+  settings.cache_check = cache_check_from(options);
+  settings.memory = static_cast<nb_memory>(
+      choice_from(options.memory, "NATIVEBUNDLE_MEMORY", {"never", "fallback", "always"}));
   settings.variant = option_or_environment(options.variant, "NATIVEBUNDLE_VARIANT");
   settings.overrides =
       overrides_from(option_or_environment(options.override, "NATIVEBUNDLE_OVERRIDE"));

@@ -24,6 +24,7 @@ struct Settings {
   std::optional<std::string> version;
   std::string tmpdir;
   std::string cache;
+  nb_cache_check cache_check = NB_CACHE_CHECK_HASH;
   nb_memory memory = NB_MEMORY_NEVER;
   std::string variant;
   /// From a bundle's name to the folder that stands in for its files.
@@ -35,6 +36,8 @@ struct Settings {
   bool refuse_system_copies = false;
   Log log;
 };
+
+nb_cache_check cache_check_from(const nb_options& options);
 
 /// Each option that is set wins over its environment variable.
 Settings settings_from(const nb_options& options);

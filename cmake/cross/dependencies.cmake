@@ -9,6 +9,7 @@ function(nativebundle_cross_dependency name headers)
 endfunction()
 
 nativebundle_cross_dependency(zstd zstd/lib)
+nativebundle_cross_dependency(lz4 lz4/lib)
 nativebundle_cross_dependency(sha256 openssl/include)
 nativebundle_cross_dependency(ed25519 openssl/include)
 nativebundle_cross_dependency(json include)

@@ -24,9 +24,9 @@ add_library(nativebundle_ed25519_through_evp STATIC "${CMAKE_CURRENT_LIST_DIR}/e
 target_link_libraries(nativebundle_ed25519_through_evp PRIVATE nativebundle_crypto)
 
 nativebundle_cross_archives(nativebundle_packer_dependencies
-  HEADERS include utf8proc/src zlib/src ARCHIVES utf8proc zstd)
+  HEADERS include utf8proc/src zlib/src ARCHIVES lz4 utf8proc zstd)
 target_link_libraries(nativebundle_packer_dependencies INTERFACE
-  nativebundle_crypto nativebundle_unzip nativebundle_zstd)
+  nativebundle_crypto nativebundle_lz4 nativebundle_unzip nativebundle_zstd)
 target_compile_definitions(nativebundle_packer_dependencies INTERFACE UTF8PROC_STATIC)
 
 nativebundle_cross_dependency(spdlog include)

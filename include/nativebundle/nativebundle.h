@@ -82,6 +82,13 @@ typedef enum nb_memory {
   NB_MEMORY_ALWAYS = 3    /**< No library touches a disk, and the cache is not used. */
 } nb_memory;
 
+/** How a file that is already in the cache is checked. */
+typedef enum nb_cache_check {
+  NB_CACHE_CHECK_DEFAULT = 0, /**< NATIVEBUNDLE_CACHE_CHECK, or else NB_CACHE_CHECK_HASH. */
+  NB_CACHE_CHECK_HASH = 1,    /**< Every byte, at every open. `trusted_keys` forces this. */
+  NB_CACHE_CHECK_STAMP = 2    /**< Once, and again if its inode, size or change time differs. */
+} nb_cache_check;
+
 /** Takes one log message. It is called only inside a call of this API, on the caller's thread. */
 typedef void (*nb_log_sink)(void* user, nb_log_level level, const char* message);
 
@@ -131,6 +138,7 @@ typedef struct nb_options {
   void (*host_setenv)(void* user, const char* name, const char* value);
   void* host_user;
   nb_memory memory;
+  nb_cache_check cache_check;
 } nb_options;
 
 /**
@@ -163,8 +171,9 @@ typedef struct nb_source {
  * Each of these chooses a variant, unpacks it and checks every hash. None loads a bundled library,
  * or needs its source after it returns. `options` may be NULL.
  *
- * If a file vanishes later, a load or find restores it from a source that lasts: a path, memory
- * that is part of the program or of a loaded library, or an nb_source with `finish`.
+ * A source lasts if it is a path, memory that is part of the program or of a loaded library, or an
+ * nb_source with `finish`. From such a source, a later load or find restores a file that has
+ * vanished, and unpacks one that is on demand. From any other, those are unpacked at once.
  *
  * If the variant declares environment variables, opening and loading set them, and they are unset
  * when its directory goes. As with setenv, no other thread may read the environment meanwhile.
@@ -246,7 +255,7 @@ typedef enum nb_role {
 
 typedef struct nb_file {
   const char* name;   /**< Relative to the directory, with forward slashes. */
-  const char* path;   /**< An absolute path. */
+  const char* path;   /**< Absolute. A file on demand is there after a find or a load. */
   const char* sha256; /**< In hexadecimal. Empty if the bundle is overridden. */
   uint64_t size;
   nb_role role;

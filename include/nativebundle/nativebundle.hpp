@@ -68,6 +68,7 @@ struct Options {
   /// "name=DIR": take that bundle's files from a folder, unchecked.
   std::optional<std::string> override;
   nb_memory memory = NB_MEMORY_DEFAULT;
+  nb_cache_check cache_check = NB_CACHE_CHECK_DEFAULT;
 };
 
 /// A file of the chosen variant.
@@ -146,6 +147,7 @@ class NativeOptions {
     native_.refuse_system_copies = options.refuse_system_copies ? 1 : 0;
     native_.log = options.log;
     native_.memory = options.memory;
+    native_.cache_check = options.cache_check;
     if (options.log_sink) {
       sink_ = options.log_sink;
       native_.log_sink = call_sink;

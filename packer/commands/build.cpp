@@ -16,6 +16,7 @@
 #include "plan/globals.hpp"
 #include "plan/groups.hpp"
 #include "plan/inputs.hpp"
+#include "plan/on_demand.hpp"
 #include "plan/order.hpp"
 #include "plan/provenance.hpp"
 #include "plan/resolve.hpp"
@@ -89,6 +90,7 @@ void make_plan(Plan& plan, const std::vector<Input>& inputs, const Search& searc
   const bool complete = resolve(plan, inputs, search, files, diagnostics);
   mark_fallbacks(plan, recipe.isolate);
   choose_entries(plan.variant);
+  hold_back_entries(plan);
   put_in_load_order(plan);
   SystemSymbols system(plan, search);
   if (complete) {
@@ -100,6 +102,7 @@ void make_plan(Plan& plan, const std::vector<Input>& inputs, const Search& searc
   if (complete && is_linux(plan.platform)) {
     plan_groups(plan, system);
   }
+  mark_on_demand(plan, diagnostics);
   check_exclusions(plan, diagnostics);
   check_loadable(plan, diagnostics);
   check_hazards(plan, diagnostics);
@@ -169,6 +172,7 @@ std::vector<Plan> make_plans(const Recipe& recipe, const OpenArchives& archives,
   }
   add_aliases(plans, diagnostics);
   check_globals(plans, diagnostics);
+  check_on_demand(plans, diagnostics);
   return plans;
 }
 
@@ -226,7 +230,7 @@ void write_bundles(std::vector<Plan> plans, const Recipe& recipe, const Remarks&
   }
   diagnostics.stop_if_failed();
   ObjectStore objects(staging.path());
-  objects.compress(plans, recipe.level.value_or(default_level), quiet);
+  objects.compress(plans, recipe.level.value_or(default_level), recipe.fast, quiet);
   const std::vector<Packed> bundles = by_platform(std::move(plans), recipe, credits, objects);
   check_fit_to_publish(recipe.output, bundles, diagnostics);
   diagnostics.stop_if_failed();

@@ -74,7 +74,11 @@ void check(const CheckArguments& arguments) {
 
   const nativebundle::Report report = bundle.report();
   for (const nativebundle::File& file : report.files) {
-    std::cout << detail(file.loaded ? "loaded" : "unpacked", printable(file.name)).substr(1)
+    std::cout << detail(file.loaded             ? "loaded"
+                        : is_present(file.path) ? "unpacked"
+                                                : "on demand",
+                        printable(file.name))
+                     .substr(1)
               << '\n';
   }
   std::cout << "It loads on this machine: " << milliseconds(report.unpack_time)

@@ -135,15 +135,18 @@ void extract(const ExtractArguments& arguments) {
     }
     // Everyone may read it: an image is usually built by root and run by another user.
     const std::string cache = prepare_cache(text_of(arguments.cache), os::Readers::everyone);
+    Settings settings;
+    settings.cache_check = cache_check_from({});
     sweep({cache}, {});
     for (const Variant* packed : variants) {
       Variant variant = *packed;
       if (location.platform == os::platform()) {
         decide_fallbacks(variant, {}, {});
       }
-      print_result(location, variant,
-                   open_in_cache(cache, archive.source(), location, variant, {})->path(),
-                   arguments);
+      print_result(
+          location, variant,
+          open_in_cache(cache, archive.source(), location, variant, settings, true)->path(),
+          arguments);
     }
     if (!add_cores_to_cache(cache, location.platform, archive.source())) {
       Log().warn("the cache gets no core for " + location.platform +

@@ -38,20 +38,9 @@ void mark_globals(Plan& plan) {
 }
 
 void check_globals(const std::vector<Plan>& plans, Diagnostics& diagnostics) {
-  std::map<std::string, bool> matched;
-  for (const Plan& plan : plans) {
-    for (const std::string& glob : plan.contents.global) {
-      bool& fits = matched[glob];
-      for (std::size_t file = 0; file < plan.size() && !fits; ++file) {
-        fits = is_named_by({glob}, plan, file);
-      }
-    }
-  }
-  for (const auto& [glob, fits] : matched) {
-    if (!fits) {
-      diagnostics.error("--global " + in_quotes(glob) + " matches no library of the bundle" +
-                        detail("fix", "give the file name of an input, or of what one imports"));
-    }
+  for (const std::string& glob : idle_globs(plans, &Contents::global, is_named_by)) {
+    diagnostics.error("--global " + in_quotes(glob) + " matches no library of the bundle" +
+                      detail("fix", "give the file name of an input, or of what one imports"));
   }
 }
 

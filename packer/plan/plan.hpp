@@ -58,4 +58,24 @@ struct Plan {
   }
 };
 
+/// Those of the plans' globs that name no file of any. `names` takes globs, a plan and a file.
+template <typename Names>
+std::set<std::string> idle_globs(const std::vector<Plan>& plans,
+                                 std::vector<std::string> Contents::*globs, Names names) {
+  std::set<std::string> idle;
+  std::set<std::string> used;
+  for (const Plan& plan : plans) {
+    for (const std::string& glob : plan.contents.*globs) {
+      idle.insert(glob);
+      for (std::size_t file = 0; file < plan.size() && !used.contains(glob); ++file) {
+        if (names({glob}, plan, file)) {
+          used.insert(glob);
+        }
+      }
+    }
+  }
+  std::erase_if(idle, [&](const std::string& glob) { return used.contains(glob); });
+  return idle;
+}
+
 }  // namespace nb::pack

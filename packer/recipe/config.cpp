@@ -194,6 +194,7 @@ Contents read_contents(Table& table) {
   contents.keep = table.texts("keep");
   contents.programs = table.existing_paths("program");
   contents.global = table.texts("global");
+  contents.on_demand = table.texts("on_demand");
   contents.exclude = table.texts("exclude");
   contents.environment = read_variables(table, "env", VariableKind::environment);
   contents.properties = read_variables(table, "property", VariableKind::property);
@@ -310,6 +311,7 @@ Recipe read_recipe(Table table) {
   }
   recipe.sbom = table.new_path("sbom");
   recipe.licenses = table.existing_paths("license");
+  recipe.fast = table.flag("fast");
   recipe.strip = table.flag("strip");
   recipe.isolate = table.flag("isolate");
   recipe.clear_execstack = table.flag("clear_execstack");

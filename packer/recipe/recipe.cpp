@@ -51,6 +51,7 @@ void Contents::add(const Contents& more) {
   append(keep, more.keep);
   append(programs, more.programs);
   append(global, more.global);
+  append(on_demand, more.on_demand);
   append(exclude, more.exclude);
   append(globbed, more.globbed);
   default_to(prefix, more.prefix);
@@ -86,13 +87,15 @@ Recipe complete_recipe(Recipe flags, const Recipe& config) {
       append(*lists, globs_in(list));
     }
   }
-  for (auto* globs : {&recipe.common.keep, &recipe.common.global, &recipe.common.exclude}) {
+  for (auto* globs : {&recipe.common.keep, &recipe.common.global, &recipe.common.on_demand,
+                      &recipe.common.exclude}) {
     for (std::string& glob : *globs) {
       glob = text_of(glob);  // as for a plug-in
     }
   }
   default_to(recipe.output, config.output);
   default_to(recipe.sbom, config.sbom);
+  default_to(recipe.fast, config.fast);
   default_to(recipe.strip, config.strip);
   default_to(recipe.name, config.name);
   default_to(recipe.version, config.version);

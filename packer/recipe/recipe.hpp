@@ -49,6 +49,7 @@ struct Contents {
   std::vector<std::string> system_search;
   std::vector<std::string> keep;
   std::vector<std::string> global;
+  std::vector<std::string> on_demand;
   std::vector<std::string> exclude;
   std::vector<Path> globbed;  ///< The folders that globs among the paths above have searched.
   Path prefix;
@@ -81,6 +82,7 @@ struct Recipe {
   std::vector<std::string> platforms;
   std::vector<Path> licenses;
   std::optional<int> level;
+  bool fast = false;
   bool strip = false;
   bool isolate = false;
   bool clear_execstack = false;

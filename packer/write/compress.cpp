@@ -1,5 +1,6 @@
 #include "write/compress.hpp"
 
+#include <lz4hc.h>
 #include <zstd.h>
 
 #include <algorithm>
@@ -22,6 +23,8 @@ constexpr unsigned most_threads = 16;
 struct Object {
   Content content;
   std::vector<std::uint64_t> offsets;
+  /// For --fast, each frame as LZ4 too: where it lies in the spool, and its size.
+  std::vector<std::pair<std::uint64_t, std::size_t>> quick;
 };
 
 class FrameEncoder {
@@ -36,6 +39,18 @@ class FrameEncoder {
     return packed.first(size);
   }
 
+  std::span<const std::byte> encode_quick(std::span<const std::byte> content) {
+    const auto size = static_cast<int>(content.size());
+    const std::span<std::byte> packed = packed_.take(LZ4_COMPRESSBOUND(size));
+    const int packed_size = LZ4_compress_HC(reinterpret_cast<const char*>(content.data()),
+                                            reinterpret_cast<char*>(packed.data()), size,
+                                            static_cast<int>(packed.size()), LZ4HC_CLEVEL_DEFAULT);
+    if (packed_size <= 0) {
+      throw std::bad_alloc();
+    }
+    return packed.first(packed_size);
+  }
+
  private:
   std::unique_ptr<ZSTD_CCtx, std::size_t (*)(ZSTD_CCtx*)> context_{ZSTD_createCCtx(),
                                                                    ZSTD_freeCCtx};
@@ -45,9 +60,10 @@ class FrameEncoder {
 /// Frames land in the spool in whatever order they are finished.
 class Compressor {
  public:
-  Compressor(const Path& spool, int level, std::size_t threads)
+  Compressor(const Path& spool, int level, bool fast, std::size_t threads)
       : spool_(os::File::create(text_of(spool), os::Readers::owner, false)),
         level_(level),
+        fast_(fast),
         encoders_(threads),
         inputs_(Workers::slots_for(threads)),
         workers_(threads) {}
@@ -59,6 +75,7 @@ class Compressor {
     object.content.size = bytes.size;
     object.content.frames.resize(count);
     object.offsets.resize(count);
+    object.quick.resize(fast_ && bytes.size > 0 ? count : 0);
     Sha256 whole;
     for (std::size_t index = 0; index < count; ++index) {
       const std::size_t slot = workers_.claim_slot();
@@ -71,8 +88,11 @@ class Compressor {
       workers_.submit(slot, [this, &object, index, content](std::size_t thread) {
         const std::span<const std::byte> packed = encoders_[thread].encode(content, level_);
         object.content.frames[index] = {content.size(), packed.size(), sha256(content)};
-        object.offsets[index] = spooled_.fetch_add(packed.size());
-        spool_.write_at(object.offsets[index], packed);
+        object.offsets[index] = spool(packed);
+        if (!object.quick.empty()) {
+          const std::span<const std::byte> quick = encoders_[thread].encode_quick(content);
+          object.quick[index] = {spool(quick), quick.size()};
+        }
       });
       progress.advance(content.size());
     }
@@ -82,9 +102,16 @@ class Compressor {
   void finish() { workers_.finish(); }
 
  private:
+  std::uint64_t spool(std::span<const std::byte> packed) {
+    const std::uint64_t offset = spooled_.fetch_add(packed.size());
+    spool_.write_at(offset, packed);
+    return offset;
+  }
+
   os::File spool_;
   std::atomic<std::uint64_t> spooled_{0};
   int level_;
+  bool fast_;
   std::vector<FrameEncoder> encoders_;
   std::vector<Buffer> inputs_;
   Workers workers_;
@@ -100,9 +127,45 @@ void copy_frames(const Path& spool, const Content& content,
   }
 }
 
+/// Switches frames to LZ4, those that grow least first, while all stay within a quarter more bytes.
+void choose_quick_frames(std::map<Extent, Object>& objects) {
+  constexpr std::int64_t bytes_in_manifest = 16;
+  // By content, so that equal files get one object, wherever they came from.
+  std::map<std::string, std::vector<Object*>> by_hash;
+  for (auto& [bytes, object] : objects) {
+    by_hash[object.content.sha256].push_back(&object);
+  }
+  std::multimap<double, std::pair<const std::vector<Object*>*, std::size_t>> by_growth;
+  const auto growth = [](const Object& object, std::size_t index) {
+    return bytes_in_manifest + static_cast<std::int64_t>(object.quick[index].second) -
+           static_cast<std::int64_t>(object.content.frames[index].packed_size);
+  };
+  std::int64_t allowance = 0;
+  for (const auto& [hash, twins] : by_hash) {
+    const Object& object = *twins.front();
+    allowance += static_cast<std::int64_t>(object.content.packed_size() / 4);
+    for (std::size_t index = 0; index < object.quick.size(); ++index) {
+      by_growth.insert({static_cast<double>(growth(object, index)) /
+                            static_cast<double>(object.content.frames[index].size),
+                        {&twins, index}});
+    }
+  }
+  for (const auto& entry : by_growth) {
+    const auto [twins, index] = entry.second;
+    if (const std::int64_t cost = growth(*twins->front(), index); cost <= allowance) {
+      allowance -= cost;
+      for (Object* object : *twins) {
+        Frame& frame = object->content.frames[index];
+        std::tie(object->offsets[index], frame.packed_size) = object->quick[index];
+        frame.lz4 = true;
+      }
+    }
+  }
+}
+
 }  // namespace
 
-void ObjectStore::compress(std::vector<Plan>& plans, int level, bool quiet) {
+void ObjectStore::compress(std::vector<Plan>& plans, int level, bool fast, bool quiet) {
   std::map<Extent, Object> objects;
   std::uint64_t total = 0;
   for (const Plan& plan : plans) {
@@ -111,11 +174,12 @@ void ObjectStore::compress(std::vector<Plan>& plans, int level, bool quiet) {
     }
   }
   Progress progress("compressing", total, quiet);
-  Compressor compressor(spool_, level, std::min(os::usable_cores(), most_threads));
+  Compressor compressor(spool_, level, fast, std::min(os::usable_cores(), most_threads));
   for (auto& [bytes, object] : objects) {
     compressor.queue(bytes, object, progress);
   }
   compressor.finish();
+  choose_quick_frames(objects);
 
   for (auto& [bytes, object] : objects) {
     Sha256 hash;

@@ -18,7 +18,7 @@ class ObjectStore {
 
   /// Compresses every file of the plans on all cores, and fills in each one's content.
   /// The result does not depend on the number of threads.
-  void compress(std::vector<Plan>& plans, int level, bool quiet);
+  void compress(std::vector<Plan>& plans, int level, bool fast, bool quiet);
 
   [[nodiscard]] Entry entry(const Location& location, const Content& content) const;
 

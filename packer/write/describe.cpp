@@ -157,6 +157,9 @@ class Tree {
     if (file.jni) {
       notes.emplace_back("JNI");
     }
+    if (file.on_demand) {
+      notes.emplace_back("on demand");
+    }
     if (!file.original_sha256.empty()) {
       notes.emplace_back("edited");
     }

@@ -57,6 +57,7 @@ Json file_json(const File& file, const Variant& variant, Style style) {
                {"object", file.content.object},
                {"executable", file.executable},
                {"jni", file.jni},
+               {"on_demand", file.on_demand},
                {"global", file.global},
                {"fallback", file.fallback},
                {"min_os", file.min_os},
@@ -83,9 +84,11 @@ Json file_json(const File& file, const Variant& variant, Style style) {
   json["search_order"] = file.shortcut.order;
   json = trimmed(json, style);
   for (const Frame& frame : file.content.frames) {
-    json["frames"].push_back({{"size", frame.size},
-                              {"packed_size", frame.packed_size},
-                              {"sha256", to_hex(frame.sha256)}});
+    json["frames"].push_back(trimmed({{"size", frame.size},
+                                      {"packed_size", frame.packed_size},
+                                      {"sha256", to_hex(frame.sha256)},
+                                      {"lz4", frame.lz4}},
+                                     style));
   }
   return json;
 }

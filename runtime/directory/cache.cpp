@@ -42,24 +42,13 @@ void make_folders(const std::string& path, os::Readers readers) {
 
 /// Nothing is synced to disk: what a power cut tears, the next start finds by its hashes.
 std::unique_ptr<Directory> fill_entry(const std::string& entry, Source& source,
-                                      const Location& location, const Variant& variant) {
+                                      const Location& location, const Variant& variant,
+                                      const FileList& files) {
   std::unique_ptr<Directory> staging = Directory::create(os::parent(entry));
-  unpack(source, location, all_files(variant), staging->path(), os::Readers::everyone);
+  unpack(source, location, files, staging->path(), os::Readers::everyone);
   link_folders(variant, staging->path(), os::Readers::everyone);
   os::set_readers(staging->path(), os::Readers::everyone);
   return staging->publish(entry) ? std::move(staging) : nullptr;
-}
-
-void heal_entry(const std::string& entry, Source& source, const Location& location,
-                const Variant& variant, const Log& log) {
-  const Damage damage{changed_files(entry, variant, all_files(variant)),
-                      broken_links(entry, variant)};
-  if (!damage.empty()) {
-    log.warn(damage.text(entry));
-    mend(entry, variant, damage, os::Readers::everyone, [&](const std::string& staging) {
-      unpack(source, location, damage.files, staging, os::Readers::everyone);
-    });
-  }
 }
 
 }  // namespace
@@ -83,23 +72,35 @@ std::string prepare_cache_to_run(const std::string& folder) {
 
 std::unique_ptr<Directory> open_in_cache(const std::string& cache, Source& source,
                                          const Location& location, const Variant& variant,
-                                         const Log& log) {
+                                         const Settings& settings, bool whole) {
   const std::string entry =
       os::join(cache, cache_entry_name(location.bundle, identity_of(variant)));
+  FileList files = all_files(variant);
+  const FileList waiting = whole ? FileList() : take_waiting(files);
+  Stamps stamps(entry, settings);
   // A pruner has an entry for moments, and then it can be filled again.
   constexpr int attempts = 50;
   for (int attempt = 0; attempt < attempts; ++attempt) {
     const os::Status status = os::status(entry);
     if (status.kind == os::Kind::missing) {
-      if (std::unique_ptr<Directory> filled = fill_entry(entry, source, location, variant)) {
-        prune_stale_entries(cache, location.bundle, log);
+      if (std::unique_ptr<Directory> filled = fill_entry(entry, source, location, variant, files)) {
+        stamp_written(entry, files, stamps);
+        prune_stale_entries(cache, location.bundle, settings.log);
         return filled;
       }
     } else if (status.kind != os::Kind::directory) {
       os::remove_tree(entry);
     } else if (require_safe_folder(entry, status); auto lock = os::DirectoryLock::acquire(entry)) {
       auto directory = std::make_unique<Directory>(entry, std::move(lock));
-      heal_entry(entry, source, location, variant, log);
+      const Damage damage{changed_files(entry, variant, files, waiting, stamps),
+                          broken_links(entry, variant)};
+      if (!damage.empty()) {
+        damage.report(entry, settings.log);
+        mend(entry, variant, damage, os::Readers::everyone, [&](const std::string& staging) {
+          unpack(source, location, damage.files, staging, os::Readers::everyone);
+        });
+      }
+      stamp_written(entry, damage.files, stamps);
       note_use(entry);
       return directory;
     } else {

@@ -1,14 +1,14 @@
-// The opt-in cache: directories named by content, published by rename, and hashed at each use.
+// The opt-in cache: directories named by content, published by rename, and checked at each use.
 #pragma once
 
 #include <memory>
 #include <string>
 
-#include "base/log.hpp"
 #include "directory/directory.hpp"
 #include "format/layout.hpp"
 #include "format/manifest.hpp"
 #include "os/file.hpp"
+#include "settings.hpp"
 #include "source/source.hpp"
 
 namespace nb {
@@ -20,11 +20,11 @@ std::string prepare_cache(const std::string& folder, os::Readers readers);
 /// The same, for a cache that this process is to load from.
 std::string prepare_cache_to_run(const std::string& folder);
 
-/// The variant's directory in a prepared cache, locked, with every file checked. It is filled or
-/// healed from `source` as needed, and otherwise nothing is written. Throws os::FileError if it
-/// cannot be.
+/// The variant's directory in a prepared cache, locked, with its files checked: all if `whole`, and
+/// else those that are not on demand. It is filled or healed from `source` as needed, and otherwise
+/// only stamps are written. Throws os::FileError if it cannot be.
 std::unique_ptr<Directory> open_in_cache(const std::string& cache, Source& source,
                                          const Location& location, const Variant& variant,
-                                         const Log& log);
+                                         const Settings& settings, bool whole);
 
 }  // namespace nb

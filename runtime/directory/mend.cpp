@@ -1,6 +1,7 @@
 #include "directory/mend.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.hpp"
 #include "directory/directory.hpp"
@@ -21,9 +22,8 @@ void restore_folder(const std::string& path, os::Readers readers) {
   }
 }
 
-bool looks_right(const std::string& directory, const File& file) {
+bool looks_right(const std::string& directory, const File& file, const os::Status& status) {
   const std::string path = os::join(directory, file.name);
-  const os::Status status = os::status(path);
   bool right = status.kind == os::Kind::file && status.trusted_owner && !status.others_can_write;
   for (const std::string& other_name : file.other_names) {
     right = right && os::same_file(path, os::join(directory, other_name));
@@ -41,10 +41,18 @@ void move_into(const std::string& directory, const std::string& staging, const s
 
 }  // namespace
 
-std::string Damage::text(const std::string& directory) const {
-  return "restoring " + counted(files.size() + links.size(), "changed or missing file") + " in " +
-         directory + ", starting with " +
-         printable(files.empty() ? links.front() : files.front()->name);
+void Damage::report(const std::string& directory, const Log& log) const {
+  std::vector<std::string> names;
+  for (const File* file : files) {
+    if (!file->on_demand || !is_missing(directory, *file)) {
+      names.push_back(file->name);
+    }
+  }
+  names.insert(names.end(), links.begin(), links.end());
+  if (!names.empty()) {
+    log.warn("restoring " + counted(names.size(), "changed or missing file") + " in " + directory +
+             ", starting with " + printable(names.front()));
+  }
 }
 
 void require_safe_folder(const std::string& path, const os::Status& status) {
@@ -71,8 +79,8 @@ bool is_missing(const std::string& directory, const File& file) {
   });
 }
 
-FileList changed_files(const std::string& directory, const Variant& variant,
-                       const FileList& files) {
+FileList changed_files(const std::string& directory, const Variant& variant, const FileList& files,
+                       const FileList& waiting, Stamps& stamps) {
   std::vector<std::string> lost_folders;
   for (const std::string& folder : folders_in(variant)) {
     const std::string path = os::join(directory, folder);
@@ -87,21 +95,46 @@ FileList changed_files(const std::string& directory, const Variant& variant,
                         [&](const std::string& folder) { return name.starts_with(folder); });
   };
   FileList changed;
-  FileList to_hash;
+  std::vector<std::pair<const File*, os::Status>> to_hash;
   std::vector<Expected> expected;
-  for (const File* file : files) {
-    const std::vector<std::string> names = file->all_names();
-    if (std::all_of(names.begin(), names.end(), is_in_place) && looks_right(directory, *file)) {
-      to_hash.push_back(file);
-      expected.push_back({os::join(directory, file->name), &file->content});
-    } else {
-      changed.push_back(file);
+  for (const FileList* list : {&files, &waiting}) {
+    for (const File* file : *list) {
+      const std::string path = os::join(directory, file->name);
+      const os::Status status = os::status(path);
+      const std::vector<std::string> names = file->all_names();
+      const auto is_absent = [&](const std::string& name) {
+        return os::status(os::join(directory, name)).kind == os::Kind::missing;
+      };
+      if (list == &waiting && std::all_of(names.begin(), names.end(), is_absent)) {
+        continue;
+      }
+      if (!std::all_of(names.begin(), names.end(), is_in_place) ||
+          !looks_right(directory, *file, status)) {
+        changed.push_back(file);
+      } else if (!stamps.vouch_for(*file, status, list == &files)) {
+        to_hash.emplace_back(file, status);
+        expected.push_back({path, &file->content});
+      }
     }
   }
   for (const std::size_t index : find_mismatches(expected)) {
-    changed.push_back(to_hash[index]);
+    changed.push_back(std::exchange(to_hash[index].first, nullptr));
+  }
+  for (const auto& [file, status] : to_hash) {
+    if (file != nullptr) {
+      stamps.note(*file, status);
+    }
   }
   return changed;
+}
+
+void stamp_written(const std::string& directory, const FileList& files, Stamps& stamps) {
+  for (const File* file : files) {
+    if (stamps.covers(*file)) {
+      stamps.note(*file, os::status(os::join(directory, file->name)));
+    }
+  }
+  stamps.save();
 }
 
 std::vector<std::string> broken_links(const std::string& directory, const Variant& variant) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "directory/stamps.hpp"
 #include "format/manifest.hpp"
 #include "os/file.hpp"
 #include "unpack/unpack.hpp"
@@ -16,8 +17,8 @@ struct Damage {
   std::vector<std::string> links;  ///< To folders.
 
   [[nodiscard]] bool empty() const { return files.empty() && links.empty(); }
-  /// For a warning that it is being put right.
-  [[nodiscard]] std::string text(const std::string& directory) const;
+  /// Comes before it is put right. It is no news that a file on demand has yet to be unpacked.
+  void report(const std::string& directory, const Log& log) const;
 };
 
 /// Throws NB_UNSAFE_CACHE if someone else could change what is in the folder.
@@ -26,9 +27,14 @@ void require_safe_folder(const std::string& path, const os::Status& status);
 /// Whether one of a file's names is gone. One that this user may not see does not count.
 bool is_missing(const std::string& directory, const File& file);
 
-/// Those of `files` that are missing, that differ from their hashes, or that others can write.
-/// Throws NB_UNSAFE_CACHE for such a folder of the variant's.
-FileList changed_files(const std::string& directory, const Variant& variant, const FileList& files);
+/// Those of `files` that are missing, that differ from their hashes, or that others can write. The
+/// same for `waiting`, which nobody has asked for, and which may therefore be missing. Throws
+/// NB_UNSAFE_CACHE for such a folder of the variant's.
+FileList changed_files(const std::string& directory, const Variant& variant, const FileList& files,
+                       const FileList& waiting, Stamps& stamps);
+
+/// Notes and saves the stamps of files that have just been written.
+void stamp_written(const std::string& directory, const FileList& files, Stamps& stamps);
 
 std::vector<std::string> broken_links(const std::string& directory, const Variant& variant);
 

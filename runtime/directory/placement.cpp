@@ -36,6 +36,11 @@ void Placement::fill(Source& source) {
   }
   sweep(swept, settings_.log);
 
+  if (source.reopener()) {
+    FileList files = all_files(variant_);
+    const FileList waiting = take_waiting(files);
+    waiting_ = {waiting.begin(), waiting.end()};
+  }
   std::string tried;
   const bool on_disk = settings_.memory != NB_MEMORY_ALWAYS &&
                        (fill_cache(source, tried) || fill_root(source, roots, tried));
@@ -78,7 +83,7 @@ bool Placement::fill_cache(Source& source, std::string& tried) {
   std::string reason;
   try {
     directory_ = open_in_cache(prepare_cache_to_run(settings_.cache), source, location_, variant_,
-                               settings_.log);
+                               settings_, waiting_.empty());
     kind_ = Kind::cache;
     return true;
   } catch (const os::FileError& error) {
@@ -98,11 +103,11 @@ bool Placement::fill_cache(Source& source, std::string& tried) {
 bool Placement::fill_root(Source& source, const std::vector<std::string>& roots,
                           std::string& tried) {
   RootNeeds needs{0, !in_memory()};
-  for (const File* file : all_files(variant_)) {
+  for (const File* file : wanted()) {
     needs.bytes += in_memory() && MemoryFiles::takes(*file) ? 0 : file->content.size;
   }
   const auto fill = [&](const std::string& directory) {
-    write(source, all_files(variant_), directory);
+    write(source, wanted(), directory);
     link_folders(variant_, directory, readers());
   };
   directory_ = fill_private_directory(roots, needs, fill, settings_.log, tried);
@@ -129,7 +134,8 @@ bool Placement::fill_memory(Source& source, const std::vector<std::string>& root
     if (const auto need = MemoryFiles::need_for_folder(variant_)) {
       throw os::FileError("a bundle with " + *need + " also needs a folder");
     }
-    write(source, all_files(variant_), "");
+    waiting_.clear();
+    write(source, wanted(), "");
     if (const auto import = memory_.unmatched_import(variant_)) {
       throw os::FileError("the loader finds " + *import + " only in a folder");
     }
@@ -149,6 +155,12 @@ void Placement::write(Source& source, const FileList& files, const std::string& 
   } else {
     unpack(source, location_, files, directory, readers());
   }
+}
+
+FileList Placement::wanted() const {
+  FileList files = all_files(variant_);
+  std::erase_if(files, [&](const File* file) { return waiting_.contains(file); });
+  return files;
 }
 
 os::Readers Placement::readers() const {

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <string>
 
 #include "directory/directory.hpp"
@@ -36,6 +37,10 @@ class Placement {
   [[nodiscard]] bool in_memory() const { return kind_ == Kind::links || has_no_folder(); }
   [[nodiscard]] bool has_no_folder() const { return kind_ == Kind::memory_alone; }
 
+  /// Unpacks or checks those that are on demand, and have not been asked for yet. Throws `code` if
+  /// their place is at fault.
+  void demand(const FileList& files, nb_code code);
+
   /// Brings back what has vanished, from the source. Throws `code` if one of `needed` stays away.
   /// With `and_the_rest`, it also looks for the other files, which loaded code may open.
   void restore(const FileList& needed, bool and_the_rest, nb_code code);
@@ -56,9 +61,15 @@ class Placement {
   void write(Source& source, const FileList& files, const std::string& directory);
   [[nodiscard]] os::Readers readers() const;
 
+  /// All files but those that are waiting.
+  [[nodiscard]] FileList wanted() const;
+  [[nodiscard]] Stamps stamps() const { return cached() ? Stamps(path_, settings_) : Stamps(); }
   [[nodiscard]] bool lacks(const File& file) const;
   [[nodiscard]] Damage missing(const FileList& files) const;
-  [[nodiscard]] Damage all_damage() const;
+  [[nodiscard]] Damage damage_to(const FileList& files, const FileList& waiting) const;
+  [[nodiscard]] Damage all_damage() const {
+    return damage_to(wanted(), {waiting_.begin(), waiting_.end()});
+  }
   bool is_time_for_all();
   bool take_directory_back();
   void put_right(const Damage& damage, Source& source);
@@ -74,6 +85,8 @@ class Placement {
   std::unique_ptr<Directory> directory_;
   MemoryFiles memory_;
   SourceMaker reopen_;
+  /// The files on demand that nobody has asked for.
+  std::set<const File*> waiting_;
   std::chrono::steady_clock::time_point all_seen_;
   /// The directory was out of our hands for a time, and has not been found whole since.
   bool in_doubt_ = false;

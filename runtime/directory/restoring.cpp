@@ -1,4 +1,5 @@
-// Bringing a placement's files back, after a temp cleaner or a daemon's closing of descriptors.
+// Bringing a placement's files in after the open: on demand, or back after a temp cleaner or a
+// daemon's closing of descriptors.
 #include <algorithm>
 
 #include "base/text.hpp"
@@ -26,8 +27,35 @@ Error not_restored(nb_code code, const std::string& name, const std::string& pat
 
 }  // namespace
 
+void Placement::demand(const FileList& files, nb_code code) {
+  const std::lock_guard lock(mutex_);
+  FileList asked = files;
+  std::erase_if(asked, [&](const File* file) { return !waiting_.contains(file); });
+  if (asked.empty() || !directory_ || directory_->is_released()) {
+    return;
+  }
+  try {
+    in_doubt_ = take_directory_back() || in_doubt_;
+    if (const Damage damage = damage_to(asked, {}); !damage.empty()) {
+      put_right(damage, *reopen_());
+    }
+  } catch (const os::FileError& error) {
+    throw Error(
+        code,
+        "cannot unpack " + printable(asked.back()->name) +
+            ", which is on demand: " + printable(error.what()) +
+            detail("fix",
+                   cached() ? "fill the cache with nbpack extract --cache, which unpacks everything"
+                            : "make room there, or set NATIVEBUNDLE_TMPDIR"));
+  }
+  for (const File* file : asked) {
+    waiting_.erase(file);
+  }
+}
+
 void Placement::restore(const FileList& needed, bool and_the_rest, nb_code code) {
   const std::lock_guard lock(mutex_);
+  demand(needed, code);
   if (directory_ ? directory_->is_released() : memory_.empty()) {
     return;  // an override, a closed bundle, or the process's exit
   }
@@ -36,8 +64,8 @@ void Placement::restore(const FileList& needed, bool and_the_rest, nb_code code)
   try {
     in_doubt_ = take_directory_back() || in_doubt_;
     is_ours = true;
-    damage = in_doubt_ ? all_damage()
-                       : missing(and_the_rest && is_time_for_all() ? all_files(variant_) : needed);
+    damage =
+        in_doubt_ ? all_damage() : missing(and_the_rest && is_time_for_all() ? wanted() : needed);
     if (!damage.empty()) {
       if (!reopen_) {
         throw Error(NB_IO, "the bundle came from a stream or memory that cannot be read again");
@@ -69,6 +97,9 @@ bool Placement::renew(Source& source) {
     if (cached()) {
       prepare_cache_to_run(os::parent(path_));
       note_use(path_);
+    }
+    if (!source.reopener()) {
+      waiting_.clear();
     }
     if (const Damage damage = all_damage(); !damage.empty()) {
       put_right(damage, source);
@@ -117,16 +148,18 @@ Damage Placement::missing(const FileList& files) const {
 }
 
 /// What is in memory is sealed, and needs no hashing.
-Damage Placement::all_damage() const {
+Damage Placement::damage_to(const FileList& files, const FileList& waiting) const {
   FileList sealed;
   FileList stored;
-  for (const File* file : all_files(variant_)) {
+  for (const File* file : files) {
     (in_memory() && MemoryFiles::takes(*file) ? sealed : stored).push_back(file);
   }
   Damage damage = missing(sealed);
   if (directory_) {
     require_safe_folder(path_, os::status(path_));
-    const FileList changed = changed_files(path_, variant_, stored);
+    Stamps known = stamps();
+    const FileList changed = changed_files(path_, variant_, stored, waiting, known);
+    known.save();
     damage.files.insert(damage.files.end(), changed.begin(), changed.end());
   }
   return damage;
@@ -134,12 +167,14 @@ Damage Placement::all_damage() const {
 
 void Placement::put_right(const Damage& damage, Source& source) {
   const auto fill = [&](const std::string& folder) { write(source, damage.files, folder); };
+  damage.report(path_, settings_.log);
   if (directory_) {
     mend(path_, variant_, damage, readers(), fill);
+    Stamps known = stamps();
+    stamp_written(path_, damage.files, known);
   } else {
     fill("");
   }
-  settings_.log.warn(damage.text(path_));
 }
 
 }  // namespace nb

@@ -104,11 +104,13 @@ std::string Variant::listing_sha256() const {
 }
 
 unsigned Manifest::format() const {
-  const auto belongs_in_a_tree = [](const File& file) {
-    return file.global || (!file.may_nest_in_format_1() && file.is_nested());
+  const auto is_new_kind = [](const File& file) {
+    const std::vector<Frame>& frames = file.content.frames;
+    return file.global || (!file.may_nest_in_format_1() && file.is_nested()) ||
+           std::any_of(frames.begin(), frames.end(), [](const Frame& frame) { return frame.lz4; });
   };
   const auto needs_format_2 = [&](const Variant& variant) {
-    return std::any_of(variant.files.begin(), variant.files.end(), belongs_in_a_tree) ||
+    return std::any_of(variant.files.begin(), variant.files.end(), is_new_kind) ||
            !variant.links.empty() || variant.needs_groups || !variant.environment.empty() ||
            !variant.properties.empty();
   };

@@ -29,11 +29,12 @@ inline constexpr std::uint64_t file_bytes = std::uint64_t{16} << 30U;
 inline constexpr std::size_t frame_bytes = std::size_t{16} << 20U;
 }  // namespace limits
 
-/// One independent zstd frame of an object.
+/// One independent part of an object: a zstd frame, or an LZ4 block.
 struct Frame {
   std::size_t size = 0;
   std::size_t packed_size = 0;
   Digest sha256{};  ///< Of the content.
+  bool lz4 = false;
 
   bool operator==(const Frame&) const = default;
 };
@@ -104,8 +105,9 @@ struct File {
   std::string original_sha256;  ///< Empty unless the packer changed the file.
   bool executable = false;      ///< Data that can be run. Libraries always can.
   bool jni = false;
-  bool global = false;    ///< It is loaded with global scope.
-  bool fallback = false;  ///< The host's copy comes first, if it will do.
+  bool on_demand = false;  ///< It is unpacked only when a load or a find needs it.
+  bool global = false;     ///< It is loaded with global scope.
+  bool fallback = false;   ///< The host's copy comes first, if it will do.
   /// The name under which a fallback can run beside the host's copy, and how it must change then.
   std::string private_name;
   std::vector<Flip> flips;

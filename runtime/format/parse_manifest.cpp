@@ -183,11 +183,11 @@ Frame parse_frame(const Json& json, const std::string& file) {
   if (size > limits::frame_bytes) {
     malformed("gives " + file + " a frame larger than the limit of 16 MiB");
   }
-  if (packed_size == 0 || packed_size > size + size / 128 + 1024) {  // above zstd's worst case
+  if (packed_size == 0 || packed_size > size + size / 128 + 1024) {  // above either worst case
     fields.bad("packed_size");
   }
   return {static_cast<std::size_t>(size), static_cast<std::size_t>(packed_size),
-          digest_from_hex(fields.hash("sha256"))};
+          digest_from_hex(fields.hash("sha256")), fields.flag("lz4")};
 }
 
 Content parse_content(const Fields& fields, const std::string& file) {
@@ -267,6 +267,7 @@ File parse_file(const Json& json, const LibraryIndex& libraries) {
   }
   file.executable = fields.flag("executable");
   file.jni = fields.flag("jni");
+  file.on_demand = fields.flag("on_demand");
   file.global = fields.flag("global");
   file.fallback = fields.flag("fallback");
   file.private_name = fields.text("private_name");

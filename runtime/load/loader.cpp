@@ -60,8 +60,10 @@ void Loader::load(const std::vector<std::size_t>& roots, const JniLoader& jni_lo
 
 void Loader::load(const std::vector<std::size_t>& roots, const JniLoader& jni_loader,
                   std::optional<std::size_t> owner) {
-  auto turn = wait_for_turn();
   const Closure closure(site_.variant, roots);
+  // The roots may be more than was asked for: global libraries, or plug-ins that are loaded early.
+  site_.placement.demand(files_in(site_.variant, closure), NB_LOAD_FAILED);
+  auto turn = wait_for_turn();
   if (const auto problem = site_.system.provide(closure)) {
     throw Error(NB_LOAD_FAILED, *problem);
   }

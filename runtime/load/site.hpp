@@ -14,7 +14,7 @@ namespace nb {
 /// A variant in its directory: what every part of loading works on.
 struct Site {
   const Variant& variant;
-  const Placement& placement;
+  Placement& placement;
   const Settings& settings;
   SystemLibraries& system;
   std::string directory = placement.path();

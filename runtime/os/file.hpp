@@ -59,6 +59,10 @@ struct Status {
   /// In seconds since 1970. The OS may put off noting a read for a day, or never do it.
   std::int64_t written = 0;
   std::int64_t read = 0;
+  /// What no change to the file leaves alone: its inode, and the time of its last change of any
+  /// kind, in the OS's finest unit. Zero if that is not known.
+  std::uint64_t number = 0;
+  std::int64_t changed = 0;
 };
 
 /// Describes `path` itself: a link or junction is not followed. What cannot be seen is missing.

@@ -1,5 +1,6 @@
 #include "unpack/frame_decoder.hpp"
 
+#include <lz4.h>
 #include <zstd.h>
 
 #include <algorithm>
@@ -16,13 +17,25 @@ FrameDecoder::FrameDecoder() : context_(ZSTD_createDCtx(), ZSTD_freeDCtx) {
   }
 }
 
-void FrameDecoder::decode(const File& file, const Frame& frame, std::span<const std::byte> packed,
-                          Delivery deliver) {
-  // Decoding in one call needs no window of its own, whatever the frame's header asks for.
-  const std::span<std::byte> content = spare_buffer_.take(frame.size);
+/// Decoding in one call needs no window of its own, whatever a frame's header asks for.
+bool FrameDecoder::decompress(const Frame& frame, std::span<const std::byte> packed,
+                              std::span<std::byte> content) {
+  if (frame.lz4) {
+    const auto size = static_cast<int>(content.size());
+    return LZ4_decompress_safe(reinterpret_cast<const char*>(packed.data()),
+                               reinterpret_cast<char*>(content.data()),
+                               static_cast<int>(packed.size()), size) == size;
+  }
   const std::size_t size = ZSTD_decompressDCtx(context_.get(), content.data(), content.size(),
                                                packed.data(), packed.size());
-  if (ZSTD_isError(size) != 0 || size != frame.size) {
+  return ZSTD_isError(size) == 0 && size == content.size();
+}
+
+void FrameDecoder::decode(const File& file, const Frame& frame, std::span<const std::byte> packed,
+                          Delivery deliver) {
+  const std::span<std::byte> content = spare_buffer_.take(frame.size);
+  const std::size_t size = frame.size;
+  if (!decompress(frame, packed, content)) {
     throw BadObject(file, "its entry does not decompress to what the manifest says");
   }
   Decoded fresh{&file, &frame, std::move(deliver), content, content, {}};

@@ -39,6 +39,8 @@ class FrameDecoder {
     Sha256 hash;
   };
 
+  bool decompress(const Frame& frame, std::span<const std::byte> packed,
+                  std::span<std::byte> content);
   static void check_and_deliver(Decoded& decoded);
 
   std::unique_ptr<ZSTD_DCtx_s, std::size_t (*)(ZSTD_DCtx_s*)> context_;

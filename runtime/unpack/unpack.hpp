@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "format/closure.hpp"
 #include "format/layout.hpp"
 #include "format/manifest.hpp"
 #include "os/file.hpp"
@@ -15,6 +16,11 @@ using FileList = std::vector<const File*>;
 
 /// Without those for which the host's copy is used.
 FileList all_files(const Variant& variant);
+
+FileList files_in(const Variant& variant, const Closure& closure);
+
+/// Takes those that are on demand out of `files`, and returns them.
+FileList take_waiting(FileList& files);
 
 /// Where unpacked files go.
 class Target {

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2154 # common.sh and cross.sh set root, cross and zig_version
-# What the core links in, for each platform: zstd's decoder, and libcrypto's SHA-256 and Ed25519.
+# What the core links in, for each platform: the decoders, and libcrypto's SHA-256 and Ed25519.
 # cmake/cross/dependencies.cmake finds them where this file puts them.
 
 # Debian 12's OpenSSL probes an Arm CPU under a SIGILL handler, which a host must be spared.
@@ -8,6 +8,7 @@ source_suite=trixie
 
 make_sources() {
   fetch_source "$source_suite" libzstd zstd
+  fetch_source "$source_suite" lz4 lz4
   fetch_source "$source_suite" openssl openssl
   # Only for the generated headers. What we use of them is the same on all our platforms.
   if ! (cd openssl && ./Configure linux-generic64 no-apps no-docs no-shared no-tests &&
@@ -30,6 +31,11 @@ make_zstd() {
     "$cc" "${dependency_flags[@]}" -DZSTD_LEGACY_SUPPORT=0 -DZSTD_TRACE=0 -DZSTDLIB_VISIBLE= \
       -DZSTD_FORCE_DECOMPRESS_SEQUENCES_SHORT -DZSTDERRORLIB_VISIBLE= -c "$file" -o "zstd/${file##*/}.o"
   done
+}
+
+make_lz4() {
+  mkdir lz4
+  "$1" "${dependency_flags[@]}" -DLZ4LIB_VISIBILITY= -c "$cross/sources/lz4/lib/lz4.c" -o lz4/lz4.o
 }
 
 make_sha256() {
@@ -83,8 +89,9 @@ make_ed25519() {
 dependency_flags=(-fPIC -fvisibility=hidden -ffunction-sections -fdata-sections -DNDEBUG)
 
 make_dependencies() {
-  say "Building zstd's decoder, SHA-256 and Ed25519 for $1"
+  say "Building the decoders, SHA-256 and Ed25519 for $1"
   make_zstd "$cross/$1/bin/cc"
+  make_lz4 "$cross/$1/bin/cc"
   make_sha256 "$cross/$1/bin/cc" "$1"
   make_ed25519 "$cross/$1/bin/cc"
 }

@@ -5,7 +5,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 setup_native() {
   need_packages g++ cmake ninja-build \
-    libarchive-dev libbz2-dev libcli11-dev libfmt-dev liblzma-dev libspdlog-dev \
+    libarchive-dev libbz2-dev libcli11-dev libfmt-dev liblz4-dev liblzma-dev libspdlog-dev \
     libssl-dev libtomlplusplus-dev libzstd-dev libutf8proc-dev nlohmann-json3-dev zlib1g-dev
 }
 

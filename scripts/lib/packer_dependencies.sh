@@ -33,6 +33,8 @@ make_packer_zstd() {
     "$zstd"/compress/{fse_compress,hist,huf_compress,zstd_*}.c
 }
 
+make_packer_lz4() { archive_of lz4 "$1" -DLZ4LIB_VISIBILITY= -- "$cross/sources/lz4/lib/lz4hc.c"; }
+
 make_packer_zlib() {
   archive_of zlib "$1" -- "$packer_sources"/zlib/src/{adler32,compress,crc32,deflate,inffast,inflate,inftrees,trees,zutil}.c
 }
@@ -154,7 +156,7 @@ make_packer_dependency() {
 # need_packer_dependencies PLATFORM: after need_packer_sources and need_compiler.
 need_packer_dependencies() {
   local name recipe
-  for name in bzip2 libarchive openssl utf8proc xz zlib zstd; do
+  for name in bzip2 libarchive lz4 openssl utf8proc xz zlib zstd; do
     recipe="$zig_version $source_suite ${dependency_flags[*]} $(declare -f archive_of make_packer_$name)"
     [[ $name != libarchive ]] ||
       recipe+=$(cat "$root"/cmake/{cross/libarchive_config.h,private/no_decryption.c})

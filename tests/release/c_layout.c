@@ -13,6 +13,7 @@ PIN(NB_LOG_DEFAULT == 0 && NB_LOG_DEBUG == 1 && NB_LOG_INFO == 2 && NB_LOG_WARN 
 PIN(NB_LOG_ERROR == 4 && NB_LOG_OFF == 5);
 PIN(NB_ROLE_ENTRY == 0 && NB_ROLE_DEPENDENCY == 1 && NB_ROLE_PLUGIN == 2 && NB_ROLE_DATA == 3);
 PIN(NB_MEMORY_NEVER == 1 && NB_MEMORY_FALLBACK == 2 && NB_MEMORY_ALWAYS == 3);
+PIN(NB_CACHE_CHECK_HASH == 1 && NB_CACHE_CHECK_STAMP == 2);
 PIN(NB_STAGE_MANIFEST == 0 && NB_STAGE_CHOOSE == 1 && NB_STAGE_UNPACK == 2 && NB_STAGE_LOAD == 3);
 
 PIN_FIELD(nb_options, size, 0);
@@ -33,6 +34,7 @@ PIN_FIELD(nb_options, host_getenv, 104);
 PIN_FIELD(nb_options, host_setenv, 112);
 PIN_FIELD(nb_options, host_user, 120);
 PIN_FIELD(nb_options, memory, 128);
+PIN_FIELD(nb_options, cache_check, 132);
 
 PIN_FIELD(nb_source, size, 0);
 PIN_FIELD(nb_source, user, 8);

@@ -20,6 +20,9 @@ public sealed class BundleOptions
     /// <summary>Keep the files in this folder from run to run.</summary>
     public string? Cache { get; init; }
 
+    /// <summary>How files that are already in the cache are checked.</summary>
+    public BundleCacheCheck CacheCheck { get; init; }
+
     /// <summary>When to load libraries from memory, on Linux.</summary>
     public BundleMemory Memory { get; init; }
 
@@ -51,6 +54,6 @@ public sealed class BundleOptions
 
     /// <summary>Whether anything is set that comes too late for an open bundle.</summary>
     internal bool AffectsOpening =>
-        (Tmpdir ?? Cache ?? Variant ?? Override) is not null || Memory != BundleMemory.Default
+        (Tmpdir ?? Cache ?? Variant ?? Override) is not null || Memory != BundleMemory.Default || CacheCheck != BundleCacheCheck.Default
         || SystemSearch is not null || RefuseSystemCopies || Log is not null || LogSink is not null;
 }

@@ -89,9 +89,9 @@ internal static class Errors
         }
     }
 
-    public static BundleException BadMemory(string name) => new(
+    public static BundleException BadChoice(string variable, string value, string[] names) => new(
         BundleErrorCode.InvalidArgument,
-        $"NATIVEBUNDLE_MEMORY is \"{name}\", not never, fallback or always");
+        $"{variable} is \"{value}\", not {string.Join(", ", names, 0, names.Length - 1)} or {names[names.Length - 1]}");
 
     public static BundleException NulInText(string text) => new(
         BundleErrorCode.InvalidArgument,

@@ -17,6 +17,7 @@ internal sealed class Settings
     public readonly string Override;
 
     public readonly string HostTmpdir;
+    public readonly BundleCacheCheck CacheCheck;
     public readonly BundleMemory Memory;
 
     /// <summary>Zero, NB_LOG_DEFAULT, unless it is set to a level.</summary>
@@ -31,10 +32,8 @@ internal sealed class Settings
         HostTmpdir = OperatingSystem.IsWindows() || Variable("TMPDIR").Length != 0
             ? Path.TrimEndingDirectorySeparator(Path.GetTempPath())
             : "/tmp";
-        string memory = Variable("NATIVEBUNDLE_MEMORY");
-        Memory = options is { Memory: not BundleMemory.Default } ? options.Memory
-            : memory.Length == 0 ? BundleMemory.Never
-            : MemoryNamed(memory);
+        CacheCheck = (BundleCacheCheck)Choice((int)(options?.CacheCheck ?? 0), "NATIVEBUNDLE_CACHE_CHECK", ["hash", "stamp"]);
+        Memory = (BundleMemory)Choice((int)(options?.Memory ?? 0), "NATIVEBUNDLE_MEMORY", ["never", "fallback", "always"]);
         string log = Variable("NATIVEBUNDLE_LOG");
         if (options is not null || log.Length != 0)
         {
@@ -49,13 +48,16 @@ internal sealed class Settings
         return value is null || (!OperatingSystem.IsWindows() && Libc.IsSetUserId()) ? "" : value;
     }
 
-    private static BundleMemory MemoryNamed(string name) => name.ToUpperInvariant() switch
+    /// <summary>The option's number, or else that of the variable's value, counted from 1. The first is the default.</summary>
+    private static int Choice(int option, string variable, string[] names)
     {
-        "NEVER" => BundleMemory.Never,
-        "FALLBACK" => BundleMemory.Fallback,
-        "ALWAYS" => BundleMemory.Always,
-        _ => throw Errors.BadMemory(name),
-    };
+        string value = option != 0 ? "" : Variable(variable);
+        for (int index = 0; option == 0 && index < names.Length; index++)
+        {
+            option = value.Length == 0 || value.Equals(names[index], StringComparison.OrdinalIgnoreCase) ? index + 1 : 0;
+        }
+        return option != 0 ? option : throw Errors.BadChoice(variable, value, names);
+    }
 
     public static BundleLogLevel LogLevel(BundleOptions? options, string variable) =>
         options?.Log ?? variable switch

@@ -80,8 +80,8 @@ jbyteArray JNICALL version_in(JNIEnv* env, jobject core, jobject java_source, jb
 }
 
 jlong JNICALL open_source(JNIEnv* env, jobject core, jobject java_source, jobjectArray settings,
-                          jobjectArray system_search, jobjectArray trusted_keys, jint memory,
-                          jint log, jboolean log_sink, jboolean refuse_system_copies) {
+                          jobjectArray system_search, jobjectArray trusted_keys, jint cache_check,
+                          jint memory, jint log, jboolean log_sink, jboolean refuse_system_copies) {
   return native_method(env, core, [&](Call& call) {
     const auto texts = call.to_texts(settings);
     const auto folders = call.to_texts(system_search);
@@ -105,6 +105,7 @@ jlong JNICALL open_source(JNIEnv* env, jobject core, jobject java_source, jobjec
     }
     options.system_search = search.data();
     options.trusted_keys = trusted_keys != nullptr ? keys.data() : nullptr;
+    options.cache_check = static_cast<nb_cache_check>(cache_check);
     options.memory = static_cast<nb_memory>(memory);
     options.log = static_cast<nb_log_level>(log);
     options.log_sink = log_sink == JNI_TRUE ? Call::log : nullptr;
@@ -288,7 +289,7 @@ jboolean JNICALL same_module(JNIEnv* env, jclass /*core*/, jclass first, jclass 
 
 bool bind_natives(JNIEnv* env, jclass core) {
   const std::array methods = {
-      native("openSource", "(Ljava/lang/Object;[[B[[B[[BIIZZ)J", open_source),
+      native("openSource", "(Ljava/lang/Object;[[B[[B[[BIIIZZ)J", open_source),
       native("load", "(J[BLjava/lang/Object;)V", load),
       native("versionIn", "(Ljava/lang/Object;[B)[B", version_in),
       native("show", "(J[BLjava/lang/Object;)V", show),

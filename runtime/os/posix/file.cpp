@@ -143,12 +143,19 @@ Status status(const std::string& path) {
   if (::lstat(path.c_str(), &facts) != 0) {
     return {.denied = errno == EACCES};
   }
+#if defined(__APPLE__)
+  const timespec changed = facts.st_ctimespec;
+#else
+  const timespec changed = facts.st_ctim;
+#endif
   return {.kind = kind_of(facts.st_mode),
           .size = static_cast<std::uint64_t>(facts.st_size),
           .trusted_owner = facts.st_uid == ::geteuid() || facts.st_uid == 0,
           .others_can_write = (facts.st_mode & (S_IWGRP | S_IWOTH)) != 0,
           .written = facts.st_mtime,
-          .read = facts.st_atime};
+          .read = facts.st_atime,
+          .number = facts.st_ino,
+          .changed = std::int64_t{changed.tv_sec} * 1'000'000'000 + changed.tv_nsec};
 }
 
 Kind kind_behind_links(const std::string& path) {

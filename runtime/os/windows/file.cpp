@@ -160,12 +160,20 @@ Status status(const std::string& path) {
     kind = Kind::link;
   }
   const win32::Ownership ownership = file.valid() ? win32::ownership(file) : win32::Ownership();
+  BY_HANDLE_FILE_INFORMATION identity{};
+  FILE_BASIC_INFO times{};
+  if (file.valid()) {
+    GetFileInformationByHandle(win32::raw(file), &identity);
+    GetFileInformationByHandleEx(win32::raw(file), FileBasicInfo, &times, sizeof times);
+  }
   return {.kind = kind,
           .size = std::uint64_t{data.nFileSizeHigh} << 32U | data.nFileSizeLow,
           .trusted_owner = ownership.trusted,
           .others_can_write = ownership.others_can_write,
           .written = seconds_since_1970(data.ftLastWriteTime),
-          .read = seconds_since_1970(data.ftLastAccessTime)};
+          .read = seconds_since_1970(data.ftLastAccessTime),
+          .number = std::uint64_t{identity.nFileIndexHigh} << 32U | identity.nFileIndexLow,
+          .changed = times.ChangeTime.QuadPart};
 }
 
 Kind kind_behind_links(const std::string& path) {

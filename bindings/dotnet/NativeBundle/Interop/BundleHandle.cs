@@ -47,6 +47,7 @@ internal sealed unsafe class BundleHandle : SafeHandle
         nativeOptions.HostGetenv = Callbacks.GetVariable;
         nativeOptions.HostSetenv = Callbacks.SetVariable;
         nativeOptions.HostTmpdir = arena.Text(settings.HostTmpdir);
+        nativeOptions.CacheCheck = settings.CacheCheck;
         nativeOptions.Memory = settings.Memory;
         nativeOptions.Log = settings.Log;
         if (options is not null)

@@ -113,6 +113,7 @@ internal static unsafe class Core
         NativeOptions options = default;
         options.Size = sizeof(NativeOptions);
         options.Cache = arena.Text(settings.Cache);
+        options.CacheCheck = settings.CacheCheck;
         options.Memory = settings.Memory;
         ((delegate* unmanaged[Cdecl]<NativeOptions*, nint, byte*, nint, void>)Export("nb_cache_core_for_shim"))(
             &options, arena.Text(core.Name), core.Bytes, core.Length);

@@ -24,6 +24,7 @@ internal sealed unsafe class DescriptionHandle : SafeHandle
         options.Name = arena.Text(name);
         // What is wrong with the settings is for opening to report.
         options.Override = arena.Text("");
+        options.CacheCheck = BundleCacheCheck.Hash;
         options.Memory = BundleMemory.Never;
         options.Log = BundleLogLevel.Off;
 

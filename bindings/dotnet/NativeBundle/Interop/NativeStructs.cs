@@ -24,6 +24,7 @@ internal struct NativeOptions
     public nint HostSetenv;
     public nint HostUser;
     public BundleMemory Memory;
+    public BundleCacheCheck CacheCheck;
 }
 
 [StructLayout(LayoutKind.Sequential)]

@@ -85,7 +85,8 @@ final class Core implements Consumer<Object> {
         settings,
         systemSearch(),
         trustedKeys(),
-        memory(),
+        choice("cache_check", options.cacheCheck(), "hash", "stamp"),
+        choice("memory", options.memory(), "never", "fallback", "always"),
         logLevel(),
         options.logSink() != null,
         options.refuseSystemCopies());
@@ -110,20 +111,20 @@ final class Core implements Consumer<Object> {
 
   private native void addPlainNames(long handle, byte[] library, byte[][] folders);
 
-  /** An nb_memory. */
-  private int memory() {
-    String name = options.memory();
-    if (name == null) {
+  /** The number that the C ABI has for a setting's value. Zero leaves it to the environment. */
+  private static int choice(String setting, String value, String... names) {
+    if (value == null) {
       return 0;
     }
-    for (MemoryMode mode : MemoryMode.values()) {
-      if (name.isEmpty() || mode.name().equalsIgnoreCase(name)) {
-        return mode.ordinal() + 1;
+    for (int i = 0; i < names.length; i++) {
+      if (value.isEmpty() || names[i].equalsIgnoreCase(value)) {
+        return i + 1;
       }
     }
+    String known = String.join(", ", names).replaceFirst(", (\\w+)$", " or $1");
     throw new NativeBundleError(
         ErrorCode.INVALID_ARGUMENT,
-        "nativebundle.memory is \"" + name + "\", not never, fallback or always",
+        "nativebundle." + setting + " is \"" + value + "\", not " + known,
         null);
   }
 
@@ -187,6 +188,7 @@ final class Core implements Consumer<Object> {
       byte[][] settings,
       byte[][] systemSearch,
       byte[][] trustedKeys,
+      int cacheCheck,
       int memory,
       int logLevel,
       boolean logSink,

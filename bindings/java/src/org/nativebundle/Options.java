@@ -20,6 +20,7 @@ public final class Options {
   private String variant;
   private String override;
   private String hook;
+  private CacheCheck cacheCheck;
   private MemoryMode memory;
   private LogLevel log;
   private LogSink logSink;
@@ -72,6 +73,18 @@ public final class Options {
   public Options withCache(Path folder) {
     Options copy = copy();
     copy.cache = folder.toString();
+    return copy;
+  }
+
+  /**
+   * Says how files that are already in the cache are checked: {@code nativebundle.cache_check}.
+   *
+   * @param check the default is {@link CacheCheck#HASH}
+   * @return the changed copy
+   */
+  public Options withCacheCheck(CacheCheck check) {
+    Options copy = copy();
+    copy.cacheCheck = Objects.requireNonNull(check, "check");
     return copy;
   }
 
@@ -227,6 +240,7 @@ public final class Options {
     copy.variant = variant;
     copy.override = override;
     copy.hook = hook;
+    copy.cacheCheck = cacheCheck;
     copy.memory = memory;
     copy.log = log;
     copy.logSink = logSink;
@@ -249,6 +263,10 @@ public final class Options {
 
   String cache() {
     return cache != null ? cache : System.getProperty("nativebundle.cache");
+  }
+
+  String cacheCheck() {
+    return cacheCheck != null ? cacheCheck.name() : System.getProperty("nativebundle.cache_check");
   }
 
   String memory() {

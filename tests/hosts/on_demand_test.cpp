@@ -1,0 +1,129 @@
+#include <filesystem>
+
+#include "support/workspace.hpp"
+
+using namespace test;
+namespace fs = std::filesystem;
+TEST_SUITE_BEGIN("hosts");
+
+namespace {
+
+/// An entry, a provider with a dependency of its own, and a model. All but the entry are on demand.
+struct OnDemand : Workspace {
+  OnDemand() {
+    library("lib/libmain.so", printing("main", "1"));
+    library("lib/libgpu.so.1", "int gpu(void) { return 7; }");
+    library("lib/libprovider.so", printing("provider", "gpu()", "int gpu(void);"),
+            {"lib/libgpu.so.1"});
+    write_file("models/large.bin", noise(2'500'000));
+    pack({"lib", "--data", "models", "--on-demand", "libprovider*", "--on-demand", "models", "-o",
+          "app.nbundle", "--level", "1"});
+  }
+
+  static void spoil(const std::string& path) {
+    std::string bytes = read_file(path);
+    bytes.back() ^= 1;
+    write_file(path, bytes);
+  }
+
+  const Words cache{"NATIVEBUNDLE_CACHE=" + here + "/cache"};
+};
+
+}  // namespace
+
+TEST_CASE_FIXTURE(OnDemand,
+                  "a file on demand is unpacked only for the load or find that needs it") {
+  for (const Words& place : {Words{}, cache}) {
+    Child host(probe(
+        {"load=app.nbundle", "wait", "request=provider", "wait", "find=models/large.bin", "wait"},
+        place));
+    const std::string directory = line_after(host.await_ready(), "directory ");
+    CHECK(names_in(directory) == Words{"libmain.so"});
+    host.resume();
+    CHECK_HAS(host.await_ready(), "provider 7");
+    CHECK_FALSE(exists(directory + "/models/large.bin"));
+    host.resume();
+    CHECK(read_file(line_after(host.await_ready(), "found ")) == read_file("models/large.bin"));
+    CHECK(host.finish().err == "");
+    CHECK(names_in("tmp") == Words{});
+  }
+}
+
+TEST_CASE_FIXTURE(OnDemand, "finding a plug-in on demand brings in what it imports") {
+  Child host(probe({"load=app.nbundle", "find=provider", "wait"}));
+  CHECK(names_in(line_after(host.await_ready(), "directory ")) ==
+        Words{"libgpu.so.1", "libmain.so", "libprovider.so"});
+}
+
+TEST_CASE_FIXTURE(OnDemand, "a damaged file on demand fails only the call that asks for it") {
+  std::string bundle = read_file("app.nbundle");
+  bundle[bundle.find(read_file("models/large.bin").substr(5000, 32))] ^= 1;
+  write_file("app.nbundle", bundle);
+  CHECK_HAS(output_of(probe({"load=app.nbundle", "request=provider"})), "provider 7");
+  const Result result = run(probe({"load=app.nbundle", "find=models/large.bin"}));
+  CHECK_HAS(result.err, "error damaged: ");
+  CHECK_LACKS(result.out, "found ");
+}
+
+TEST_CASE_FIXTURE(OnDemand,
+                  "a cached file on demand that has changed is healed before anything runs") {
+  const std::string directory =
+      line_after(output_of(probe({"load=app.nbundle", "request=provider"}, cache)), "directory ");
+  const std::string whole = read_file(directory + "/libgpu.so.1");
+  spoil(directory + "/libgpu.so.1");
+  CHECK_HAS(run(probe({"load=app.nbundle"}, cache)).err, "starting with libgpu.so.1");
+  CHECK(read_file(directory + "/libgpu.so.1") == whole);
+
+  Child host(probe({"load=app.nbundle", "wait", "find=libgpu.so.1"}, cache));
+  host.await_ready();
+  spoil(directory + "/libgpu.so.1");
+  host.resume();
+  CHECK_HAS(host.finish().err, "starting with libgpu.so.1");
+  CHECK(read_file(directory + "/libgpu.so.1") == whole);
+}
+
+TEST_CASE_FIXTURE(OnDemand, "a cache that nbpack fills has the files on demand too") {
+  const std::string directory = line_after(output_of({built("NBPACK"), "extract", "app.nbundle",
+                                                      "--cache", "cache", "--print-directory"}),
+                                           "");
+  CHECK(exists(directory + "/models/large.bin"));
+  const Result result = run(probe({"load=app.nbundle", "request=provider"}, cache));
+  CHECK_HAS(result.out, "directory " + directory);
+  CHECK(result.err == "");
+}
+
+TEST_CASE_FIXTURE(Workspace, "a fast bundle loads and is at most a quarter larger") {
+  top_and_dep("lib");
+  fs::create_directory("data");
+  fs::copy_file("/proc/self/exe", "data/code");
+  write_file("data/empty", "");
+  pack({"lib", "--data", "data", "-o", "usual.nbundle"});
+  pack({"lib", "--data", "data", "-o", "app.nbundle", "--fast"});
+  CHECK(fs::file_size("app.nbundle") > fs::file_size("usual.nbundle"));
+  CHECK(fs::file_size("app.nbundle") <= fs::file_size("usual.nbundle") * 5 / 4);
+  const std::string manifest = output_of({"unzip", "-p", "app.nbundle", manifest_path("app")});
+  CHECK_HAS(manifest, "\"format\":2");
+  CHECK_HAS(manifest, "\"lz4\":true");
+  Child host(probe({"load=app.nbundle", "find=data/code", "wait"}));
+  const std::string out = host.await_ready();
+  CHECK_HAS(out, "top 42");
+  CHECK(read_file(line_after(out, "found ")) == read_file("data/code"));
+}
+
+TEST_SUITE_BEGIN("native");
+
+TEST_CASE_FIXTURE(OnDemand, "a library on demand is loaded from memory too") {
+  const Result result = run(probe({"load=app.nbundle", "request=provider", "find=models/large.bin"},
+                                  {"NATIVEBUNDLE_MEMORY=always"}));
+  CHECK_HAS(result.out, "provider 7");
+  CHECK(result.err == "");
+}
+
+TEST_CASE_FIXTURE(OnDemand, "on demand must name something that can wait") {
+  CHECK_HAS(nbpack({"inspect", "app.nbundle"}).out, "on demand");
+  CHECK_HAS(nbpack({"build", "lib", "--on-demand", "libgpu*", "-o", "b.nbundle"}).err,
+            "libprovider.so -> libgpu.so.1");
+  CHECK_HAS(nbpack({"build", "lib", "--on-demand", "absent", "-o", "b.nbundle"}).err,
+            "matches no file");
+  CHECK_FALSE(exists("b.nbundle"));
+}
