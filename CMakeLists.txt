@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(NativeBundle VERSION 0.1.0 LANGUAGES C CXX
+project(NativeBundle VERSION 0.2.0 LANGUAGES C CXX
   DESCRIPTION "Ships native libraries inside a JAR, a NuGet package or a C++ program")
 
 # A project that includes this one gets the runtime and the packer, and needs no JDK or .NET.
@@ -23,6 +23,11 @@ if(PROJECT_IS_TOP_LEVEL)
   # The hot loops are in zstd and OpenSSL. -O3 would only make the core larger.
   string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 endif()
+# Reading headers takes most of the time, so sources are compiled many to a unit.
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+  set(CMAKE_UNITY_BUILD ON)
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 30)
+endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
@@ -32,18 +37,12 @@ include(cmake/sanitizers.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/NativeBundleFunctions.cmake)
 
-function(add_subdirectory_if_present folder)
-  if(EXISTS "${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt")
-    add_subdirectory(${folder})
-  endif()
-endfunction()
-
 add_subdirectory(runtime)
 if(NATIVEBUNDLE_JAVA)
-  add_subdirectory_if_present(bindings/java/jni)
+  add_subdirectory(bindings/java/jni)
 endif()
 if(NATIVEBUNDLE_PACKER)
-  add_subdirectory_if_present(packer)
+  add_subdirectory(packer)
 endif()
 if(NATIVEBUNDLE_CORE_ONLY)
   return()
@@ -68,7 +67,7 @@ else()
   set_target_properties(nativebundle_core PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()
 foreach(binding IN LISTS bindings)
-  add_subdirectory_if_present(bindings/${binding})
+  add_subdirectory(bindings/${binding})
 endforeach()
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -77,14 +76,15 @@ endif()
 
 if(NATIVEBUNDLE_EXAMPLES)
   foreach(example IN ITEMS calc cpp plugins ${bindings})
-    add_subdirectory_if_present(examples/${example})
+    add_subdirectory(examples/${example})
   endforeach()
 endif()
 
 if(NATIVEBUNDLE_TESTS)
   enable_testing()
-  foreach(suite IN ITEMS "" ${bindings} platforms)
-    add_subdirectory_if_present(tests/${suite})
+  add_subdirectory(tests)
+  foreach(suite IN ITEMS ${bindings} platforms)
+    add_subdirectory(tests/${suite})
   endforeach()
 endif()
 

@@ -87,38 +87,67 @@ void add_bundle(CLI::App& command, Path& bundle) {
       ->required();
 }
 
-void add_contents(CLI::App& command, Contents& contents) {
-  add_list(command, "INPUT", "", contents.inputs, "Libraries, or folders or archives of them");
-  add_list(command, "--exclude", "GLOB", contents.exclude, "Pass over these files and folders");
-  add_value(command, "--prefix", "DIR", contents.prefix,
-            "Keep each file below this folder at its relative path")
-      ->check(CLI::Validator(check_folder, ""));
-  add_list(command, "--program", "PATH", contents.programs,
-           "An executable to pack, with all that it needs");
-  add_list(command, "--global", "GLOB", contents.global,
-           "Load these libraries with global scope, as interpreters need");
-  add_list(command, "-L,--library-path", "DIR", contents.library_path,
+void add_dependency_flags(CLI::App& command, Recipe& flags) {
+  command.option_defaults()->group("Dependencies");
+  add_list(command, "-L,--library-path", "DIR", flags.common.library_path,
            "Also look for dependencies here")
       ->check(CLI::Validator(check_folder, ""));
-  add_value(command, "--sysroot", "DIR", contents.sysroot,
+  add_list(command, "--system", "GLOB", flags.common.system,
+           "Require these libraries from the user's system; do not pack them");
+  add_list(command, "--system-search", "DIR", flags.common.system_search,
+           "Where to look for them on the user's machine; may use ${VARIABLE}");
+  add_value(command, "--sysroot", "DIR", flags.common.sysroot,
             "Look in this root's system folders, not this machine's")
       ->check(CLI::Validator(CLI::ExistingDirectory).description(""));
-  add_list(command, "--system", "GLOB", contents.system,
-           "Require these libraries from the user's system; do not pack them");
-  add_list(command, "--system-search", "DIR", contents.system_search,
-           "Where to look for them on the user's machine; may use ${VARIABLE}");
-  add_list(command, "--plugin", "GLOB", contents.plugins,
+  add_list(command, "--exclude", "GLOB", flags.common.exclude, "Pass over these files and folders");
+  add_list(command, "--platform", "ID", flags.platforms, "Pack only these platforms")
+      ->check(check_platform);
+}
+
+void add_layout_flags(CLI::App& command, Recipe& flags) {
+  command.option_defaults()->group("Plug-ins, data and installs");
+  add_list(command, "--plugin", "GLOB", flags.common.plugins,
            "Unpack these libraries, but load them only on request");
-  add_list(command, "--data", "PATH", contents.data, "A file or folder to unpack beside them");
-  add_list(command, "--on-demand", "GLOB", contents.on_demand,
+  add_list(command, "--data", "PATH", flags.common.data, "A file or folder to unpack beside them");
+  add_list(command, "--on-demand", "GLOB", flags.common.on_demand,
            "Unpack these plug-ins and data only when they are asked for");
-  add_list(command, "--alias", "NAME=FILE", contents.aliases,
+  add_list(command, "--alias", "NAME=FILE", flags.common.aliases,
            "Another name by which to ask for a library");
-  add_list(command, "--keep", "GLOB", contents.keep, "Never edit these libraries");
-  add_variable_flag(command, "--env", VariableKind::environment, contents.environment,
+  add_value(command, "--prefix", "DIR", flags.common.prefix,
+            "Keep each file below this folder at its relative path")
+      ->check(CLI::Validator(check_folder, ""));
+  add_list(command, "--program", "PATH", flags.common.programs,
+           "An executable to pack, with all that it needs");
+  add_list(command, "--global", "GLOB", flags.common.global,
+           "Load these libraries with global scope, as interpreters need");
+  add_variable_flag(command, "--env", VariableKind::environment, flags.common.environment,
                     "Set a variable at run time; '${BUNDLE}' is the directory");
-  add_variable_flag(command, "--property", VariableKind::property, contents.properties,
+  add_variable_flag(command, "--property", VariableKind::property, flags.common.properties,
                     "The same for a Java system property");
+}
+
+void add_edit_flags(CLI::App& command, Recipe& flags) {
+  command.option_defaults()->group("Edits to the copies");
+  command.add_flag("--isolate", flags.isolate, "Let two versions run in one process");
+  command.add_flag("--strip", flags.strip, "Drop the debug information of ELF files");
+  command.add_flag("--clear-execstack", flags.clear_execstack,
+                   "Take away a library's request for an executable stack");
+  add_list(command, "--keep", "GLOB", flags.common.keep, "Never edit these libraries");
+  command.add_flag("--no-repair", flags.no_repair, "Fail where a library would need a repair");
+}
+
+void add_publishing_flags(CLI::App& command, Recipe& flags) {
+  command.option_defaults()->group("Size and publishing");
+  command.add_flag("--fast", flags.fast, "Start sooner, for up to a quarter more bytes");
+  command
+      .add_option_function<int>(
+          "--level", [&flags](int level) { flags.level = level; },
+          "zstd level, from 1 to 19 (default: 9)")
+      ->type_name("N")
+      ->check(CLI::Range(lowest_level, highest_level).description(""));
+  add_list(command, "--license", "PATH", flags.licenses, "A licence of your own to carry");
+  add_value(command, "--sbom", "FILE", flags.sbom, "Write a CycloneDX list of what is packed");
+  add_value(command, "--description", "TEXT", flags.description, "The description of a .nupkg");
 }
 
 void add_build(CLI::App& app, BuildArguments& arguments) {
@@ -132,35 +161,23 @@ void add_build(CLI::App& app, BuildArguments& arguments) {
       "  nbpack build -c nbpack.toml -o speech.jar",
       build, arguments);
   Recipe& flags = arguments.flags;
+  add_list(command, "INPUT", "", flags.common.inputs, "Libraries, or folders or archives of them");
   add_value(command, "-o,--output", "OUT", flags.output,
             "A .nbundle, .jar or .nupkg file; anything else is a folder");
   add_value(command, "--name", "NAME", flags.name, "The bundle's name (default: OUT's stem)");
   add_value(command, "--version", "V", flags.version, "The bundle's version");
-  add_value(command, "--description", "TEXT", flags.description, "The description of a .nupkg");
   add_value(command, "-c,--config", "FILE", arguments.config,
             "Read an nbpack.toml; flags win over it");
-  add_contents(command, flags.common);
-  add_list(command, "--platform", "ID", flags.platforms, "Pack only these platforms")
-      ->check(check_platform);
-  command.add_flag("--isolate", flags.isolate, "Let two versions run in one process");
-  command.add_flag("--clear-execstack", flags.clear_execstack,
-                   "Take away a library's request for an executable stack");
-  command.add_flag("--fast", flags.fast, "Start sooner, for up to a quarter more bytes");
-  command.add_flag("--strip", flags.strip, "Drop the debug information of ELF files");
-  add_list(command, "--license", "PATH", flags.licenses, "A licence of your own to carry");
-  add_value(command, "--sbom", "FILE", flags.sbom, "Write a CycloneDX list of what is packed");
-  command.add_flag("--no-repair", flags.no_repair, "Fail where a library would need a repair");
+  command.add_flag("-q,--quiet", arguments.quiet, "Print only warnings and errors");
+  add_dependency_flags(command, flags);
+  add_layout_flags(command, flags);
+  add_edit_flags(command, flags);
+  add_publishing_flags(command, flags);
+  command.option_defaults()->group("For build tools");
   command.add_flag("--strict", flags.strict, "Make warnings errors");
-  command
-      .add_option_function<int>(
-          "--level", [&flags](int level) { flags.level = level; },
-          "zstd level, from 1 to 19 (default: 9)")
-      ->type_name("N")
-      ->check(CLI::Range(lowest_level, highest_level).description(""));
   add_value(command, "--depfile", "FILE", arguments.flags.depfile,
             "List the files that were read, for Make or Ninja");
   command.add_flag("--dry-run", arguments.dry_run, "Check the inputs, and write only the depfile");
-  command.add_flag("-q,--quiet", arguments.quiet, "Print only warnings and errors");
 }
 
 void add_inspect(CLI::App& app, InspectArguments& arguments) {

@@ -44,6 +44,10 @@ if(NATIVEBUNDLE_SANITIZER)
   list(APPEND environment TZ=UTC0)
 endif()
 
+# A case in any other suite, or in none, would never run.
+set(known_suites native concurrent stress "native as root" hosts "two users" unsanitized slow
+  "unsanitized hosts" "slow hosts" "all real libraries" "slow as root" examples)
+
 # Registers each test case of a doctest suite with CTest, to run against one language's probe.
 function(add_suite suite language)
   cmake_parse_arguments(PARSE_ARGV 2 arg "" "LABEL" "ENVIRONMENT")
@@ -52,12 +56,15 @@ function(add_suite suite language)
   foreach(source IN LISTS sources)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${source}")
     file(READ "${source}" text)
+    set(current "")
     string(REGEX MATCHALL "\nTEST_(SUITE_BEGIN|CASE)[^\"]*\"[^\"]*\"." heads "${text}")
     foreach(head IN LISTS heads)
       if(NOT head MATCHES "TEST_([A-Z]+)[^\"]*\"([^\",*?]+)\"\\)")
         message(FATAL_ERROR "A test's name must be one string, without , * or ?: ${head}")
       elseif(CMAKE_MATCH_1 STREQUAL "SUITE")
         set(current "${CMAKE_MATCH_2}")
+      elseif(NOT current IN_LIST known_suites)
+        message(FATAL_ERROR "${source}: the suite \"${current}\" is none of: ${known_suites}")
       elseif(current STREQUAL suite)
         set(name "${language}: ${CMAKE_MATCH_2}")
         add_test(NAME "${name}" COMMAND ${launcher} $<TARGET_FILE:native_tests>
@@ -94,6 +101,12 @@ if(NOT NATIVEBUNDLE_SANITIZER)
   endforeach()
   add_suite("all real libraries" cpp LABEL "slow;platforms")
   add_suite("slow as root" cpp LABEL slow ENVIRONMENT NB_TEST_NEEDS_ROOT=1)
+endif()
+if(NATIVEBUNDLE_JAVA AND NATIVEBUNDLE_DOTNET)
+  add_test(NAME "release: programs of 0.1.0 run on this release, and its runtime refuses format 2"
+    COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/release/promises.sh" "${PROJECT_BINARY_DIR}")
+  set_tests_properties("release: programs of 0.1.0 run on this release, and its runtime refuses format 2"
+    PROPERTIES LABELS slow TIMEOUT 900 SKIP_RETURN_CODE 77)
 endif()
 if(NATIVEBUNDLE_EXAMPLES)
   add_suite(examples cpp)

@@ -17,6 +17,9 @@ namespace fs = std::filesystem;
 constexpr const char* usage =
     "usage: measure GROUP ROUNDS ANSWER LIBRARIES SCRATCH (-- CASE FOLDER COMMAND...)...";
 
+/// What the path of a file in memory starts with. It can stand for a case's folder.
+constexpr std::string_view in_memory = "/memfd:";
+
 struct Case {
   std::string name;
   std::string folder;
@@ -30,7 +33,9 @@ std::vector<Case> parse_cases(std::span<const std::string> words) {
     if (*start != "--" || end - start < 4) {
       throw std::runtime_error(usage);
     }
-    cases.push_back({start[1], fs::canonical(start[2]).string() + '/', {start + 3, end}});
+    const std::string folder =
+        start[2] == in_memory ? start[2] : fs::canonical(start[2]).string() + '/';
+    cases.push_back({start[1], folder, {start + 3, end}});
     start = end;
   }
   return cases;
@@ -57,7 +62,7 @@ void check_copies(const bench::Run& run, const std::string& folder,
     const std::string name = fs::path(path).filename();
     const auto is_copy = [&](const std::string& library) { return name.starts_with(library); };
     if (path.starts_with(folder)) {
-      own += name.starts_with("libnativebundle_core") ? 0U : 1U;
+      own += name.find("libnativebundle_core") != std::string::npos ? 0U : 1U;
     } else if (std::any_of(libraries.begin(), libraries.end(), is_copy)) {
       throw std::runtime_error("it loaded " + path + ", not its own copy");
     }

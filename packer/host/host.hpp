@@ -18,9 +18,6 @@ std::filesystem::path program_path();
 /// What a program on the PATH prints. Empty if there is none, as always on Windows.
 std::string output_of(const std::vector<std::string>& command);
 
-/// Sets a file's or folder's time to the file system's present, if it can.
-void touch(const std::filesystem::path& path);
-
 /// Moves a staged file, link or folder over `to` in one step. It is then open to whom a new one
 /// there would be: by the umask, or by the access list of the folder above it.
 void move_in_as_new(const std::filesystem::path& staged, const std::filesystem::path& to);

@@ -1,5 +1,4 @@
 #include <sys/stat.h>
-#include <sys/time.h>
 #include <unistd.h>
 
 #include <array>
@@ -70,8 +69,6 @@ std::string output_of(const std::vector<std::string>& command) {
   }
   return output;
 }
-
-void touch(const fs::path& path) { ::utimes(path.c_str(), nullptr); }
 
 void move_in_as_new(const fs::path& staged, const fs::path& to) {
   const mode_t mask = ::umask(S_IRWXG | S_IRWXO);  // only setting it tells what it was

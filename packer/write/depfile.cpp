@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "host/host.hpp"
 #include "os/file.hpp"
 #include "write/side_file.hpp"
 
@@ -96,7 +95,7 @@ void write_depfile(const Recipe& recipe, const std::set<Path>& inputs) {
 }
 
 void touch_output(const Recipe& recipe) {
-  host::touch(recipe.output);  // A failure only costs another packing.
+  os::touch(os::real_path(text_of(recipe.output)));  // A failure only costs another packing.
 }
 
 }  // namespace nb::pack

@@ -138,10 +138,13 @@ bool SystemLibraries::follow(const std::string& name, const os::Place& place, Tr
     }
     if (!tree.libraries.contains(import.name)) {
       const os::Place* known = awaited(import.name);
-      const std::optional<os::Place> next = known != nullptr ? *known : import.place;
-      if (std::optional<os::Library> library = os::Library::find_loaded(import.name)) {
+      if (known != nullptr && !has_fallback_) {  // it has been followed, and no more is asked of it
+        tree.libraries.emplace(import.name,
+                               Found{std::nullopt, *known, found_.at(import.name).versions});
+      } else if (std::optional<os::Library> library = os::Library::find_loaded(import.name)) {
         tree.libraries.emplace(import.name, loaded(std::move(*library)));
-      } else if (!next || !follow(import.name, *next, tree)) {
+      } else if (const auto next = known != nullptr ? *known : import.locate();
+                 !next || !follow(import.name, *next, tree)) {
         return false;
       }
     }

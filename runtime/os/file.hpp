@@ -89,8 +89,8 @@ bool make_directory(const std::string& path, Readers readers);
 /// Changes who may read a directory that we made.
 void set_readers(const std::string& directory, Readers readers);
 
-/// Sets the time at which a directory was last written to now, if this user may.
-void touch(const std::string& directory);
+/// Sets the time at which `path` itself was last written to now, if this user may.
+void touch(const std::string& path);
 
 /// Gives the file `name` in `directory` a second name there, which survives moving the directory.
 /// Either may lie in a subfolder. Except on Windows, `name` may also be a folder, or absolute.

@@ -2,6 +2,7 @@
 // found, and the only test of a library is to load it.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -26,7 +27,8 @@ struct Place {
 struct PreviewedImport {
   std::string name;
   std::vector<std::string> versions;
-  std::optional<Place> place;
+  std::function<std::optional<Place>()>
+      locate;  ///< Where the loader would find it, if it is not loaded.
 };
 
 struct Preview {

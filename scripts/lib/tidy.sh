@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # clang-tidy on all C and C++ code that compiles for Linux. lint_platforms has the rest.
-# shellcheck source=scripts/lib/common.sh
-source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+# shellcheck source=scripts/lib/native.sh
+source "$(dirname "${BASH_SOURCE[0]}")/native.sh"
 
 # tidy_together FILE [OTHER...]: checks the files as one translation unit, with FILE's flags.
 # Nearly all of clang-tidy's time goes on the system's headers, which are then read only once.
@@ -14,7 +14,7 @@ tidy_together() {
   for other in include include/linux; do
     includes+=("--extra-arg=-idirafter/usr/lib/jvm/default-java/$other")
   done
-  clang-tidy-14 -p "$build" --quiet --checks=-bugprone-suspicious-include \
+  clang-tidy-14 -p "$build/lint" --quiet --checks=-bugprone-suspicious-include \
     --extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics "${includes[@]}" "$1"
 }
 
@@ -28,7 +28,7 @@ tidy_units() {
       "${runtime[0]}" | "${packer[0]}" | "${tests[0]}") ;;
       runtime/os/windows/* | runtime/os/macos/* | cmake/cross/*.cpp | tests/platforms/*) ;;
       packer/host/windows/* | packer/host/macos.cpp) ;;
-      */no_*.cpp | */cpu_arm.cpp | */sha256_pair_other.cpp | */main.cpp) alone+=("$file") ;;
+      */no_*.cpp | */cpu_other.cpp | */sha256_pair_other.cpp | */main.cpp) alone+=("$file") ;;
       runtime/*) runtime+=("$file") ;;
       packer/*) packer+=("$file") ;;
       tests/*_test.cpp | tests/support/*) tests+=("$file") ;;
@@ -40,6 +40,8 @@ tidy_units() {
 
 lint_native() {
   need_packages clang-tidy-14
+  # Only for the flags of each file, which a build of many to a unit does not list.
+  configure "$build/lint" -DCMAKE_UNITY_BUILD=OFF
   export -f tidy_together
   export root build
   tidy_units | (cd "$root" && xargs -L 1 -P "$(nproc)" bash -c 'tidy_together "$@"' tidy)

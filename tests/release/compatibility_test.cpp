@@ -50,6 +50,26 @@ TEST_CASE_FIXTURE(Workspace, "a version 1 cache is still used as it is") {
   CHECK(result.err == "");
 }
 
+TEST_CASE_FIXTURE(Workspace, "version 2 bundles still load and their cache is used as it is") {
+  output_of({"tar", "--no-same-owner", "-xf", pinned("format-2/cache.tar.gz")});
+  const std::string entry = here + "/cache/" + names_in("cache").at(0);
+  const Words steps{"load=" + pinned("format-2/tree.nbundle"), "request=extra", "find=share/model"};
+  for (const Words& place : {Words{}, Words{"NATIVEBUNDLE_CACHE=cache"}}) {
+    const Result result = run(probe(steps, place));
+    const std::string directory = line_after(result.out, "directory ");
+    CHECK(result.err == "");
+    CHECK_HAS(result.out, "top 42 " + directory + "/share\n");
+    CHECK_HAS(result.out, "extra 43\n");
+    CHECK((directory == entry) == !place.empty());
+  }
+  CHECK(read_file(entry + "/lib64/libtop.so") == read_file(entry + "/lib/libtop.so"));
+
+  Child fast(probe({"load=" + pinned("format-2/fast.nbundle"), "find=two-frames", "wait"}));
+  const std::string out = fast.await_ready();
+  CHECK_HAS(out, "top 42");
+  CHECK(read_file(line_after(out, "found ")).size() == 1'100'000);
+}
+
 TEST_SUITE_BEGIN("native");
 
 TEST_CASE("a version 1 bundle still verifies with either of its keys") {
@@ -62,8 +82,9 @@ TEST_CASE("a version 1 bundle still verifies with either of its keys") {
 }
 
 TEST_CASE("inspect --json has only gained keys") {
-  for (const std::string bundle : {"plain.nbundle", "variants.jar", "signed.nbundle"}) {
-    const std::string path = pinned("format-1/" + bundle);
+  for (const std::string bundle : {"1/plain.nbundle", "1/variants.jar", "1/signed.nbundle",
+                                   "2/tree.nbundle", "2/fast.nbundle"}) {
+    const std::string path = pinned("format-" + bundle);
     const auto released = nlohmann::json::parse(read_file(path + ".json"));
     const auto now = nlohmann::json::parse(nbpack({"inspect", "--json", path}).out);
     std::string broken;
@@ -77,8 +98,8 @@ TEST_CASE("inspect --json has only gained keys") {
 TEST_CASE("the flags of nbpack are the pinned ones and the manual has each") {
   const std::string manual = read_file(built("SOURCE") + "/docs/command-line.md");
   std::string flags;
-  for (const std::string command : {"build", "cache list", "cache prune", "check", "extract",
-                                    "inspect", "merge", "sign", "verify"}) {
+  for (const std::string command : {"build", "cache list", "cache prune", "check", "embed",
+                                    "extract", "inspect", "merge", "sign", "verify"}) {
     const std::string help = nbpack(nb::split(command + " --help", ' ')).out;
     for (const std::string& line : nb::split(help, '\n')) {
       const std::size_t start = line.find_first_not_of(' ');

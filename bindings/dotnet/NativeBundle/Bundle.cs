@@ -33,6 +33,7 @@ public sealed unsafe class Bundle : IDisposable, IBundleProvider
         Directory = Marshal.PtrToStringUTF8(info->Directory)!;
         Cached = info->Cached != 0;
         Overridden = info->Overridden != 0;
+        InMemory = info->InMemory != 0;
     }
 
     /// <summary>The bundle's name.</summary>
@@ -55,6 +56,9 @@ public sealed unsafe class Bundle : IDisposable, IBundleProvider
 
     /// <summary>Whether <see cref="Directory"/> is the folder that <see cref="BundleOptions.Override"/> names.</summary>
     public bool Overridden { get; }
+
+    /// <summary>Whether the libraries are in memory, and their paths only lead there.</summary>
+    public bool InMemory { get; }
 
     /// <summary>The variant's files, in load order.</summary>
     public IReadOnlyList<BundleFile> Files => _handle.Files();

@@ -25,6 +25,7 @@ std::string info_fields(const nb_bundle* bundle) {
   add_text(fields, info->directory);
   add_flag(fields, info->cached);
   add_flag(fields, info->overridden);
+  add_flag(fields, info->in_memory);
   return fields;
 }
 

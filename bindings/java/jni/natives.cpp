@@ -229,6 +229,17 @@ void JNICALL add_to_class_path(JNIEnv* env, jclass /*core*/, jobject loader, jst
   });
 }
 
+/// Java 9 and later have this private method. The public way opens the JDK's image to search it.
+jobject JNICALL on_class_path(JNIEnv* env, jclass /*core*/, jobject loader, jstring resource) {
+  jmethodID find = env->GetMethodID(env->GetObjectClass(loader), "findResourcesOnClassPath",
+                                    "(Ljava/lang/String;)Ljava/util/Enumeration;");
+  if (find == nullptr) {
+    env->ExceptionClear();
+    return nullptr;
+  }
+  return env->CallObjectMethod(loader, find, resource);
+}
+
 jbyteArray JNICALL properties(JNIEnv* env, jclass /*core*/, jlong handle) {
   return native_method(
       env, nullptr, [&](Call& call) { return call.to_java(property_fields(bundle_of(handle))); });
@@ -304,6 +315,8 @@ bool bind_natives(JNIEnv* env, jclass core) {
       native("expectLoad", "(Ljava/lang/String;)V", expect_load),
       native("loadAs", "(Ljava/lang/Class;Ljava/lang/String;)V", system_load_as),
       native("addToClassPath", "(Ljava/lang/ClassLoader;Ljava/lang/String;)V", add_to_class_path),
+      native("onClassPath", "(Ljava/lang/ClassLoader;Ljava/lang/String;)Ljava/util/Enumeration;",
+             on_class_path),
       native("properties", "(J)[B", properties),
       native("find", "(J[B)[B", find),
       native("nameAt", "(J[B)[B", name_at),

@@ -106,15 +106,6 @@ fs::path program_path() {
 
 std::string output_of(const std::vector<std::string>& /*command*/) { return ""; }
 
-void touch(const fs::path& path) {
-  const os::Handle file =
-      win32::open_existing(win32::native_path(path.string()), FILE_WRITE_ATTRIBUTES,
-                           win32::share_all, win32::Links::follow);
-  FILETIME now{};
-  GetSystemTimeAsFileTime(&now);
-  SetFileTime(win32::raw(file), nullptr, nullptr, &now);
-}
-
 void move_in_as_new(const fs::path& staged, const fs::path& to) {
   os::replace_file(staged.string(), to.string());
   inherit_access(to);

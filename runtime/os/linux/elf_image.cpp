@@ -412,7 +412,10 @@ std::set<std::string_view> ElfImage::library_names() const {
   std::set<std::string_view> names;
   constexpr std::string_view separators("/\0", 2);
   for (const ElfW(Phdr) & segment : segments_) {
-    const auto bytes = segment.p_type == PT_LOAD ? bytes_at(segment.p_vaddr) : bytes_at(-1);
+    // Code that has a segment to itself, apart from the headers, has no strings.
+    const bool is_only_code = (segment.p_flags & PF_X) != 0 && segment.p_offset != 0;
+    const auto bytes =
+        segment.p_type == PT_LOAD && !is_only_code ? bytes_at(segment.p_vaddr) : bytes_at(-1);
     const std::string_view content(reinterpret_cast<const char*>(bytes.data()), bytes.size());
     for (auto at = content.find(".so"); at != std::string_view::npos;
          at = content.find(".so", at + 1)) {

@@ -174,8 +174,9 @@ std::optional<Preview> preview(const Place& place) {
   for (const std::string_view import : image->imports()) {
     const std::string name(import);
     seen.imports.push_back(
-        {name, image->versions_needed(name),
-         Library::find_loaded(name) ? std::nullopt : locate_for(*image, place.inherited, name)});
+        {name, image->versions_needed(name), [image, inherited = place.inherited, name] {
+           return locate_for(*image, inherited, name);
+         }});
   }
   return seen;
 }

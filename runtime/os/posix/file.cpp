@@ -206,8 +206,8 @@ void set_readers(const std::string& directory, Readers readers) {
   }
 }
 
-void touch(const std::string& directory) {
-  ::utimensat(AT_FDCWD, directory.c_str(), nullptr, AT_SYMLINK_NOFOLLOW);
+void touch(const std::string& path) {
+  ::utimensat(AT_FDCWD, path.c_str(), nullptr, AT_SYMLINK_NOFOLLOW);
 }
 
 void add_name(const std::string& directory, const std::string& name,

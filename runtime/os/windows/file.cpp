@@ -242,8 +242,8 @@ void set_readers(const std::string& directory, Readers readers) {
   }
 }
 
-void touch(const std::string& directory) {
-  const Handle handle = win32::open_existing(win32::native_path(directory), FILE_WRITE_ATTRIBUTES,
+void touch(const std::string& path) {
+  const Handle handle = win32::open_existing(win32::native_path(path), FILE_WRITE_ATTRIBUTES,
                                              win32::share_all, win32::Links::stop);
   FILETIME now{};
   GetSystemTimeAsFileTime(&now);

@@ -43,6 +43,15 @@ public sealed unsafe class ApiTests : Workspace
     }
 
     [Fact]
+    public void SaysWhetherItIsInMemory()
+    {
+        using Bundle onDisk = Bundle.OpenFile(PackWhich(), options: Options);
+        using Bundle inMemory = Bundle.OpenFile(PackWhich(), options: new() { Tmpdir = Folder("root"), Memory = BundleMemory.Always });
+
+        Assert.Equal((false, true), (onDisk.InMemory, inMemory.InMemory));
+    }
+
+    [Fact]
     public void LoadsFromAStreamAndLeavesItOpen()
     {
         using FileStream stream = File.OpenRead(PackWhich());

@@ -67,7 +67,7 @@ public sealed class FailureTests : Workspace
         bytes[bytes.AsSpan().IndexOf("\u007fELF"u8) + 100_000] ^= 1;
         File.WriteAllBytes(shim, bytes);
 
-        Assert.Matches("^error damaged: .*NativeBundle.dll fails its CRC-32", Failure(PackBinding(), Path.Join(probe, "Probe.dll")));
+        Assert.Matches("^error damaged: .*nativebundle_core.so fails its CRC-32", Failure(PackBinding(), Path.Join(probe, "Probe.dll")));
     }
 
     [Fact]

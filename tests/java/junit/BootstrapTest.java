@@ -30,7 +30,7 @@ class BootstrapTest extends Sandbox {
   void packTheBundle() throws Exception {
     jar = packAnswer();
     cache = folder.resolve("cache");
-    CoreFile core = new CoreFile("answer");
+    CoreFile core = new CoreFile("answer", new Core(getClass(), Options.defaults()));
     cachedCore = cache.resolve(core.folder).resolve(core.name);
   }
 

@@ -63,6 +63,18 @@ class OptionsTest extends Sandbox {
   }
 
   @Test
+  void theCacheCheckAndMemoryComeFromCode() throws Exception {
+    Path jar = packAnswer();
+    Options stamped =
+        Options.defaults().withCache(folder.resolve("cache")).withCacheCheck(CacheCheck.STAMP);
+    NativeBundle bundle = NativeBundle.open(new App(jar).lookup(), "answer", stamped);
+    assertTrue(Files.exists(bundle.directory().resolve(".nativebundle-stamps")));
+    assertFalse(bundle.report().inMemory());
+    Options memory = Options.defaults().withMemory(MemoryMode.ALWAYS);
+    assertTrue(NativeBundle.open(new App(jar).lookup(), "answer", memory).report().inMemory());
+  }
+
+  @Test
   void codeWinsOverAPropertyForTheRoot() throws Exception {
     Path other = Files.createDirectory(folder.resolve("other"));
     Path jar = packAnswer();

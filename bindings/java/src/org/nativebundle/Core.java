@@ -2,7 +2,9 @@ package org.nativebundle;
 
 import java.io.File;
 import java.lang.invoke.MethodHandles;
+import java.net.URL;
 import java.nio.charset.StandardCharsets;
+import java.util.Enumeration;
 import java.util.List;
 import java.util.function.Consumer;
 
@@ -21,6 +23,7 @@ final class Core implements Consumer<Object> {
   static final int INFO_DIRECTORY = 3;
   static final int INFO_CACHED = 4;
   static final int INFO_OVERRIDDEN = 5;
+  static final int INFO_IN_MEMORY = 6;
 
   // The fields of match().
   static final int MATCH_NAME = 0;
@@ -226,6 +229,9 @@ final class Core implements Consumer<Object> {
 
   /** System.load, as if that class had called it. Works once the hook is installed. */
   static native void loadAs(Class<?> caller, String path);
+
+  /** What the JDK's own loader has on its class path alone; null on a JVM that will not say. */
+  static native Enumeration<URL> onClassPath(ClassLoader systemLoader, String resource);
 
   static native void addToClassPath(ClassLoader systemLoader, String jar);
 

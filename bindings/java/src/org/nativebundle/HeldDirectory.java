@@ -74,7 +74,10 @@ final class HeldDirectory implements Closeable {
   }
 
   private static File fresh(File name) throws IOException {
-    restrict(Files.createFile(name.toPath()));
+    if (!name.createNewFile()) {
+      throw new IOException(name + " is already there");
+    }
+    restrict(name.toPath());
     return name;
   }
 

@@ -18,6 +18,7 @@ public final class LoadReport {
   private final String variant;
   private final boolean cached;
   private final boolean overridden;
+  private final boolean inMemory;
   private final Map<Stage, Duration> timings = new EnumMap<>(Stage.class);
   private final Map<String, String> passedOver = new LinkedHashMap<>();
   private final List<File> files = new ArrayList<>();
@@ -27,6 +28,7 @@ public final class LoadReport {
     variant = info[Core.INFO_VARIANT];
     cached = "1".equals(info[Core.INFO_CACHED]);
     overridden = "1".equals(info[Core.INFO_OVERRIDDEN]);
+    inMemory = "1".equals(info[Core.INFO_IN_MEMORY]);
     Iterator<String> fields = Arrays.asList(report).iterator();
     for (Stage stage : Stage.values()) {
       timings.put(stage, Duration.ofNanos(Long.parseLong(fields.next())));
@@ -93,11 +95,20 @@ public final class LoadReport {
     return overridden;
   }
 
+  /**
+   * Returns whether the libraries are in memory.
+   *
+   * @return true if so; their paths then only lead there
+   */
+  public boolean inMemory() {
+    return inMemory;
+  }
+
   /** Returns the report as lines of text, for people. */
   @Override
   public String toString() {
     StringBuilder text = new StringBuilder("variant " + variant + (cached ? ", cached" : ""));
-    text.append(overridden ? ", overridden" : "");
+    text.append(overridden ? ", overridden" : "").append(inMemory ? ", in memory" : "");
     for (Map.Entry<String, String> other : passedOver.entrySet()) {
       text.append("\n  passed over ").append(other.getKey()).append(": ").append(other.getValue());
     }

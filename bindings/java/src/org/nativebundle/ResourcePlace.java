@@ -7,6 +7,7 @@ import java.net.URI;
 import java.net.URISyntaxException;
 import java.net.URL;
 import java.security.CodeSource;
+import java.util.Enumeration;
 import java.util.jar.JarFile;
 import java.util.zip.ZipEntry;
 
@@ -57,6 +58,14 @@ final class ResourcePlace implements AutoCloseable {
         InputStream in = own != null ? own : other.getResourceAsStream(folder + file)) {
       return in == null ? null : ResourceSource.readAll(in, size);
     }
+  }
+
+  /** Every copy of a resource that is not the JDK's. */
+  static Enumeration<URL> findAll(ClassLoader loader, String name) throws IOException {
+    boolean noModules = System.getProperty("jdk.module.path") == null
+        && System.getProperty("jdk.module.main") == null;
+    Enumeration<URL> found = noModules && isPlain(loader) ? Core.onClassPath(loader, name) : null;
+    return found != null && found.hasMoreElements() ? found : loader.getResources(name);
   }
 
   /** The JAR file that this class came from, or null. */

@@ -57,7 +57,7 @@ final class ResourceSource {
     String folder = folderOf(name);
     ClassLoader loader = core.sourceLoader();
     try {
-      List<URL> copies = Collections.list(loader.getResources(folder + MANIFEST));
+      List<URL> copies = Collections.list(ResourcePlace.findAll(loader, folder + MANIFEST));
       if (copies.size() > 1) {
         return new Duplicates(core, name, folder, copies).open(allowCache);
       }

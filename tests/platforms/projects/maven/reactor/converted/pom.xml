@@ -17,12 +17,12 @@
       <plugin>
         <groupId>org.nativebundle</groupId>
         <artifactId>nativebundle-maven-plugin</artifactId>
-        <version>0.1.0</version>
+        <version>0.2.0</version>
         <executions><execution><goals><goal>pack</goal></goals></execution></executions>
         <configuration>
           <name>chain</name>
           <inputs>example:natives</inputs>
-          <bundles>from-ci/windows.jar</bundles>
+          <merge>from-ci/windows.jar</merge>
           <perPlatform>true</perPlatform>
         </configuration>
       </plugin>

@@ -40,7 +40,7 @@ public interface NativeBundleExtension {
    *
    * @return their files or folders
    */
-  ConfigurableFileCollection getBundles();
+  ConfigurableFileCollection getMerge();
 
   /**
    * The platforms that each get a JAR of their own, and are left out of the main one.

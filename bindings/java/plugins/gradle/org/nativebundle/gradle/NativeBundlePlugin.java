@@ -49,7 +49,7 @@ public final class NativeBundlePlugin implements Plugin<Project> {
         tasks.register(
             "scanNativeBundle",
             ScanTask.class,
-            task -> task.dependsOn(settings.getInputs(), settings.getBundles()));
+            task -> task.dependsOn(settings.getInputs(), settings.getMerge()));
     TaskProvider<PackTask> pack =
         tasks.register(
             "packNativeBundle",

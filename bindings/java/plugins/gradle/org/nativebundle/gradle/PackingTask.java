@@ -65,7 +65,7 @@ public abstract class PackingTask extends DefaultTask {
     }
     words.addAll(settings.getArguments().get());
     List<Path> bundles = new ArrayList<>();
-    for (File bundle : settings.getBundles()) {
+    for (File bundle : settings.getMerge()) {
       bundles.add(bundle.toPath());
     }
     return new Packing(projectFolder(), workFolder(), getProjectName().get(), words, bundles);

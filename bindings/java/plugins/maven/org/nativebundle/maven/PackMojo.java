@@ -33,7 +33,7 @@ public final class PackMojo extends AbstractMojo {
   private File config;
   private List<String> inputs = new ArrayList<>();
   private List<String> arguments = new ArrayList<>();
-  private List<String> bundles = new ArrayList<>();
+  private List<String> merge = new ArrayList<>();
   private boolean perPlatform;
   private boolean skip;
 
@@ -54,7 +54,7 @@ public final class PackMojo extends AbstractMojo {
     Nbpack nbpack = new Nbpack(base, work, getLog()::info, getLog()::warn);
     try {
       Packing packing =
-          new Packing(base, work, project.getArtifactId(), buildArguments(), files(bundles));
+          new Packing(base, work, project.getArtifactId(), buildArguments(), files(merge));
       if (Files.exists(bundle) && packing.isUpToDate()) {
         getLog().info("The bundle is up to date");
       } else {
