@@ -22,7 +22,7 @@ if(APPLE)
   target_sources(nativebundle_cxx_overrides PRIVATE "${CMAKE_CURRENT_LIST_DIR}/hidden_new.cpp")
   target_compile_options(nativebundle_cxx_overrides PRIVATE
     -fvisibility-global-new-delete=force-hidden)
-  add_link_options(LINKER:-dead_strip)
+  add_link_options(LINKER:-dead_strip LINKER:-x)
   # Otherwise the core's install name is its path on this machine.
   set(CMAKE_INSTALL_NAME_DIR @rpath)
   set(CMAKE_BUILD_WITH_INSTALL_NAME_DIR ON)

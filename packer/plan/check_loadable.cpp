@@ -89,7 +89,7 @@ void check_cpu_features(const Plan& plan, Diagnostics& diagnostics) {
   std::span<const std::string_view> features;
   if (architecture == "x64" || architecture == "x86") {
     features = os::x86_features;
-  } else if (architecture == "arm64") {
+  } else if (architecture == "arm64" || plan.platform == "linux-arm") {
     features = os::arm_features;
   }
   for (const std::string& feature : plan.variant.requirements.cpu) {

@@ -1,7 +1,6 @@
 #include "directory/cache.hpp"
 
 #include <chrono>
-#include <thread>
 
 #include "base/text.hpp"
 #include "directory/mend.hpp"
@@ -104,7 +103,7 @@ std::unique_ptr<Directory> open_in_cache(const std::string& cache, Source& sourc
       note_use(entry);
       return directory;
     } else {
-      std::this_thread::sleep_for(std::chrono::milliseconds(5));
+      os::sleep_for(std::chrono::milliseconds(5));
     }
   }
   throw os::FileError("cannot lock " + entry + ": a clean-up holds it, or this user may not");

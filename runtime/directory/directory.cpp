@@ -136,7 +136,7 @@ void Directory::reclaim(os::Readers readers) {
         (status.kind != os::Kind::directory || !status.trusted_owner)) {
       throw os::FileError("someone else has taken the name " + path_);
     }
-    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    os::sleep_for(std::chrono::milliseconds(10));
   }
   throw os::FileError("a clean-up holds " + path_);
 }
@@ -152,7 +152,7 @@ void Directory::release_all_at_exit() {
       }
       return;
     }
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    os::sleep_for(std::chrono::milliseconds(1));
   }
 }
 

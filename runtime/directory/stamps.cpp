@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <chrono>
-#include <thread>
 #include <utility>
 
 #include "base/text.hpp"
 #include "directory/directory.hpp"
+#include "os/host.hpp"
 
 namespace nb {
 namespace {
@@ -58,9 +58,9 @@ void Stamps::save() {
       if (os::status(os::join(entry_, stamps_file)).changed > newest_noted_) {
         break;
       }
-      std::this_thread::sleep_for(std::chrono::milliseconds(4));
+      os::sleep_for(std::chrono::milliseconds(4));
     }
-  } catch (const os::FileError&) {  // The next start hashes again.
+  } catch (const Error&) {  // The next start hashes again.
   }
 }
 

@@ -45,7 +45,7 @@ void await_background_sweep() {
   for (int waited = 0;
        os::threads_run_at_exit() && waited < 5000 && sweeping_process == os::process_id();
        ++waited) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    os::sleep_for(std::chrono::milliseconds(1));
   }
 }
 

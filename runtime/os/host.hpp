@@ -1,6 +1,7 @@
 // Facts about this process and the machine under it.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -71,5 +72,8 @@ bool may_hide_locks(const std::string& folder);
 
 /// How many more bytes this user can write under `folder`, if the file system says.
 std::optional<std::uint64_t> free_space(const std::string& folder);
+
+/// In any other unit, libc++ would convert through long double, which zig cannot do on POWER.
+inline void sleep_for(std::chrono::nanoseconds time) { std::this_thread::sleep_for(time); }
 
 }  // namespace nb::os

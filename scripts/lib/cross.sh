@@ -75,6 +75,30 @@ write_zig_tool() {
   chmod +x "$file"
 }
 
+# conda-forge's zig hands a link for POWER to a GCC of this name, and leaves out the C library and the
+# caller's -Wl options. Its own LLD does as well, with those and conda-forge's glibc.
+write_power_linker() {
+  need_conda glibc-ppc64le sysroot_linux-ppc64le=2.17
+  mkdir linker
+  local system="$tools/glibc-ppc64le/powerpc64le-conda-linux-gnu/sysroot"
+  ln -s "$system/usr/lib64" linker/lib
+  write_zig_tool linker/ld ld.lld -s "--sysroot=$system" "-L$system/usr/lib64"
+  cat >linker/powerpc64le-conda-linux-gnu-gcc <<'END'
+#!/bin/bash
+words=("${0%/*}/lib/crti.o")
+[[ " $* " == *" -shared "* ]] || words+=("${0%/*}/lib/crt1.o")
+mapfile -t options < <(grep ^-Wl, <<<"$GIVEN")
+for word in "$@" "${options[@]}"; do
+  parts=("$word")
+  [[ $word != -Wl,* ]] || IFS=, read -ra parts <<<"${word#-Wl,}"
+  words+=("${parts[@]}")
+done
+exec "${0%/*}/ld" "${words[@]}" --as-needed -lpthread -ldl -lm -lc "${0%/*}/lib/crtn.o"
+END
+  chmod +x linker/*-gcc
+  sed -i "2i export PATH=$(printf %q "$PWD/linker"):\$PATH GIVEN=\$(printf '%s\\\\n' \"\$@\")" cc c++
+}
+
 make_compiler() {
   local platform=$1
   say "Building the C and C++ libraries for $platform"
@@ -86,6 +110,7 @@ make_compiler() {
   write_zig_tool c++ c++ "${flags[@]}"
   write_zig_tool ar ar
   write_zig_tool ranlib ranlib
+  [[ $platform != linux-ppc64le ]] || write_power_linker
   printf 'void first_link() { throw 0; }\n' >first.cpp
   ./c++ -shared -o first.out first.cpp
   rm first.*
@@ -94,7 +119,7 @@ make_compiler() {
 # need_compiler PLATFORM: once zig is installed.
 need_compiler() {
   once "$cross/$1/bin" \
-    "$zig_version ${zig_targets[$1]} ${zig_cpus[$1]-} $(declare -f make_compiler write_zig_tool)" \
+    "$zig_version ${zig_targets[$1]} ${zig_cpus[$1]-} $(declare -f make_compiler write_{zig_tool,power_linker})" \
     make_compiler "$1"
 }
 

@@ -36,7 +36,7 @@ build_with_package() (
   work=$(mktemp -d)
   trap 'rm -rf "$work"' EXIT
   mkdir -p "$tools/nuget"
-  DirectoryBuildPropsPath="$build/dotnet/Build.props" dotnet build "$root/tests/platforms/$1" \
+  TMPDIR=$work DirectoryBuildPropsPath="$build/dotnet/Build.props" dotnet build "$root/tests/platforms/$1" \
     --configuration Release --verbosity quiet --disable-build-servers -clp:NoSummary \
     -p:RunAnalyzers=false -p:ArtifactsPath="$work/artifacts" -p:RestorePackagesPath="$work/packages" \
     -p:RestoreAdditionalProjectSources="$build/dist/share/nativebundle/nuget" \

@@ -46,6 +46,13 @@ make_root() {
   done < <(find . -type l -lname '/*' -print0)
 }
 
+# Installing it would make the whole system multiarch.
+make_wine32() {
+  say "Unpacking Wine for 32 bits"
+  unpack_packages bookworm i386 wine32 libwine
+  cp /usr/i686-w64-mingw32/lib/zlib1.dll usr/lib/i386-linux-gnu/wine/i386-windows/
+}
+
 make_nuget_packages() {
   say "Downloading ONNX Runtime and SkiaSharp"
   cp "$root/tests/platforms/packages.proj" .
@@ -53,8 +60,8 @@ make_nuget_packages() {
 }
 
 setup_platforms_tests() {
-  need_packages wine wine64 qemu-user musl llvm jq unzip doctest-dev libxml2-utils \
-    mono-runtime libmono-system-{core,io-compression}4.0-cil
+  need_packages wine wine64 qemu-user musl llvm jq unzip doctest-dev libxml2-utils
+  need_packages mono-devel # for its netstandard.dll
   setup_java_plugin_tests
   need_conda windows --platform win-64 openjdk=17 dotnet-runtime=8
   need_conda windows-2019 --platform win-64 vs2015_runtime=14.28
@@ -64,7 +71,7 @@ setup_platforms_tests() {
       once "$tools/roots/$platform" "$(declare -f make_root)" make_root "$platform"
     if [[ $platform == win-x86 ]]; then
       need_packages libc6-i386
-      once "$tools/wine32" "wine32 libwine" unpack_packages bookworm i386 wine32 libwine
+      once "$tools/wine32" "$(declare -f make_wine32)" make_wine32
     fi
   done
   once "$tools/nuget-runtimes" "$(<"$root/tests/platforms/packages.proj")" make_nuget_packages

@@ -1,7 +1,7 @@
 # Each function test_<behaviour> in these scripts is one test. They try what scripts/dist made.
-# One named each_<behaviour> is a test for each of these platforms.
+# One named per_cpu_<behaviour> is a test for each of these platforms.
 set(suites cores cpp cpus gradle kit linux maven msbuild nbpack real_packages repositories standard
-  windows windows_hosts windows_isolate)
+  win_x86 windows windows_hosts windows_isolate)
 set(emulated arm64 musl-arm64 arm x86 ppc64le s390x riscv64)
 
 set(out "${CMAKE_CURRENT_BINARY_DIR}")
@@ -25,10 +25,10 @@ platform_test("stop Wine" COMMAND "${out}/wine" --stop PROPERTIES FIXTURES_CLEAN
 
 foreach(suite IN LISTS suites)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${suite}.sh)
-  file(STRINGS ${suite}.sh functions REGEX "^each_[a-z0-9_]+\\(\\) {$")
+  file(STRINGS ${suite}.sh functions REGEX "^per_cpu_[a-z0-9_]+\\(\\) {$")
   foreach(function IN LISTS functions)
     string(REPLACE "() {" "" function "${function}")
-    string(REGEX REPLACE "^each_|_" " " name "${function}")
+    string(REGEX REPLACE "^per_cpu_|_" " " name "${function}")
     foreach(cpu IN LISTS emulated)
       if(NOT (cpu MATCHES musl AND name MATCHES jvm))
         platform_test("linux-${cpu}:${name}" COMMAND "${run}" ${suite} ${function} linux-${cpu}

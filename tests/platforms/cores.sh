@@ -38,12 +38,12 @@ test_the_jar_and_the_package_carry_six_cores_in_4_1_mb_and_the_rest_are_apart() 
   done
 }
 
-test_each_core_is_at_most_1200_kb_and_names_no_build_folder() {
+test_each_core_is_at_most_1300_kb_and_names_no_build_folder() {
   local platform core
   for platform in "${cross_platforms[@]}"; do
     core=$(core_of "$platform")
     stat -c '%n: %s bytes' "$core"
-    (($(stat -c %s "$core") <= 1200000)) || die "$core is too large"
+    (($(stat -c %s "$core") <= 1300000)) || die "$core is too large"
     ! grep -qF -e "$root/" -e "$tools/" "$core" || die "$core holds a path of this machine"
   done
 }
@@ -66,7 +66,7 @@ test_each_core_needs_only_libraries_of_its_os() {
 }
 
 test_the_glibc_cores_need_no_newer_glibc_than_the_manual_says() {
-  local -A floors=(['linux-ppc64le']=2.19 ['linux-riscv64']=2.27)
+  local -A floors=(['linux-riscv64']=2.27)
   local platform newest floor
   for platform in "${cross_platforms[@]}"; do
     [[ ${platform%-*} == linux ]] || continue

@@ -14,11 +14,11 @@ use() {
 
 # jvm CLASS_PATH ARGUMENT...
 jvm() {
-  "${qemu[@]}" "$system"/usr/lib/jvm/java-*-openjdk-*/bin/java -XX:-UsePerfData -XX:+UseSerialGC \
+  "${qemu[@]}" "$system"/usr/lib/jvm/java-??-openjdk-*/bin/java -XX:-UsePerfData -XX:+UseSerialGC \
     -Xint "-Djava.io.tmpdir=$scratch/temp" -cp "$fixtures/java:$1" "${@:2}"
 }
 
-each_c_loads_from_a_directory_a_cache_and_memory() {
+per_cpu_c_loads_from_a_directory_a_cache_and_memory() {
   use "$1"
   seq 500000 >numbers # several frames
   pack out "$chain/libtop.so" --data numbers
@@ -40,7 +40,7 @@ each_c_loads_from_a_directory_a_cache_and_memory() {
   cmp "$directory/numbers" numbers
 }
 
-each_c_refuses_damage_a_clash_and_a_wrong_key() {
+per_cpu_c_refuses_damage_and_a_wrong_key_and_keeps_two_versions_apart() {
   use "$1"
   pack out "$chain/libtop.so"
   make_key ours
@@ -54,8 +54,12 @@ each_c_refuses_damage_a_clash_and_a_wrong_key() {
   cp "$chain"/lib{top,middle}.so .
   "$cross/$1/bin/cc" -shared -DBASE_VALUE=9 "$here"/fixtures/{base,uses_libc}.c -Wl,-soname,libbase.so -o libbase.so
   pack rival libtop.so
-  fails "${probe[@]}" out rival
-  says "value 123" "error clash" "a different libbase.so is already loaded"
+  capture "${probe[@]}" out rival
+  if [[ $1 == *-musl-* ]]; then
+    says "error clash" "a different libbase.so is already loaded"
+  else
+    same "answers of two versions" "$(field value | xargs)" "123 923"
+  fi
 
   local objects=(out/META-INF/nativebundle/chain/*/*.zst)
   printf xxxx | dd of="${objects[0]}" bs=1 seek=200 conv=notrunc status=none
@@ -64,12 +68,12 @@ each_c_refuses_damage_a_clash_and_a_wrong_key() {
   same leftovers "$(names_in temp)" ""
 }
 
-each_an_unedited_library_overrides_its_dependency() {
+per_cpu_an_unedited_library_overrides_its_dependency() {
   use "$1"
   overrides_its_dependency "$1" "${probe[@]}"
 }
 
-each_a_jvm_runs_jni_with_only_this_core() {
+per_cpu_a_jvm_runs_jni_with_only_this_core() {
   use "$1"
   pack chain.jar "$fixtures"/{linux-x64,"$1"}/libtop_jni.so
   succeeds jvm "${jar%.jar}-no-cores.jar:$(core_jar "$1"):chain.jar" ChainApp
@@ -83,12 +87,14 @@ each_a_jvm_runs_jni_with_only_this_core() {
   same leftovers "$(names_in temp)" ""
 }
 
-each_a_jvm_runs_debians_sqlite_jdbc_from_the_bundle() {
+per_cpu_a_jvm_runs_debians_sqlite_jdbc_from_the_bundle() {
   use "$1"
   succeeds "$nbpack" build "$system"/usr/lib/*/jni/libsqlitejdbc.so --sysroot "$system" -o sqlite.jar \
     --property "org.sqlite.lib.path=\${BUNDLE}"
   local jars=$system/usr/share/java
-  succeeds jvm "$jar:$(core_jar "$1"):sqlite.jar:$jars/sqlite-jdbc.jar:$jars/slf4j-api.jar" programs.QuerySqlite
+  # It lists its temp folder, which a 32-bit JVM under qemu cannot do on ext4.
+  succeeds jvm "$jar:$(core_jar "$1"):sqlite.jar:$jars/sqlite-jdbc.jar:$jars/slf4j-api.jar" \
+    -Dorg.sqlite.tmpdir=/proc/self/fd programs.QuerySqlite
   grep -qx 42 <<<"$output" || die "no answer"
   same "copies of SQLite" "$(field mapped | sed -n 's|/nativebundle-[0-9a-f]*/libsqlite3.*||p;/libsqlite3/p' | sort -u)" "$scratch/temp"
 }

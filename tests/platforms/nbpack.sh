@@ -62,11 +62,6 @@ copy_chains() {
   done
 }
 
-make_key() {
-  openssl genpkey -algorithm ed25519 -out "$1.pem"
-  openssl pkey -in "$1.pem" -pubout -out "$1.pub"
-}
-
 # The macOS programs are there after a plain scripts/dist.
 built_programs() {
   printf '%s\n' "$programs"/{linux-x64/nbpack,linux-arm64/nbpack,win-x64/nbpack.exe,osx-*/nbpack}
@@ -111,8 +106,7 @@ test_every_host_packs_three_formats_and_data_into_the_same_bytes() {
   each_writes Chain.1.2.0.nupkg "${arguments[@]}" --level 19
   each_writes folder "${arguments[@]}" --level 1
   each_writes folder "${arguments[@]}" --level 3
-  same platforms "$(names_in win-x64/folder/META-INF/nativebundle/chain)" \
-    "linux-arm64 linux-musl-x64 linux-x64 osx-arm64 osx-x64 win-x64"
+  same platforms "$(names_in win-x64/folder/META-INF/nativebundle/chain)" "$(names_in in)"
   same "the outputs alone" "$(names_in win-x64)" "Chain.1.2.0.nupkg chain.jar folder"
 }
 

@@ -10,7 +10,7 @@ build_app() {
   cp "$fixtures"/linux-x64/lib{middle,base}.so .
   cc -shared -fPIC "$sources/top.c" -L. -lmiddle -Wl,-soname,libtop.so.3 -o libtop.so.3
   cc -shared -fPIC "$root/tests/dotnet/native/text.c" -o libtext.so
-  cc -shared -fPIC -DBASE_VALUE=7 "$sources/base.c" -o libnumber.so
+  cc -shared -fPIC -DBASE_VALUE=7 -Dbase_value=number "$sources/base.c" -o libnumber.so
   pack chain.nbundle libtop.so.3 "$fixtures/linux-arm/libtop.so"
   succeeds "$nbpack" build libtext.so -o text.nbundle
   succeeds "$nbpack" build libnumber.so -o base.nbundle

@@ -19,7 +19,7 @@ public sealed class AddNativeBundleInitializer : Microsoft.Build.Utilities.Task
     [Required]
     public string[] References { get; set; } = [];
 
-    /// <summary>Each is a bundle's name, with Step: true or fallback to attach it, or open.</summary>
+    /// <summary>Each is a bundle's name, with Step: true or fallback to attach it, or open. The step watch is for no bundle.</summary>
     [Required]
     public ITaskItem[] Steps { get; set; } = [];
 
@@ -28,6 +28,10 @@ public sealed class AddNativeBundleInitializer : Microsoft.Build.Utilities.Task
 
     public override bool Execute()
     {
+        if (!References.Any(path => Path.GetFileName(path) == "NativeBundle.dll") && Steps.All(item => item.GetMetadata("Step") == "watch"))
+        {
+            return true; // a library keeps its use of the shim to itself
+        }
         using var references = new ReferenceResolver(References);
         string symbols = Path.ChangeExtension(AssemblyFile, ".pdb");
         using ModuleDefinition module = ModuleDefinition.ReadModule(AssemblyFile, new ReaderParameters
@@ -75,8 +79,13 @@ public sealed class AddNativeBundleInitializer : Microsoft.Build.Utilities.Task
         foreach (ITaskItem item in Steps)
         {
             string step = item.GetMetadata("Step").ToUpperInvariant();
-            string name = step == "OPEN" ? "OpenEmbedded" : "AttachEmbedded";
+            string name = step == "WATCH" ? "WatchAssemblies" : step == "OPEN" ? "OpenEmbedded" : "AttachEmbedded";
             MethodReference target = module.ImportReference(bundle.Methods.Single(method => method.Name == name));
+            if (step == "WATCH")
+            {
+                code.Body.Instructions.Insert(0, Instruction.Create(OpCodes.Call, target));
+                continue;
+            }
             TypeReference assembly = target.Parameters[0].ParameterType;
             code.Emit(OpCodes.Call, new MethodReference("GetExecutingAssembly", assembly, assembly));
             code.Emit(OpCodes.Ldstr, item.ItemSpec);

@@ -160,6 +160,17 @@ public sealed unsafe class Bundle : IDisposable, IBundleProvider
     }
 
     /// <summary>
+    /// On Mono, attaches each assembly's embedded bundles as it is loaded, which is before Mono binds its
+    /// P/Invokes. An app that MSBuild has built calls this before <c>Main</c>. Elsewhere it does nothing.
+    /// </summary>
+    public static void WatchAssemblies()
+    {
+#if !NET
+        Attachments.WatchAssemblies();
+#endif
+    }
+
+    /// <summary>
     /// Makes an assembly's P/Invokes resolve from this bundle, ahead of the system's libraries.
     /// Names that the bundle lacks fall through, to bundles attached later and then to .NET.
     /// </summary>

@@ -75,6 +75,10 @@ internal static class Errors
         + Detail("result", $"the bundle takes the DllImportResolver of {assembly.GetName().Name}, so that no other copy stands in; "
             + "if that assembly sets its own, it gets an exception"));
 
+    public static void WarnOfEarlyBinding(Assembly assembly, string import) => Warn(
+        $"another \"{import}\" is loaded, and Mono may have bound the P/Invokes of {assembly.GetName().Name} to it before its bundle was attached"
+        + Detail("fix", "call Bundle.WatchAssemblies first, in a method that uses no wrapper"));
+
     public static void WarnOfLateOptions(string bundle) => Warn(
         $"bundle \"{bundle}\" ignores these options: it was opened at start-up, "
         + "since it declares variables, or its assembly has code that sets a DllImportResolver, or this runtime has no such hook"

@@ -4,7 +4,8 @@
 
 #include <atomic>
 #include <chrono>
-#include <thread>
+
+#include "os/host.hpp"
 
 namespace nb::os {
 namespace {
@@ -20,7 +21,7 @@ Clock::time_point in_a_second() { return Clock::now() + std::chrono::seconds(1);
 template <typename Condition>
 void wait_until(Clock::time_point end, Condition condition) {
   while (!condition() && Clock::now() < end) {
-    std::this_thread::sleep_for(std::chrono::microseconds(100));
+    os::sleep_for(std::chrono::microseconds(100));
   }
 }
 

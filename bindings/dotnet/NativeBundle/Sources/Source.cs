@@ -8,7 +8,7 @@ namespace NativeBundle.Sources;
 internal abstract class Source(string description, IReadOnlyList<string> entries) : IDisposable
 {
     /// <summary>What the name of each of a bundle's entries starts with.</summary>
-    protected const string Prefix = "META-INF/nativebundle/";
+    public const string Prefix = "META-INF/nativebundle/";
 
     /// <summary>Names the source in messages.</summary>
     public readonly string Description = description;

@@ -3,9 +3,11 @@ using System.Collections.Generic;
 using System.IO;
 using System.Linq;
 using System.Reflection;
+using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using NativeBundle.Bootstrap;
 using NativeBundle.Interop;
+using NativeBundle.Sources;
 
 namespace NativeBundle.Resolving;
 
@@ -20,9 +22,29 @@ internal static unsafe class Attachments
     // As in .NET, the first bundle that has a name keeps it. Null stands for every assembly.
     private static readonly HashSet<(Assembly?, string)> Served = [];
 
+    private static bool s_watching;
+
+    /// <summary>
+    /// Mono binds a P/Invoke as it compiles the caller, which can be before it runs the initializer of
+    /// the assembly that declares it. So this runs those initializers as the assemblies are loaded.
+    /// </summary>
+    public static void WatchAssemblies()
+    {
+        if (IsMono && !s_watching)
+        {
+            s_watching = true;
+            AppDomain.CurrentDomain.AssemblyLoad += (_, loaded) => Initialize(loaded.LoadedAssembly);
+            Array.ForEach(AppDomain.CurrentDomain.GetAssemblies(), Initialize);
+        }
+    }
+
     public static void Attach(Assembly assembly, IBundleProvider provider)
     {
         List<string> imports = [.. Imports(assembly).Where(provider.MayHave).Where(name => Claim(assembly, name))];
+        if (IsMono && !s_watching && provider is EmbeddedBundle && imports.Find(NativeLibrary.IsLoaded) is string bound)
+        {
+            Errors.WarnOfEarlyBinding(assembly, bound);
+        }
         // If the bundle fails, a library of the system's must not stand in.
         imports.ForEach(name => Map(assembly, name, "/dev/null/" + name + " of a bundle that failed to load"));
         Bundle bundle = Load(provider);
@@ -50,6 +72,14 @@ internal static unsafe class Attachments
                     Map(null, name, bundle.LoadAndLocate(file.Name));
                 }
             }
+        }
+    }
+
+    private static void Initialize(Assembly assembly)
+    {
+        if (!assembly.IsDynamic && Array.Exists(assembly.GetManifestResourceNames(), name => name.StartsWith(Source.Prefix, StringComparison.Ordinal)))
+        {
+            RuntimeHelpers.RunModuleConstructor(assembly.ManifestModule.ModuleHandle);
         }
     }
 

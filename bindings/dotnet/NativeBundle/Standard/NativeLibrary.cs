@@ -28,6 +28,14 @@ internal static class NativeLibrary
     public static bool TryLoad(string path, out nint handle) =>
         (handle = OperatingSystem.IsWindows() ? LoadLibraryExW(path, 0, 0) : Open(path)) != 0;
 
+    /// <summary>Whether the process has the library that Mono would take for that import. Not for Windows.</summary>
+    public static bool IsLoaded(string import)
+    {
+        bool macOS = OperatingSystem.IsMacOS();
+        string file = import.Contains(".") ? import : (import.StartsWith("lib", StringComparison.Ordinal) ? "" : "lib") + import + (macOS ? ".dylib" : ".so");
+        return (macOS ? OpenOnMacOS(Utf8(file), Lazy | 0x10) : OpenOnLinux(Utf8(file), Lazy | 4)) != 0; // RTLD_NOLOAD
+    }
+
     public static void Free(nint handle) =>
         _ = OperatingSystem.IsWindows() ? FreeLibrary(handle) : OperatingSystem.IsMacOS() ? CloseOnMacOS(handle) : CloseOnLinux(handle);
 

@@ -26,7 +26,7 @@ namespace App
             }
         }
 
-        [DllImport("number", EntryPoint = "base_value", CallingConvention = CallingConvention.Cdecl)]
+        [DllImport("number", EntryPoint = "number", CallingConvention = CallingConvention.Cdecl)]
         private static extern int Number();
     }
 }

@@ -1,3 +1,4 @@
+using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using NativeBundle;
 
@@ -12,6 +13,13 @@ namespace Wrapper
         {
             var options = new BundleOptions { TrustedKeys = new[] { key }, Log = BundleLogLevel.Info, LogSink = (_, _) => Messages++ };
             Bundle.Open(typeof(Chain).Assembly, "text", options).Attach(typeof(Chain).Assembly);
+            return PassText();
+        }
+
+        // Mono binds a method's P/Invokes before it runs any of it.
+        [MethodImpl(MethodImplOptions.NoInlining)]
+        private static string PassText()
+        {
             string word = Copy(Word(3));
             return $"{IsWord(word, 3)} {word == "\U0001F600"} {Messages > 0}";
         }
