@@ -85,7 +85,7 @@ typedef enum nb_memory {
 /** How a file that is already in the cache is checked. */
 typedef enum nb_cache_check {
   NB_CACHE_CHECK_DEFAULT = 0, /**< NATIVEBUNDLE_CACHE_CHECK, or else NB_CACHE_CHECK_HASH. */
-  NB_CACHE_CHECK_HASH = 1,    /**< Every byte, at every open. `trusted_keys` forces this. */
+  NB_CACHE_CHECK_HASH = 1,    /**< Every byte, in every run. `trusted_keys` forces this. */
   NB_CACHE_CHECK_STAMP = 2    /**< Once, and again if its inode, size or change time differs. */
 } nb_cache_check;
 
@@ -168,8 +168,8 @@ typedef struct nb_source {
 } nb_source;
 
 /*
- * Each of these chooses a variant, unpacks it and checks every hash. None loads a bundled library,
- * or needs its source after it returns. `options` may be NULL.
+ * Each of these chooses a variant, unpacks it and checks every hash. None loads a bundled library.
+ * A source that does not last is not needed after it returns. `options` may be NULL.
  *
  * A source lasts if it is a path, memory that is part of the program or of a loaded library, or an
  * nb_source with `finish`. From such a source, a later load or find restores a file that has

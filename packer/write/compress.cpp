@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <set>
 
 #include "base/buffer.hpp"
 #include "base/text.hpp"
@@ -128,8 +129,18 @@ void copy_frames(const Path& spool, const Content& content,
 }
 
 /// Switches frames to LZ4, those that grow least first, while all stay within a quarter more bytes.
-void choose_quick_frames(std::map<Extent, Object>& objects) {
+void choose_quick_frames(std::map<Extent, Object>& objects, const std::vector<Plan>& plans) {
   constexpr std::int64_t bytes_in_manifest = 16;
+  // An object is stored once for each platform that has it.
+  std::map<std::string, std::set<std::string>> platforms;
+  for (const Plan& plan : plans) {
+    for (const Origin& origin : plan.origins) {
+      platforms[objects.at(origin.bytes).content.sha256].insert(plan.platform);
+    }
+  }
+  const auto copies = [&](const Object& object) {
+    return static_cast<std::int64_t>(platforms.at(object.content.sha256).size());
+  };
   // By content, so that equal files get one object, wherever they came from.
   std::map<std::string, std::vector<Object*>> by_hash;
   for (auto& [bytes, object] : objects) {
@@ -143,7 +154,7 @@ void choose_quick_frames(std::map<Extent, Object>& objects) {
   std::int64_t allowance = 0;
   for (const auto& [hash, twins] : by_hash) {
     const Object& object = *twins.front();
-    allowance += static_cast<std::int64_t>(object.content.packed_size() / 4);
+    allowance += copies(object) * static_cast<std::int64_t>(object.content.packed_size() / 4);
     for (std::size_t index = 0; index < object.quick.size(); ++index) {
       by_growth.insert({static_cast<double>(growth(object, index)) /
                             static_cast<double>(object.content.frames[index].size),
@@ -152,7 +163,8 @@ void choose_quick_frames(std::map<Extent, Object>& objects) {
   }
   for (const auto& entry : by_growth) {
     const auto [twins, index] = entry.second;
-    if (const std::int64_t cost = growth(*twins->front(), index); cost <= allowance) {
+    const std::int64_t cost = copies(*twins->front()) * growth(*twins->front(), index);
+    if (cost <= allowance) {
       allowance -= cost;
       for (Object* object : *twins) {
         Frame& frame = object->content.frames[index];
@@ -179,7 +191,7 @@ void ObjectStore::compress(std::vector<Plan>& plans, int level, bool fast, bool 
     compressor.queue(bytes, object, progress);
   }
   compressor.finish();
-  choose_quick_frames(objects);
+  choose_quick_frames(objects, plans);
 
   for (auto& [bytes, object] : objects) {
     Sha256 hash;

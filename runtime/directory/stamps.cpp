@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstdlib>
 #include <utility>
 
 #include "base/text.hpp"
@@ -11,8 +12,9 @@
 namespace nb {
 namespace {
 
-/// It has a line for each file: its stamp, a tab and its name.
-constexpr std::string_view stamps_file = ".nativebundle-stamps";
+/// It has a line for each file: its stamp, a tab and its name. With that prefix, it is not taken
+/// for data that a library might read.
+constexpr std::string_view stamps_file = ".nb-stamps";
 
 std::string stamp_of(const os::Status& status) {
   return std::to_string(status.number) + ' ' + std::to_string(status.size) + ' ' +
@@ -32,8 +34,7 @@ bool Stamps::vouch_for(const File& file, const os::Status& status, bool is_asked
   }
   read();
   const auto found = stamps_.find(file.name);
-  // File times are coarse. Within the tick of its stamp, a file can change and keep its time.
-  if (found != stamps_.end() && (found->second != stamp_of(status) || status.changed >= written_)) {
+  if (found != stamps_.end() && found->second != stamp_of(status)) {
     stamps_.erase(found);
     return false;
   }
@@ -80,9 +81,11 @@ void Stamps::read() {
   } catch (const os::FileError&) {
     return;
   }
-  written_ = status.changed;
   for (const std::string& line : split(text, '\n')) {
-    if (const std::size_t tab = line.find('\t'); tab != std::string::npos) {
+    const std::size_t tab = line.find('\t');
+    // File times are coarse. Within the tick of its stamp, a file can change and keep its time.
+    if (tab != std::string::npos &&
+        std::strtoll(line.c_str() + (line.rfind(' ', tab) + 1), nullptr, 10) < status.changed) {
       stamps_.emplace(line.substr(tab + 1), line.substr(0, tab));
     }
   }

@@ -38,7 +38,6 @@ class Stamps {
   bool is_read_ = false;
   /// By the files' names.
   std::map<std::string, std::string> stamps_;
-  std::int64_t written_ = 0;
   std::int64_t newest_noted_ = 0;
 };
 

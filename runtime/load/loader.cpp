@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <set>
+#include <utility>
 
 #include "base/text.hpp"
 #include "load/global.hpp"
@@ -36,6 +38,27 @@ std::unique_lock<std::recursive_timed_mutex> wait_for_turn() {
   return {turn->mutex, std::chrono::system_clock::now() + std::chrono::seconds(2)};
 }
 
+/// A system library may import a file that is on demand, and that file may lead to another.
+void demand_for_system(const Site& site, const std::vector<std::size_t>& roots,
+                       const Choices& choices) {
+  const std::vector<File>& files = site.variant.files;
+  std::set<std::size_t> demanded;
+  bool has_more =
+      std::any_of(files.begin(), files.end(), [](const File& file) { return file.on_demand; });
+  while (std::exchange(has_more, false)) {
+    const std::unique_ptr<Linker> linker = Linker::make(site);  // It remembers what was absent.
+    for (const std::size_t root : roots) {
+      for (const Need& need : linker->imported_by_system(root, choices)) {
+        if (files[need.file].on_demand && demanded.insert(need.file).second) {
+          site.placement.demand(files_in(site.variant, Closure(site.variant, {need.file})),
+                                NB_LOAD_FAILED);
+          has_more = true;
+        }
+      }
+    }
+  }
+}
+
 }  // namespace
 
 Loader::Loader(Site site)
@@ -67,6 +90,7 @@ void Loader::load(const std::vector<std::size_t>& roots, const JniLoader& jni_lo
   if (const auto problem = site_.system.provide(closure)) {
     throw Error(NB_LOAD_FAILED, *problem);
   }
+  demand_for_system(site_, roots, choices_);
   const std::unique_ptr<Linker> linker = Linker::make(site_);
   Choices choices = choices_;
   const std::vector<std::size_t> files = weigh(site_, roots, bool(jni_loader), *linker, choices);

@@ -1,4 +1,5 @@
 // Processes that open bundles again and again, and fork meanwhile.
+#include <dlfcn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -58,6 +59,32 @@ TEST_CASE_FIXTURE(Counter, "a directory that is taken over is checked again") {
   write_file(directory / "words", "more words");
   CHECK(Bundle::open("app.nbundle", in_tmp()).directory() == directory);
   CHECK(read_file(directory / "words") == "some words");
+}
+
+TEST_CASE_FIXTURE(Counter, "an open with other settings takes no directory over") {
+  nativebundle::Options options = in_tmp();
+  next(Bundle::open("app.nbundle", options));
+  const Words first = names_in("tmp");
+  options.refuse_system_copies = true;
+  CHECK(Bundle::open("app.nbundle", options).directory().filename() != first.at(0));
+}
+
+TEST_CASE_FIXTURE(Counter, "a load changes no handler or folder or global name and binds lazily") {
+  library("liblazy.so", "void absent(void); void call(void) { absent(); }", {"-Wl,-z,lazy"});
+  pack({"libcounter.so", "liblazy.so", "-o", "app.nbundle"});
+  const auto state = [] {
+    const std::string status = read_file("/proc/self/status");
+    // glibc takes the signals from 32 on for its threads.
+    return Words{std::filesystem::current_path(), line_after(status, "SigIgn:\t").substr(8),
+                 line_after(status, "SigBlk:\t").substr(8),
+                 line_after(status, "SigCgt:\t").substr(8)};
+  };
+  const Words before = state();
+  const Bundle bundle = Bundle::open("app.nbundle", in_tmp());
+  bundle.load();
+  CHECK(next(bundle) == 1);
+  CHECK(state() == before);
+  CHECK(::dlsym(RTLD_DEFAULT, "next") == nullptr);
 }
 
 TEST_CASE_FIXTURE(Counter, "closing a later open leaves the code of an earlier one running") {

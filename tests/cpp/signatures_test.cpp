@@ -131,8 +131,25 @@ TEST_CASE_FIXTURE(Signatures, "an unsigned or wrongly signed bundle is refused")
   check_refused("it is not signed");
   sign("new");
   check_refused("no trusted key signed it");
-  write_file(signatures, "short");
-  check_refused("is not a run of up to 64 signatures");
+  write_file(signatures, noise(std::size_t{64} * 64));
+  check_refused("no trusted key signed it");
+  CHECK_HAS(nbpack({"sign", "tree", "--key", "old.pem"}).err, "64");
+  for (const std::string& bytes : {std::string("short"), noise(std::size_t{65} * 64)}) {
+    write_file(signatures, bytes);
+    check_refused("64 signatures");
+  }
+}
+
+TEST_CASE_FIXTURE(Signatures, "of the subcommands only check runs a bundle's code") {
+  for (const Words& command :
+       {Words{"sign", "tree", "--key", "old.pem"}, Words{"verify", "tree", "--key", "old.pub"},
+        Words{"inspect", "tree"}, Words{"merge", "tree", "-o", "app.jar"},
+        Words{"extract", "tree", "-o", "files"}, Words{"extract", "tree", "--cache", "cache"}}) {
+    CHECK(nbpack(command).status == 0);
+  }
+  CHECK_FALSE(exists("ran"));
+  CHECK(nbpack({"check", "tree"}).status == 0);
+  CHECK(exists("ran"));
 }
 
 TEST_CASE_FIXTURE(Signatures, "an edited manifest is refused before it is parsed") {

@@ -134,6 +134,8 @@ TEST_CASE_FIXTURE(BadBundle, "input past a limit is refused") {
   check_refused({"limit of 16 GiB"});
   edit_manifest("\"size\":402848", "\"size\":16777217");
   check_refused({"frame larger than the limit of 16 MiB"});
+  edit_manifest("\"files\":[", "\"files\":[" + nb::joined(Words(10'000, "{}"), ",") + ',');
+  check_refused({"10,000 files"});
   write_file(manifest_file, std::string(1'000'000, '['));
   check_refused({"limit of 32 levels"});
   write_file(manifest_file, '[' + nb::joined(Words(2'000'000, "{}"), ",") + ']');

@@ -149,6 +149,13 @@ TEST_CASE_FIXTURE(Cache, "a cache that cannot be healed gives way to a private d
   CHECK_HAS(result.err, "not using the cache");
 }
 
+TEST_CASE_FIXTURE(Cache, "a cache that allows no execution gives way to a private directory") {
+  const Result result =
+      run(with_mounts("mkdir -p cache; mount -t tmpfs -o noexec,mode=700 none cache", cached()));
+  CHECK_HAS(result.out, "top 42\ndirectory " + here + "/tmp/nativebundle-");
+  CHECK_HAS(result.err, "not using the cache");
+}
+
 TEST_CASE_FIXTURE(Cache, "a cached core that others can change is not loaded") {
   output_of({built("NBPACK"), "extract", "app.nbundle", "--cache", "cache"});
   for (const std::string part : {"cache", "cache/core-*", "cache/core-*/*"}) {

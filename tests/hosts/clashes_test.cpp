@@ -13,7 +13,15 @@ TEST_CASE_FIXTURE(Workspace, "a dependency with the same content is shared") {
   top_and_dep("lib");
   pack({"lib", "-o", "one.nbundle"});
   pack({"lib", "-o", "two.nbundle"});
-  Child host(probe(both_bundles() + Words{"wait"}));
+  Words environment;
+  SUBCASE("in private directories") {}
+  SUBCASE("in a stamped cache") {
+    library("lib/libtop.so", printing("top", "dep()", "int dep(void), second;"),
+            {"lib/libdep.so.1"});
+    pack({"lib", "-o", "two.nbundle"});
+    environment = {"NATIVEBUNDLE_CACHE=cache", "NATIVEBUNDLE_CACHE_CHECK=stamp"};
+  }
+  Child host(probe(both_bundles() + Words{"wait"}, environment));
   const std::string out = host.await_ready();
   CHECK(count_of(out, "top 42\n") == 2);
   const std::string maps = read_file("/proc/" + std::to_string(host.id()) + "/maps");
@@ -67,6 +75,18 @@ TEST_CASE_FIXTURE(Workspace, "a dependency that runs beside another starts befor
     pack({bundle, "-o", bundle + ".nbundle"});
   }
   CHECK(lines_with(output_of(probe(both_bundles())), "ready ") == Words{"ready 111", "ready 116"});
+}
+
+TEST_CASE_FIXTURE(Workspace, "another's plug-in of the same name counts before it is unpacked") {
+  for (const auto& [bundle, value] : {std::pair<std::string, int>{"one", 1}, {"two", 2}}) {
+    top_and_dep(bundle, value);
+    library(bundle + "/libtop.so",
+            "#include <dlfcn.h>\nvoid* get(char* p) { return dlopen(p, 1); }",
+            {bundle + "/libdep.so.1"});
+    library(bundle + "/libextra.so", "int " + bundle + ";");
+    pack({bundle, "--on-demand", "libextra.so", "-o", bundle + ".nbundle"});
+  }
+  CHECK_HAS(run(probe(both_bundles())).err, "a dlopen of the plug-in libextra.so could run");
 }
 
 TEST_CASE_FIXTURE(Workspace, "a dependency that cannot run beside another's fails the load") {

@@ -23,6 +23,13 @@ TEST_CASE_FIXTURE(Limited, "a kernel without getrandom works") {
   CHECK_HAS(output_of(Words{built("DENY"), "getrandom"} + probe({"load=app.nbundle"})), "top 42");
 }
 
+TEST_CASE_FIXTURE(Limited, "without locks nothing is swept and a process removes its own") {
+  const std::string other = "nativebundle-" + std::string(32, '0');
+  std::filesystem::create_directory("tmp/" + other);
+  CHECK_HAS(output_of(Words{built("DENY"), "flock"} + probe({"load=app.nbundle"})), "top 42");
+  CHECK(names_in("tmp") == Words{other});
+}
+
 TEST_SUITE_BEGIN("unsanitized");
 
 TEST_CASE_FIXTURE(Limited, "a file size limit is an error and kills nobody") {

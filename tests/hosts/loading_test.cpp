@@ -54,9 +54,13 @@ TEST_CASE_FIXTURE(Workspace, "a program that the host starts inherits none of ou
   library("libspawn.so",
           printing("status", "system(\"ls -l /proc/self/fd/\")", "#include <stdlib.h>"));
   pack({"libspawn.so", "-o", "app.nbundle"});
-  const std::string out = output_of(probe({"load=app.nbundle"}));
-  REQUIRE(out.find("status 0") != std::string::npos);
-  CHECK_LACKS(out.substr(0, out.find("status 0")), "nativebundle-");
+  for (const std::string place : {"MEMORY=never", "MEMORY=always", "CACHE=cache"}) {
+    const std::string out = output_of(probe({"load=app.nbundle"}, {"NATIVEBUNDLE_" + place}));
+    REQUIRE(out.find("status 0") != std::string::npos);
+    for (const std::string ours : {"nativebundle-", "memfd:", "/cache"}) {
+      CHECK_LACKS(out.substr(0, out.find("status 0")), ours);
+    }
+  }
 }
 
 TEST_CASE_FIXTURE(Workspace, "the log is quiet unless NATIVEBUNDLE_LOG asks") {

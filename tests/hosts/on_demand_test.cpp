@@ -1,5 +1,6 @@
 #include <filesystem>
 
+#include "support/in_process.hpp"
 #include "support/workspace.hpp"
 
 using namespace test;
@@ -91,6 +92,32 @@ TEST_CASE_FIXTURE(OnDemand, "a cache that nbpack fills has the files on demand t
   CHECK(result.err == "");
 }
 
+TEST_CASE_FIXTURE(OnDemand, "LD_LIBRARY_PATH does not replace what a plug-in on demand imports") {
+  library("lib/libprovider.so", printing("provider", "gpu()", "int gpu(void);"),
+          {"lib/libgpu.so.1", "-Wl,--enable-new-dtags,-rpath,$ORIGIN"});
+  library("lib/libmain.so",
+          "#include <dlfcn.h>\nvoid* get(char* path) { return dlopen(path, 1); }");
+  library("late/libcaller.so", printing("opened", "!!get(\"libprovider.so\")", "void* get(char*);"),
+          {"lib/libmain.so"});
+  library("decoys/libgpu.so.1", "int gpu(void) { return 666; }");
+  pack({"lib", "late", "--plugin", "libcaller.so", "--on-demand", "libprovider*", "-o",
+        "app.nbundle"});
+  const std::string out = output_of(probe({"load=app.nbundle", "find=provider", "request=caller"},
+                                          {"LD_LIBRARY_PATH=" + here + "/decoys"}));
+  CHECK_HAS(out, "provider 7\n");
+  CHECK_HAS(out, "opened 1\n");
+}
+
+TEST_CASE_FIXTURE(OnDemand, "a library on demand is unpacked for a system library's import") {
+  library("system/libdriver.so", "int gpu(void); int drive(void) { return gpu(); }",
+          {"lib/libgpu.so.1"});
+  library("lib/libmain.so", printing("main", "drive()", "int drive(void);"),
+          {"system/libdriver.so"});
+  pack({"lib", "--system", "libdriver.so", "--on-demand", "libprovider*", "-o", "app.nbundle"});
+  CHECK_HAS(output_of(probe({"load=app.nbundle"}, {"LD_LIBRARY_PATH=" + here + "/system"})),
+            "main 7\n");
+}
+
 TEST_CASE_FIXTURE(Workspace, "a fast bundle loads and is at most a quarter larger") {
   top_and_dep("lib");
   fs::create_directory("data");
@@ -125,4 +152,23 @@ TEST_CASE_FIXTURE(OnDemand, "on demand must name something that can wait") {
   CHECK_HAS(nbpack({"build", "lib", "--on-demand", "absent", "-o", "b.nbundle"}).err,
             "matches no file");
   CHECK_FALSE(exists("b.nbundle"));
+}
+
+TEST_CASE_FIXTURE(OnDemand, "from a buffer even the files on demand are unpacked at once") {
+  const std::string bytes = read_file("app.nbundle");
+  const auto bundle = nativebundle::Bundle::open_memory(bytes.data(), bytes.size(), in_tmp());
+  CHECK(exists(bundle.directory() / "models/large.bin"));
+}
+
+TEST_CASE_FIXTURE(Workspace, "fast counts data once for each platform that stores it") {
+  library("linux-x64/libf.so", "");
+  library("linux-x86/libf.so", "", {"-m32", "-nostdlib"});
+  // LZ4 cannot shorten hexadecimal digits, and the noise alone pays for one copy of them.
+  const std::string digits = noise(400'000);
+  write_file("digits", nb::to_hex(std::as_bytes(std::span(digits))));
+  write_file("linux-x64/libf.so", read_file("linux-x64/libf.so") + noise(1'300'000, 2));
+  const Words contents{"linux-x64", "linux-x86", "--data", "digits", "-o"};
+  pack(contents + Words{"usual.nbundle"});
+  pack(contents + Words{"app.nbundle", "--fast"});
+  CHECK(fs::file_size("app.nbundle") <= fs::file_size("usual.nbundle") * 5 / 4);
 }

@@ -51,6 +51,15 @@ TEST_CASE_FIXTURE(Vanishing, "load and find bring back what a cleaner took") {
   }
 }
 
+TEST_CASE_FIXTURE(Vanishing, "a load also brings back the files that it does not need") {
+  Child host(probe({"load=app.nbundle", "wait", "request=late", "wait"}));
+  const std::string words = line_after(host.await_ready(), "directory ") + "/data/words";
+  fs::remove(words);
+  host.resume();
+  host.await_ready();
+  CHECK(read_file(words) == "some words");
+}
+
 TEST_CASE_FIXTURE(Vanishing, "a file is not restored from a source that has changed") {
   Child host(probe(steps));
   const std::string directory = line_after(host.await_ready(), "directory ");

@@ -84,6 +84,13 @@ TEST_CASE_FIXTURE(Roots, "when no root works the error has each one's reason and
   CHECK_HAS(reason_for(here + "/absent"), "does not exist");
   CHECK_HAS(reason_for("/dev/shm"), "mounted noexec");
   CHECK_HAS(result.err, "NATIVEBUNDLE_TMPDIR");
+  std::size_t last = 0;
+  for (const std::string& root :
+       Words{here + "/tmp", here + "/run", "/var/tmp", here + "/absent", "/dev/shm"}) {
+    const std::size_t place = result.err.find("tried:     " + root);
+    CHECK(place > last);
+    last = place;
+  }
 }
 
 TEST_CASE_FIXTURE(Roots, "NATIVEBUNDLE_TMPDIR is the only root") {

@@ -52,7 +52,7 @@ TEST_CASE_FIXTURE(Stamped, "a stamped file is hashed again only when in doubt") 
   CHECK(hashes(""));
   CHECK_HAS(run(start("stamps")).err, "NATIVEBUNDLE_CACHE_CHECK is \"stamps\", not hash or stamp");
 
-  const std::string stamps = fs::path(blob).replace_filename(".nativebundle-stamps");
+  const std::string stamps = fs::path(blob).replace_filename(".nb-stamps");
   for (const Words& doubt : {Words{"touch", blob}, Words{"chmod", "o+w", stamps},
                              Words{"truncate", "-s", "9", stamps}}) {
     output_of(doubt);
@@ -71,6 +71,21 @@ TEST_CASE_FIXTURE(Stamped, "a change that keeps a stamped file's size and time i
 }
 
 TEST_SUITE_BEGIN("native");
+
+TEST_CASE_FIXTURE(Stamped, "nbpack stamps the cache that it fills") {
+  fs::remove_all("cache");
+  output_of({"env", "NATIVEBUNDLE_CACHE_CHECK=stamp", built("NBPACK"), "extract", "app.nbundle",
+             "--cache", "cache"});
+  CHECK_FALSE(hashes("stamp"));
+}
+
+TEST_CASE_FIXTURE(Stamped, "a cached file on demand is hashed only in a run that asks for it") {
+  pack({"lib", "--data", "blob", "--on-demand", "blob", "-o", "app.nbundle"});
+  const Words asking = start("hash") + Words{"find=blob"};
+  blob = line_after(output_of(asking), "found ");
+  CHECK_FALSE(hashes("hash"));
+  CHECK(reads_the_blob([&] { output_of(asking); }));
+}
 
 TEST_CASE_FIXTURE(Stamped, "trusted keys hash a stamped cache") {
   output_of({"openssl", "genpkey", "-algorithm", "ed25519", "-out", "key.pem"});

@@ -4,7 +4,9 @@
 #include <filesystem>
 #include <thread>
 
+#include "read/allowance.hpp"
 #include "support/cross.hpp"
+#include "support/in_process.hpp"
 #include "support/manifests.hpp"
 
 using namespace test;
@@ -170,6 +172,17 @@ TEST_CASE_FIXTURE(Workspace, "an archive that unpacks past the limits is refused
   };
   check_refused(with_size("\1\1\1\xf0"), "false.zip: unpacks past the limit");
   check_refused(with_size(std::string("\x40\0\0\0", 4)), "false.zip");
+}
+
+TEST_CASE_FIXTURE(Workspace, "an archive's allowance grows with its size up to a cap") {
+  in_shell("truncate -s 20M small; truncate -s 1G large");
+  CHECK(nb::pack::Allowance("small").most_bytes() == std::uint64_t{2000} << 20U);
+  nb::pack::Allowance allowance("large");
+  CHECK(allowance.most_bytes() == std::uint64_t{64} << 30U);
+  for (int entry = 0; entry < 1'000'000; ++entry) {
+    allowance.take("", 0);
+  }
+  CHECK_HAS(failure_of([&] { allowance.take("", 0); }), "limit of 1,000,000 entries");
 }
 
 TEST_CASE_FIXTURE(Workspace, "a damaged archive is an error and never a changed library") {

@@ -10,10 +10,13 @@ build_app() {
   cp "$fixtures"/linux-x64/lib{middle,base}.so .
   cc -shared -fPIC "$sources/top.c" -L. -lmiddle -Wl,-soname,libtop.so.3 -o libtop.so.3
   cc -shared -fPIC "$root/tests/dotnet/native/text.c" -o libtext.so
-  cc -shared -fPIC -DBASE_VALUE=7 -Dbase_value=number "$sources/base.c" -o libnumber.so
-  pack chain.nbundle libtop.so.3 "$fixtures/linux-arm/libtop.so"
+  cc -shared -fPIC -DBASE_VALUE=7 -Dbase_value=number "$sources/base.c" -o libnumber.so.2
+  cc -shared -fPIC -DBASE_VALUE=666 -Dbase_value=number "$sources/base.c" -o libnumber.so
+  cc -shared -fPIC "$sources/base.c" -o libdriver.so
+  cc -shared -fPIC "$sources/middle.c" -L. -ldriver -o libgpu.so
+  pack chain.nbundle libtop.so.3 libgpu.so --plugin libgpu.so --system libdriver.so "$fixtures/linux-arm/libtop.so"
   succeeds "$nbpack" build libtext.so -o text.nbundle
-  succeeds "$nbpack" build libnumber.so -o base.nbundle
+  succeeds "$nbpack" build libnumber.so libnumber.so.2 --alias number=libnumber.so.2 --name number -o base.nbundle
   make_key ours
   make_key theirs
   succeeds "$nbpack" sign text.nbundle --key ours.pem
@@ -27,7 +30,7 @@ build_app() {
 # runs_from_the_bundles COMMAND...
 runs_from_the_bundles() {
   succeeds "$@" ours.pub
-  says "value 123" "package 7" "text 1 True True" "mapped $scratch/temp/nativebundle-"
+  says "value 123" "gpu failed" "libdriver.so is not on this system" "package 7" "text 1 True True" "mapped $scratch/temp/nativebundle-"
   same leftovers "$(names_in temp)" ""
   fails "$@" theirs.pub
   says "Untrusted "
@@ -46,6 +49,11 @@ test_a_net48_app_on_mono_runs_a_netstandard_wrapper() {
   grep -qa core-linux-arm- app/Wrapper.Standard.dll || die "the wrapper lacks the core that its bundle needs"
 
   NATIVEBUNDLE_VARIANT=chain=absent fails mono app/App.Standard.exe ours.pub
+  says "nativebundle: warning:" "a bundle that failed to load"
+  lacks 666
+  NATIVEBUNDLE_VARIANT=chain=absent succeeds mono app/App.Standard.exe ours.pub again
+  says "value 123"
+  NATIVEBUNDLE_TMPDIR=$scratch/absent fails mono app/App.Standard.exe ours.pub
   says "nativebundle: warning:" "a bundle that failed to load"
   lacks 666
 }

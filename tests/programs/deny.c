@@ -1,5 +1,6 @@
 /*
  * deny executable-stack COMMAND...  as under SELinux or glibc 2.41
+ * deny flock COMMAND...             as on a file system without locks
  * deny getrandom COMMAND...         as on Linux before 3.17
  */
 #include <errno.h>
@@ -22,17 +23,18 @@ int main(int argc, char** argv) {
       BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EACCES),
       BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
   };
-  struct sock_filter random[] = {
+  const int is_flock = argc > 1 && strcmp(argv[1], "flock") == 0;
+  struct sock_filter call[] = {
       BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_getrandom, 0, 1),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, is_flock ? SYS_flock : SYS_getrandom, 0, 1),
       BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOSYS),
       BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
   };
   const struct sock_fprog programs[] = {{sizeof stack / sizeof *stack, stack},
-                                        {sizeof random / sizeof *random, random}};
+                                        {sizeof call / sizeof *call, call}};
   if (argc > 2 && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
-      prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &programs[strcmp(argv[1], "getrandom") == 0]) ==
-          0) {
+      prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
+            &programs[strcmp(argv[1], "executable-stack") != 0]) == 0) {
     execvp(argv[2], argv + 2);
   }
   perror(argv[0]);

@@ -86,6 +86,19 @@ TEST_CASE("file names must suit the target's file system") {
   CHECK_HAS(nb::file_names_problem(variant.files, "linux-x64").value(), "both a file and a folder");
 }
 
+TEST_CASE("names are refused just past their limits") {
+  const auto is_refused = [](const Words& parts) {
+    return nb::file_name_problem(nb::joined(parts, "/"), "linux-x64").has_value();
+  };
+  CHECK_FALSE(is_refused(Words(32, "a")));
+  CHECK(is_refused(Words(33, "a")));
+  const Words folders(5, std::string(199, 'a'));
+  CHECK_FALSE(is_refused(folders + Words{std::string(24, 'a')}));
+  CHECK(is_refused(folders + Words{std::string(25, 'a')}));
+  CHECK(nb::is_valid_name(std::string(128, 'a')));
+  CHECK_FALSE(nb::is_valid_name(std::string(129, 'a')));
+}
+
 TEST_CASE("variants after the first that can run are never asked about") {
   nb::Manifest manifest{"speech", "", "linux-x64", std::vector<nb::Variant>(3)};
   manifest.variants[0].name = "cuda";

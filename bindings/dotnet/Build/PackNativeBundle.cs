@@ -4,7 +4,7 @@ using Microsoft.Build.Framework;
 
 namespace NativeBundle.Build;
 
-/// <summary>Packs and joins into the work folder, unless nothing that nbpack read has changed.</summary>
+/// <summary>Packs and merges into the work folder, unless nothing that nbpack read has changed.</summary>
 public sealed class PackNativeBundle : NbpackTask
 {
     /// <summary>Names the bundle, unless <see cref="Name"/> or an nbpack.toml does.</summary>
@@ -13,8 +13,8 @@ public sealed class PackNativeBundle : NbpackTask
 
     public ITaskItem[] Inputs { get; set; } = [];
 
-    /// <summary>Others to join.</summary>
-    public ITaskItem[] Bundles { get; set; } = [];
+    /// <summary>Other bundles to merge.</summary>
+    public ITaskItem[] Merge { get; set; } = [];
 
     public string Name { get; set; } = "";
 
@@ -30,7 +30,7 @@ public sealed class PackNativeBundle : NbpackTask
 
     private string Built => Path.Combine(Work, Regex.Replace(ProjectName.ToLowerInvariant(), "[^a-z0-9._-]", "-") + ".nbundle");
 
-    private bool Builds => Inputs.Length > 0 || Bundles.Length == 0 || Config.Length > 0 || File.Exists("nbpack.toml");
+    private bool Builds => Inputs.Length > 0 || Merge.Length == 0 || Config.Length > 0 || File.Exists("nbpack.toml");
 
     private string BuildCommand => CommandLine(
         [
@@ -78,8 +78,8 @@ public sealed class PackNativeBundle : NbpackTask
     {
         Directory.CreateDirectory(Work).Delete(recursive: true);
         Directory.CreateDirectory(Work);
-        string[] merge = ["merge", "-o", Bundle, "--sbom", Path.Combine(Work, "sbom.json"), .. Builds ? [Built] : (string[])[], .. FullPaths(Bundles)];
-        bool packed = (!Builds || Run(BuildCommand, showSummary: true)) && Run(CommandLine(merge), Bundles.Length > 0);
+        string[] merge = ["merge", "-o", Bundle, "--sbom", Path.Combine(Work, "sbom.json"), .. Builds ? [Built] : (string[])[], .. FullPaths(Merge)];
+        bool packed = (!Builds || Run(BuildCommand, showSummary: true)) && Run(CommandLine(merge), Merge.Length > 0);
         File.Delete(Built);
         return packed;
     }
@@ -89,7 +89,7 @@ public sealed class PackNativeBundle : NbpackTask
         IEnumerable<string> read = (File.Exists(Depfile) ? File.ReadAllLines(Depfile) : [])
             .Where(line => line.StartsWith("  ", StringComparison.Ordinal))
             .Select(line => Regex.Replace(line, @"^  | \\$|\\([ #])|\$(\$)", "$1$2"));
-        IEnumerable<string> states = read.Concat(FullPaths(Bundles).SelectMany(PartsOf)).Select(path => $"{path} {StateOf(path)}");
+        IEnumerable<string> states = read.Concat(FullPaths(Merge).SelectMany(PartsOf)).Select(path => $"{path} {StateOf(path)}");
         return string.Join("\n", [typeof(PackNativeBundle).Assembly.Location, Builds ? BuildCommand : "", .. states]);
     }
 }

@@ -2,6 +2,7 @@ using System;
 using System.Collections.Generic;
 using System.ComponentModel;
 using System.IO;
+using System.Linq;
 using System.Reflection;
 using System.Runtime.InteropServices;
 using NativeBundle.Interop;
@@ -235,18 +236,7 @@ public sealed unsafe class Bundle : IDisposable, IBundleProvider
     public bool TryResolve(string name, out nint handle)
     {
         ArgumentNullException.ThrowIfNull(name);
-        try
-        {
-            handle = _handle.Load(name, required: false, out _);
-        }
-        catch (BundleException error) when (error.Code == BundleErrorCode.Ambiguous)
-        {
-            if (SpellingThatDotnetWouldFind(name) is not string exact)
-            {
-                throw;
-            }
-            handle = Load(exact);
-        }
+        handle = Resolve(name, required: false, out _);
         return handle != 0;
     }
 
@@ -288,7 +278,7 @@ public sealed unsafe class Bundle : IDisposable, IBundleProvider
     /// <summary>Loads a library, and returns the path of the copy that is really loaded.</summary>
     internal string LoadAndLocate(string name)
     {
-        _handle.Load(SpellingThatDotnetWouldFind(name) ?? name, required: true, out string path);
+        Resolve(name, required: true, out string path);
         return path;
     }
 
@@ -300,16 +290,25 @@ public sealed unsafe class Bundle : IDisposable, IBundleProvider
         }
     }
 
-    private string? SpellingThatDotnetWouldFind(string name)
+    /// <summary>Of several libraries that a name fits, it takes the one that .NET would find first.</summary>
+    private nint Resolve(string name, bool required, out string path)
     {
-        string suffix = OperatingSystem.IsWindows() ? ".dll" : OperatingSystem.IsMacOS() ? ".dylib" : ".so";
-        foreach (string spelling in (string[])[name + suffix, "lib" + name + suffix, "lib" + name])
+        try
         {
-            if (File.Exists(Path.Join(Directory, spelling)))
-            {
-                return spelling;
-            }
+            return _handle.Load(name, required, out path);
         }
-        return null;
+        catch (BundleException error) when (error.Code == BundleErrorCode.Ambiguous)
+        {
+            string suffix = OperatingSystem.IsWindows() ? ".dll" : OperatingSystem.IsMacOS() ? ".dylib" : ".so";
+            foreach (string spelling in (string[])[name + suffix, "lib" + name + suffix, "lib" + name])
+            {
+                // A file that is on demand is not in the directory yet.
+                if (File.Exists(Path.Join(Directory, spelling)) || Files.Any(file => file.Name == spelling))
+                {
+                    return _handle.Load(spelling, required: true, out path);
+                }
+            }
+            throw;
+        }
     }
 }

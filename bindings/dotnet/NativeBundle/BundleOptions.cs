@@ -11,6 +11,8 @@ namespace NativeBundle;
 /// </remarks>
 public sealed class BundleOptions
 {
+    private IReadOnlyList<string>? _trustedKeys;
+
     /// <summary>Refuse any other version of the bundle.</summary>
     public string? Version { get; init; }
 
@@ -39,7 +41,7 @@ public sealed class BundleOptions
     /// Ed25519 public keys, as PEM text. One of them must have signed the bundle, and an empty list is
     /// an error. It implies <see cref="RefuseSystemCopies"/>.
     /// </summary>
-    public IReadOnlyList<string>? TrustedKeys { get; init; }
+    public IReadOnlyList<string>? TrustedKeys { get => _trustedKeys; init => _trustedKeys = value is null ? null : [.. value]; }
 
     /// <summary>Fail, not warn, when a loaded system library would stand in for a bundled one.</summary>
     public bool RefuseSystemCopies { get; init; }
@@ -56,4 +58,11 @@ public sealed class BundleOptions
     internal bool AffectsOpening =>
         (Tmpdir ?? Cache ?? Variant ?? Override) is not null || Memory != BundleMemory.Default || CacheCheck != BundleCacheCheck.Default
         || SystemSearch is not null || RefuseSystemCopies || Log is not null || LogSink is not null;
+
+    internal BundleOptions WithKeysOf(BundleOptions other)
+    {
+        var copy = (BundleOptions)MemberwiseClone();
+        copy._trustedKeys = other._trustedKeys;
+        return copy;
+    }
 }

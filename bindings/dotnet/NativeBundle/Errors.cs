@@ -18,7 +18,7 @@ internal static class Errors
         BundleErrorCode.NoPlatform,
         $"{CannotStart}this program has none for {platform}"
         + Detail("it has", string.Join(", ", platforms))
-        + Detail("fix", $"reference the package NativeBundle.Cores, and add {platform} to the property NativeBundlePlatforms"));
+        + Detail("fix", $"reference the package NativeBundle.Cores, and add {platform} to the property NativeBundleCorePlatforms"));
 
     public static BundleException OpenWithoutKeys(string bundle, int keys) => new(
         keys == 0 ? BundleErrorCode.InvalidArgument : BundleErrorCode.Untrusted,

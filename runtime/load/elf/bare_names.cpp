@@ -89,7 +89,8 @@ bool is_shadowed(const Site& site, Survey& survey, std::size_t plugin,
   const std::vector<std::size_t> importers = Closure(site.variant, {plugin}).files();
   return std::any_of(importers.begin(), importers.end(), [&](std::size_t importer) {
     const std::vector<Need>& needs = site.variant.files[importer].needs;
-    return survey.image_of(importer).has_runpath() &&
+    // One that is on demand may not be there to read.
+    return (site.variant.files[importer].on_demand || survey.image_of(importer).has_runpath()) &&
            std::any_of(needs.begin(), needs.end(), [&](const Need& need) {
              return !std::binary_search(coming.begin(), coming.end(), need.file) &&
                     is_on_path(need.import);

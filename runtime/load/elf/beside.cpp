@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "directory/directory.hpp"
 #include "format/closure.hpp"
 #include "format/elf_names.hpp"
 #include "format/symbol_versions.hpp"
@@ -158,7 +159,7 @@ std::optional<std::string> importer_hindrance(const Scope& scope, const Member& 
 }
 
 /// A plug-in that native code opens is no part of our group: it and its imports go by name. So does
-/// one that was packed as data.
+/// one that was packed as data. One that is on demand may come later, on either side.
 std::optional<std::string> plugin_hindrance(const Site& site, const Scope& scope, std::size_t file,
                                             const Choosing& choice, Survey& survey) {
   const auto opens = [](const Member& member) {
@@ -170,12 +171,14 @@ std::optional<std::string> plugin_hindrance(const Site& site, const Scope& scope
     bool meets_rival = false;
     if (plugin.kind == FileKind::data && contains(plugin.name, ".so")) {
       const std::vector<std::string_view> imports = survey.image_of(other).imports();
-      meets_rival = std::count(imports.begin(), imports.end(), choice.import) > 0;
+      meets_rival =
+          plugin.on_demand || std::count(imports.begin(), imports.end(), choice.import) > 0;
     } else if (plugin.kind == FileKind::plugin &&
                std::none_of(scope.begin(), scope.end(),
                             [&](const Member& member) { return member.file == other; })) {
       meets_rival = (top != site.directory &&
-                     os::status(os::join(top, plugin.name)).kind != os::Kind::missing) ||
+                     ((plugin.on_demand && is_bundle_directory(top)) ||
+                      os::status(os::join(top, plugin.name)).kind != os::Kind::missing)) ||
                     Closure(site.variant, {other}).contains(file);
     }
     if (meets_rival && std::any_of(scope.begin(), scope.end(), opens)) {

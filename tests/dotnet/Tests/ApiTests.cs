@@ -43,6 +43,16 @@ public sealed unsafe class ApiTests : Workspace
     }
 
     [Fact]
+    public void OptionsKeepTheKeysThatTheyWereGiven()
+    {
+        List<string> keys = ["first"];
+        var options = new BundleOptions { TrustedKeys = keys };
+        keys.Clear();
+
+        Assert.Equal(["first"], options.TrustedKeys);
+    }
+
+    [Fact]
     public void SaysWhetherItIsInMemory()
     {
         using Bundle onDisk = Bundle.OpenFile(PackWhich(), options: Options);

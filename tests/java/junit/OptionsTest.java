@@ -68,7 +68,7 @@ class OptionsTest extends Sandbox {
     Options stamped =
         Options.defaults().withCache(folder.resolve("cache")).withCacheCheck(CacheCheck.STAMP);
     NativeBundle bundle = NativeBundle.open(new App(jar).lookup(), "answer", stamped);
-    assertTrue(Files.exists(bundle.directory().resolve(".nativebundle-stamps")));
+    assertTrue(Files.exists(bundle.directory().resolve(".nb-stamps")));
     assertFalse(bundle.report().inMemory());
     Options memory = Options.defaults().withMemory(MemoryMode.ALWAYS);
     assertTrue(NativeBundle.open(new App(jar).lookup(), "answer", memory).report().inMemory());

@@ -77,7 +77,7 @@ internal sealed class Resolver
                 described = true;
                 bundle = provider.Open();
             }
-            catch (BundleException) when (!described && IsPartOfOs(name))
+            catch (BundleException) when (!described && OsLibraries.Has(name))
             {
                 continue;
             }
@@ -136,13 +136,4 @@ internal sealed class Resolver
             }
         }
     }
-
-    /// <summary>
-    /// When the runtime cannot even start, or a manifest is damaged, any name could be the bundle's.
-    /// A program must still be able to call the OS, if only to report the failure.
-    /// </summary>
-    private static bool IsPartOfOs(string name) =>
-        name.Split('.')[0].ToUpperInvariant() is (
-            "C" or "LIBC" or "LIBDL" or "LIBM" or "LIBPTHREAD" or "LIBRT" or "LIBSYSTEM"
-            or "ADVAPI32" or "GDI32" or "KERNEL32" or "NTDLL" or "OLE32" or "SHELL32" or "USER32");
 }

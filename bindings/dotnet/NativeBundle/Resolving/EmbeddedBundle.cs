@@ -123,7 +123,7 @@ internal sealed class EmbeddedBundle : IBundleProvider
         try
         {
             using Source source = ResourceSource.Of(_assembly, _name);
-            var bundle = new Bundle(BundleHandle.Open(source, _name, _keyed ?? options));
+            var bundle = new Bundle(BundleHandle.Open(source, _name, _keyed is null ? options : options?.WithKeysOf(_keyed) ?? _keyed));
             bundle.Keep();
             return bundle;
         }

@@ -19,8 +19,8 @@ internal static unsafe class Attachments
 {
     private static readonly bool IsMono = !OperatingSystem.IsWindows() && Libc.Has("mono_dllmap_insert");
 
-    // As in .NET, the first bundle that has a name keeps it. Null stands for every assembly.
-    private static readonly HashSet<(Assembly?, string)> Served = [];
+    // As in .NET, the first bundle that has a name and opens keeps it. Null stands for every assembly.
+    private static readonly Dictionary<(Assembly?, string), Bundle> Holders = [];
 
     private static bool s_watching;
 
@@ -40,34 +40,34 @@ internal static unsafe class Attachments
 
     public static void Attach(Assembly assembly, IBundleProvider provider)
     {
-        List<string> imports = [.. Imports(assembly).Where(provider.MayHave).Where(name => Claim(assembly, name))];
+        List<string> imports = [.. Imports(assembly).Where(name => MayHave(provider, name))];
         if (IsMono && !s_watching && provider is EmbeddedBundle && imports.Find(NativeLibrary.IsLoaded) is string bound)
         {
             Errors.WarnOfEarlyBinding(assembly, bound);
         }
         // If the bundle fails, a library of the system's must not stand in.
-        imports.ForEach(name => Map(assembly, name, "/dev/null/" + name + " of a bundle that failed to load"));
-        Bundle bundle = Load(provider);
-        foreach (string name in imports)
+        imports.FindAll(name => IsFree(assembly, name)).ForEach(name => Block(assembly, name, "of a bundle that failed to load"));
+        Bundle bundle = Open(provider);
+        imports.RemoveAll(name => !Claim(assembly, name, bundle));
+        bundle.Load();
+        // One name's failure must not leave the others unserved.
+        if (imports.ConvertAll(name => Serve(assembly, name, bundle)).Find(failure => failure is not null) is BundleException first)
         {
-            Map(assembly, name, bundle.LoadAndLocate(name));
-            if (OperatingSystem.IsWindows() && LiesBeside(assembly, name))
-            {
-                throw Errors.FoundBeside(bundle.Name, assembly, name);
-            }
+            throw first;
         }
     }
 
     /// <summary>No list of imports covers assemblies to come, so this serves the entries' usual spellings.</summary>
     public static void AttachFallback(Assembly? _, IBundleProvider provider)
     {
-        Bundle bundle = Load(provider);
+        Bundle bundle = Open(provider);
+        bundle.Load();
         foreach (BundleFile file in bundle.Files.Where(file => file.Role == BundleFileRole.Entry))
         {
             string stem = System.Text.RegularExpressions.Regex.Replace(Path.GetFileName(file.Name), @"^lib|\.so(\.\d+)*$|\.dylib$", "");
             foreach (string name in (string[])[file.Name, stem, stem + ".dll", "lib" + stem, "lib" + stem + ".so"])
             {
-                if (IsMono && Claim(null, name))
+                if (IsMono && IsFree(null, name) && Claim(null, name, bundle))
                 {
                     Map(null, name, bundle.LoadAndLocate(file.Name));
                 }
@@ -83,20 +83,58 @@ internal static unsafe class Attachments
         }
     }
 
-    private static Bundle Load(IBundleProvider provider)
-    {
-        Bundle bundle = provider is EmbeddedBundle embedded ? embedded.OpenEarly() : provider.Open();
-        bundle.Load();
-        return bundle;
-    }
+    private static Bundle Open(IBundleProvider provider) => provider is EmbeddedBundle embedded ? embedded.OpenEarly() : provider.Open();
 
-    private static bool Claim(Assembly? assembly, string name)
+    private static bool MayHave(IBundleProvider provider, string name)
     {
-        lock (Served)
+        try
         {
-            return Served.Add((assembly, name));
+            return provider.MayHave(name);
+        }
+        catch (BundleException error) when (error.Code != BundleErrorCode.NoPlatform)
+        {
+            return !OsLibraries.Has(name);
         }
     }
+
+    /// <summary>Returns the failure that cannot wait for a P/Invoke, or null.</summary>
+    private static BundleException? Serve(Assembly assembly, string name, Bundle bundle)
+    {
+        try
+        {
+            Map(assembly, name, bundle.LoadAndLocate(name));
+            return OperatingSystem.IsWindows() && LiesBeside(assembly, name) ? Errors.FoundBeside(bundle.Name, assembly, name) : null;
+        }
+        catch (BundleException error)
+        {
+            // A plug-in that does not load may never be called.
+            Block(assembly, name, error.Message);
+            return IsMono ? null : error;
+        }
+    }
+
+    private static bool IsFree(Assembly? assembly, string name)
+    {
+        lock (Holders)
+        {
+            return !Holders.ContainsKey((assembly, name));
+        }
+    }
+
+    private static bool Claim(Assembly? assembly, string name, Bundle bundle)
+    {
+        lock (Holders)
+        {
+            if (IsFree(assembly, name))
+            {
+                Holders.Add((assembly, name), bundle);
+            }
+            return Holders[(assembly, name)] == bundle;
+        }
+    }
+
+    /// <summary>No file can have that path, and Mono's exception quotes it.</summary>
+    private static void Block(Assembly assembly, string name, string why) => Map(assembly, name, $"/dev/null/{name} {why}");
 
     /// <summary>.NET Framework looks there before it asks Windows.</summary>
     private static bool LiesBeside(Assembly assembly, string name) =>

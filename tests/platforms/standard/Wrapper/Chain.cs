@@ -8,6 +8,9 @@ namespace Wrapper
     {
         public static int Value() => TopValue();
 
+        [MethodImpl(MethodImplOptions.NoInlining)]
+        public static int GpuValue() => MiddleValue();
+
         /// <summary>Loads the other bundle, if that key has signed it, and passes wide text both ways.</summary>
         public static string Text(string key)
         {
@@ -25,6 +28,9 @@ namespace Wrapper
         }
 
         private static int Messages { get; set; }
+
+        [DllImport("gpu", EntryPoint = "middle_value", CallingConvention = CallingConvention.Cdecl)]
+        private static extern int MiddleValue();
 
         [DllImport("top", EntryPoint = "top_value", CallingConvention = CallingConvention.Cdecl)]
         private static extern int TopValue();

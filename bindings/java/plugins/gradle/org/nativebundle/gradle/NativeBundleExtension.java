@@ -36,7 +36,7 @@ public interface NativeBundleExtension {
   ListProperty<String> getArguments();
 
   /**
-   * Bundles that other machines built, to be joined.
+   * Bundles that other machines built, to be merged.
    *
    * @return their files or folders
    */
