@@ -50,7 +50,8 @@ make_root() {
 make_wine32() {
   say "Unpacking Wine for 32 bits"
   unpack_packages bookworm i386 wine32 libwine
-  cp /usr/i686-w64-mingw32/lib/zlib1.dll usr/lib/i386-linux-gnu/wine/i386-windows/
+  # No package holds it: the installed Wine made it, for both CPUs.
+  cp /usr/lib/x86_64-linux-gnu/wine/i386-windows/zlib1.dll usr/lib/i386-linux-gnu/wine/i386-windows/
 }
 
 make_nuget_packages() {
@@ -70,7 +71,7 @@ setup_platforms_tests() {
     [[ $platform != linux-* || $platform == *-x64 ]] ||
       once "$tools/roots/$platform" "$(declare -f make_root)" make_root "$platform"
     if [[ $platform == win-x86 ]]; then
-      need_packages libc6-i386
+      need_packages libc6-i386 lib32gcc-s1
       once "$tools/wine32" "$(declare -f make_wine32)" make_wine32
     fi
   done
