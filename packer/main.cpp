@@ -227,7 +227,7 @@ void add_cache(CLI::App& app, CacheArguments& arguments) {
 }
 
 void add_merge(CLI::App& app, MergeArguments& arguments) {
-  CLI::App& command = add_command(app, "merge", "Join bundles, or pick platforms from them",
+  CLI::App& command = add_command(app, "merge", "Merge bundles, or pick platforms from them",
                                   "  nbpack merge linux.jar windows.jar -o all.jar\n"
                                   "  nbpack merge all.jar --platform win-x64 -o windows.jar",
                                   merge, arguments);
