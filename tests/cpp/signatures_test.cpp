@@ -68,6 +68,14 @@ TEST_CASE_FIXTURE(Signatures, "trusted keys refuse an override and guard a descr
   CHECK(exists("ran"));
 }
 
+TEST_CASE_FIXTURE(Signatures, "a signed bundle's variable still yields to the user's value") {
+  pack({"libplugin.so", "-o", "tree", "--name", "app", "--env", "MODEL_PATH=ours"});
+  sign("old");
+  REQUIRE(::setenv("MODEL_PATH", "mine", 1) == 0);  // NOLINT(concurrency-mt-unsafe)
+  CHECK(load_trusting({"old.pub"}) == "no error");
+  CHECK(output_of({"printenv", "MODEL_PATH"}) == "mine\n");
+}
+
 TEST_CASE_FIXTURE(Signatures, "an empty list of keys that was given is an error") {
   nativebundle::Options options = in_tmp();
   const std::vector<std::string> found;

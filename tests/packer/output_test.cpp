@@ -4,7 +4,9 @@
 #include <thread>
 
 #include "read/zip_entries.hpp"
+#include "support/in_process.hpp"
 #include "support/manifests.hpp"
+#include "write/manifest_json.hpp"
 #include "write/zip.hpp"
 
 using namespace test;
@@ -31,6 +33,23 @@ TEST_CASE_FIXTURE(Workspace, "unzip and zstd and sha256sum give back every file"
       CHECK((output_of({"zstd", "-dc", object}) == read_file("lib/" + file.name)));
     }
   }
+}
+
+TEST_CASE_FIXTURE(Workspace, "a bundle has no empty folders") {
+  top_and_dep("lib");
+  write_file("data/full/file", "1");
+  fs::create_directories("data/empty");
+  pack({"lib", "--data", "data", "-o", "app.nbundle"});
+  output_of({built("NBPACK"), "extract", "app.nbundle", "-o", "out"});
+  CHECK(names_in("out/data") == Words{"full"});
+}
+
+TEST_CASE_FIXTURE(Workspace, "a manifest that the runtime would refuse is not written") {
+  top_and_dep("lib");
+  pack({"lib", "-o", "tree", "--name", "app"});
+  nb::Manifest manifest = nb::parse_manifest(read_file("tree/" + manifest_path("app")));
+  manifest.version.assign(std::size_t{16} << 20U, '1');
+  CHECK_HAS(failure_of([&] { nb::pack::manifest_text(manifest); }), "limit of 16 MiB");
 }
 
 TEST_CASE_FIXTURE(Workspace,

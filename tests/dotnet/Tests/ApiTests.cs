@@ -53,6 +53,17 @@ public sealed unsafe class ApiTests : Workspace
     }
 
     [Fact]
+    public void ResolvingANameUnpacksALibraryOnDemand()
+    {
+        string file = Pack("late.nbundle", Paths.Native("liblibrary.so"), "--plugin", Paths.Native("libwhich.so"), "--on-demand", "libwhich.so");
+        using Bundle bundle = Bundle.OpenFile(file, options: Options);
+
+        Assert.False(File.Exists(Path.Join(bundle.Directory, "libwhich.so")));
+        Assert.True(bundle.TryResolve("which", out nint library));
+        Assert.Equal(1, Call(library, "number"));
+    }
+
+    [Fact]
     public void SaysWhetherItIsInMemory()
     {
         using Bundle onDisk = Bundle.OpenFile(PackWhich(), options: Options);

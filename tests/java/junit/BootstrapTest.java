@@ -145,6 +145,21 @@ class BootstrapTest extends Sandbox {
   }
 
   @Test
+  void trustedKeysTakeNoOtherCoreFromTheCacheThanTheJars() throws Exception {
+    String key = newKey("ours");
+    new Command(Build.NBPACK, "sign", jar, "--key", folder.resolve("ours.pem")).output();
+    runWithCache().output();
+    byte[] whole = Files.readAllBytes(cachedCore);
+    Files.write(cachedCore, Arrays.copyOf(whole, whole.length + 1));
+    runWithCache().output();
+    assertEquals(whole.length + 1, Files.size(cachedCore));
+
+    Command keyed = runSteps(java().with("-Dnativebundle.cache=" + cache), jar).env("KEY", key);
+    assertPrints(keyed.with("load-trusting=answer", "value"), 1);
+    assertEquals(whole.length, Files.size(cachedCore));
+  }
+
+  @Test
   void aCoreThatWasSignedAgainStarts() throws Exception {
     Map<String, byte[]> entries = Zips.read(Build.SHIM);
     String core = Zips.nameWith(entries, "/core-" + Host.platform() + "-");

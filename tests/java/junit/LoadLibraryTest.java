@@ -67,6 +67,13 @@ class LoadLibraryTest extends Sandbox {
   }
 
   @Test
+  void unpacksALibraryOnDemandRatherThanTakeTheInstalledOne() throws Exception {
+    Object[] inputs = {library("eager"), "--plugin", library("answer"), "-L", Build.fixture("v1")};
+    Path jar = pack("app.jar", concat(inputs, "--on-demand", "libanswer.so"));
+    assertPrints(steps(jar).with("open=app", "library=answer", "value"), 1);
+  }
+
+  @Test
   void findsVersionedFilesAndAliases() throws Exception {
     Path jar = packAnswer("--alias", "reply=libanswer.so", "--plugin", DEPENDENCY);
     assertPrints(steps(jar).with("open=answer", "library=dependency", "library=reply", "value"), 1);

@@ -31,13 +31,6 @@ class OptionsTest extends Sandbox {
     return pack("answer.jar", "-c", config);
   }
 
-  /** Makes NAME.pem, and returns its public key. */
-  private String newKey(String name) throws Exception {
-    Path key = folder.resolve(name + ".pem");
-    new Command("openssl", "genpkey", "-algorithm", "ed25519", "-out", key).output();
-    return String.join("\n", new Command("openssl", "pkey", "-in", key, "-pubout").output());
-  }
-
   @Test
   void trustedKeysRefuseWhatNoneOfThemSigned() throws Exception {
     Path jar = packAnswer();

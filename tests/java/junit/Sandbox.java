@@ -67,6 +67,13 @@ abstract class Sandbox {
     return packAnswerAs("answer.jar", 1, more);
   }
 
+  /** Makes NAME.pem, and returns its public key. */
+  String newKey(String name) throws Exception {
+    Path key = folder.resolve(name + ".pem");
+    new Command("openssl", "genpkey", "-algorithm", "ed25519", "-out", key).output();
+    return String.join("\n", new Command("openssl", "pkey", "-in", key, "-pubout").output());
+  }
+
   static Path library(String name) {
     return Build.fixture("lib/lib" + name + ".so");
   }

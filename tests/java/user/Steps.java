@@ -5,6 +5,7 @@ import java.net.URL;
 import java.net.URLClassLoader;
 import java.util.Collections;
 import org.nativebundle.NativeBundle;
+import org.nativebundle.Options;
 
 /** Does what each argument says, in order, and prints the results. */
 public final class Steps {
@@ -24,6 +25,10 @@ public final class Steps {
         break;
       case "load":
         NativeBundle.load(MethodHandles.lookup(), name);
+        break;
+      case "load-trusting":
+        Options keyed = Options.defaults().withTrustedKeys(System.getenv("KEY"));
+        NativeBundle.load(MethodHandles.lookup(), name, keyed);
         break;
       case "preload":
         NativeBundle.open(MethodHandles.lookup(), name).preload();
