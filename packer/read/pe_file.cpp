@@ -21,10 +21,7 @@ void require_short(std::uint64_t count) {
 
 std::string Forwarder::dll() const {
   const std::string module = text.substr(0, text.rfind('.'));
-  const std::string lower = lower_case(module);
-  const bool has_extension = lower.ends_with(".dll") || lower.ends_with(".drv") ||
-                             lower.ends_with(".exe") || lower.ends_with(".pyd");
-  return has_extension ? module : module + ".dll";
+  return contains(module, ".") ? module : module + ".dll";  // as LoadLibrary does
 }
 
 PeFile::PeFile(Image file) : image(std::move(file)) {

@@ -129,6 +129,13 @@ TEST_CASE_FIXTURE(Workspace, "the DLL that an export forwards to is a dependency
   CHECK(file_names(variant_of("win-x64")) == Words{"real.dll", "front.dll"});
 }
 
+TEST_CASE_FIXTURE(Workspace, "a forwarder's DLL may have any extension") {
+  dll("lib/real.ocx", exporting("work"));
+  dll("lib/front.dll", exporting("front"), {"/export:work=real.ocx.work"});
+  pack({"lib/front.dll", "-o", "app.nbundle", "--strict"});
+  CHECK(file_names(variant_of("win-x64")) == Words{"real.ocx", "front.dll"});
+}
+
 TEST_CASE_FIXTURE(Workspace, "Windows' rarer DLLs are its own and only real API sets are") {
   Words link;
   Words uses;
