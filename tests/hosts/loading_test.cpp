@@ -52,7 +52,7 @@ TEST_CASE_FIXTURE(Workspace, "a bundle without this platform names the ones that
 
 TEST_CASE_FIXTURE(Workspace, "a program that the host starts inherits none of our descriptors") {
   library("libspawn.so",
-          printing("status", "system(\"ls -l /proc/self/fd/\")", "#include <stdlib.h>"));
+          printing("status", "system(\"ls -l /proc/self/fd/ 2>&1\")", "#include <stdlib.h>"));
   pack({"libspawn.so", "-o", "app.nbundle"});
   for (const std::string place : {"MEMORY=never", "MEMORY=always", "CACHE=cache"}) {
     const std::string out = output_of(probe({"load=app.nbundle"}, {"NATIVEBUNDLE_" + place}));
