@@ -67,9 +67,9 @@ internal static unsafe class Attachments
             string stem = System.Text.RegularExpressions.Regex.Replace(Path.GetFileName(file.Name), @"^lib|\.so(\.\d+)*$|\.dylib$", "");
             foreach (string name in (string[])[file.Name, stem, stem + ".dll", "lib" + stem, "lib" + stem + ".so"])
             {
-                if (IsMono && IsFree(null, name) && Claim(null, name, bundle))
+                if (IsMono && IsFree(null, name) && provider.MayHave(name) && Claim(null, name, bundle))
                 {
-                    Map(null, name, bundle.LoadAndLocate(file.Name));
+                    Serve(null, name, bundle);
                 }
             }
         }
@@ -98,12 +98,12 @@ internal static unsafe class Attachments
     }
 
     /// <summary>Returns the failure that cannot wait for a P/Invoke, or null.</summary>
-    private static BundleException? Serve(Assembly assembly, string name, Bundle bundle)
+    private static BundleException? Serve(Assembly? assembly, string name, Bundle bundle)
     {
         try
         {
             Map(assembly, name, bundle.LoadAndLocate(name));
-            return OperatingSystem.IsWindows() && LiesBeside(assembly, name) ? Errors.FoundBeside(bundle.Name, assembly, name) : null;
+            return OperatingSystem.IsWindows() && assembly is not null && LiesBeside(assembly, name) ? Errors.FoundBeside(bundle.Name, assembly, name) : null;
         }
         catch (BundleException error)
         {
@@ -134,7 +134,7 @@ internal static unsafe class Attachments
     }
 
     /// <summary>No file can have that path, and Mono's exception quotes it.</summary>
-    private static void Block(Assembly assembly, string name, string why) => Map(assembly, name, $"/dev/null/{name} {why}");
+    private static void Block(Assembly? assembly, string name, string why) => Map(assembly, name, $"/dev/null/{name} {why}");
 
     /// <summary>.NET Framework looks there before it asks Windows.</summary>
     private static bool LiesBeside(Assembly assembly, string name) =>
