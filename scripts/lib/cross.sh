@@ -7,6 +7,7 @@ cross="$tools/cross"
 all_platforms=(win-x64 linux-x64 linux-arm64 linux-musl-x64 osx-arm64 osx-x64
   linux-arm linux-s390x win-x86 win-arm64 linux-musl-arm64 linux-x86 linux-ppc64le linux-riscv64)
 # What CI has time for: those six, a 32-bit platform and a big-endian one.
+# shellcheck disable=SC2034 # scripts/test and scripts/dist use it
 ci_platforms=("${all_platforms[@]:0:8}")
 cross_platforms=("${all_platforms[@]}")
 # Where nbpack runs.

@@ -17,7 +17,7 @@ internal sealed unsafe class Utf8Arena : IDisposable
         {
             return 0;
         }
-        if (text.Contains("\0", StringComparison.Ordinal))
+        if (text.Contains('\0'))
         {
             throw Errors.NulInText(text);
         }

@@ -70,6 +70,8 @@ namespace NativeBundle
 
         public static bool Contains(this string text, string part, StringComparison how) => text.IndexOf(part, how) >= 0;
 
+        public static bool Contains(this string text, char letter) => text.IndexOf(letter) >= 0;
+
         public static int Read(this Stream stream, byte* buffer, int capacity)
         {
             byte[] bytes = t_buffer ??= new byte[1 << 16];
