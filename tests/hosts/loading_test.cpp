@@ -54,8 +54,10 @@ TEST_CASE_FIXTURE(Workspace, "a program that the host starts inherits none of ou
   library("libspawn.so",
           printing("status", "system(\"ls -l /proc/self/fd/ 2>&1\")", "#include <stdlib.h>"));
   pack({"libspawn.so", "-o", "app.nbundle"});
-  for (const std::string place : {"MEMORY=never", "MEMORY=always", "CACHE=cache"}) {
-    const std::string out = output_of(probe({"load=app.nbundle"}, {"NATIVEBUNDLE_" + place}));
+  // Before Java 21, memory takes a cache that has the core.
+  const Words cache{"NATIVEBUNDLE_CACHE=cache"};
+  for (const Words& place : {Words{}, cache, cache + Words{"NATIVEBUNDLE_MEMORY=always"}}) {
+    const std::string out = output_of(probe({"load=app.nbundle"}, place));
     REQUIRE(out.find("status 0") != std::string::npos);
     for (const std::string ours : {"nativebundle-", "memfd:", "/cache"}) {
       CHECK_LACKS(out.substr(0, out.find("status 0")), ours);
