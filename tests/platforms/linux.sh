@@ -34,6 +34,15 @@ test_dotnet_for_glibc_musl_and_arm64_loads_from_the_same_package_and_bundle() {
   same leftovers "$(names_in temp)" ""
 }
 
+test_dotnet_10_runs_the_shim_that_was_compiled_ahead() {
+  pack chain.nbundle "$fixtures/linux-musl-x64/libtop.so"
+  succeeds env LD_LIBRARY_PATH="$fixtures/for-musl" DOTNET_JitDisasmSummary=1 DOTNET_JitStdOutFile=compiled \
+    "$fixtures/dotnet-musl/ChainApp" chain.nbundle
+  succeeds cat compiled
+  says "compiled ChainApp.Program:Main"
+  lacks "compiled NativeBundle.Bootstrap." "compiled NativeBundle.Interop."
+}
+
 test_an_arm64_cpu_gets_the_variant_that_it_can_run() {
   cp "$fixtures"/linux-arm64/*.so .
   cat >nbpack.toml <<END

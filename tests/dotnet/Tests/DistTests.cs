@@ -25,7 +25,7 @@ public sealed class DistTests : Workspace
         File.Copy(Dll("which.dll", "number.c", "-DNUMBER=2"), Path.Join(Output("App"), "which.dll"));
 
         Assert.Equal(
-            [Expected.Text("library-import", emojiLength: 2), Expected.Text("dll-import", emojiLength: 2), "which 1", "library 4", "by-name 42", "cores 1"],
+            [Expected.Text("library-import", emojiLength: 2), Expected.Text("dll-import", emojiLength: 2), "which 1", "library 4", "by-name 42", "cores 6"],
             RunOnWindows("library-import dll-import which library by-name cores"));
     }
 
