@@ -2,6 +2,9 @@
 # shellcheck disable=SC2154 # run.sh sets these
 # Windows' own JDK and .NET, under Wine.
 
+# shellcheck source=scripts/lib/kit.sh
+source "$root/scripts/lib/kit.sh"
+
 chain="$fixtures/win-x64"
 
 java_app() {
@@ -71,6 +74,16 @@ use_temp() {
   mkdir "$1"
   WINETMP=$(windows_path "$scratch/$1")
   export WINETMP
+}
+
+test_dotnet_10_on_windows_runs_the_shim_that_was_compiled_ahead() {
+  build_with_package dotnet/ChainApp.csproj --output app --runtime win-x64
+  pack chain.nbundle "$chain/top.dll"
+  DOTNET_JitDisasmSummary=1 DOTNET_JitStdOutFile=compiled succeeds "$wine" app/ChainApp.exe chain.nbundle
+  says "value 123"
+  succeeds cat compiled
+  says "compiled ChainApp.Program:Main"
+  lacks "compiled NativeBundle.Bootstrap." "compiled NativeBundle.Interop."
 }
 
 test_dotnet_loads_from_a_temp_folder_that_is_not_ascii() {
