@@ -3,7 +3,6 @@
 # C and C++ programs for other platforms, with find_package and the runtimes of scripts/dist.
 
 runtimes="$build/dist/share/nativebundle/runtime"
-arm64=(qemu-aarch64 -L "$tools/roots/linux-arm64")
 
 # build_example PLATFORM SYSTEM CPU: the plug-in example, as its user would, into b/.
 build_example() {

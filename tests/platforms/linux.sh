@@ -2,7 +2,6 @@
 # shellcheck disable=SC2154 # run.sh sets these
 # The three built-in Linux cores at work: x64 and musl natively, arm64 under qemu.
 
-arm64=(qemu-aarch64 -L "$tools/roots/linux-arm64")
 programs="$fixtures/programs"
 java_arguments=(-XX:-UsePerfData -XX:+UseSerialGC -Xint "-Djava.io.tmpdir=$scratch/temp"
   -cp "$jar:$fixtures/java:chain.jar" ChainApp)
@@ -36,11 +35,7 @@ test_dotnet_for_glibc_musl_and_arm64_loads_from_the_same_package_and_bundle() {
 
 test_dotnet_10_runs_the_shim_that_was_compiled_ahead() {
   pack chain.nbundle "$fixtures/linux-musl-x64/libtop.so"
-  succeeds env LD_LIBRARY_PATH="$fixtures/for-musl" DOTNET_JitDisasmSummary=1 DOTNET_JitStdOutFile=compiled \
-    "$fixtures/dotnet-musl/ChainApp" chain.nbundle
-  succeeds cat compiled
-  says "compiled ChainApp.Program:Main"
-  lacks "compiled NativeBundle.Bootstrap." "compiled NativeBundle.Interop."
+  runs_the_shim_compiled_ahead env LD_LIBRARY_PATH="$fixtures/for-musl" "$fixtures/dotnet-musl/ChainApp"
 }
 
 test_an_arm64_cpu_gets_the_variant_that_it_can_run() {

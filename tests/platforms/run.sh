@@ -17,6 +17,7 @@ jar="$build/dist/share/java/nativebundle.jar"
 feed="$build/dist/share/nativebundle/nuget"
 maven_repository="$build/dist/share/nativebundle/maven"
 wine="$build/tests/platforms/wine"
+arm64=(qemu-aarch64 -L "$tools/roots/linux-arm64")
 [[ -f $jar ]] || die "there is no $jar. Run these tests with scripts/test --platforms."
 mapfile -t cross_platforms < <(cut -d' ' -f1 "$build/dist/share/nativebundle/cores/index.txt")
 unset NATIVEBUNDLE_TMPDIR NATIVEBUNDLE_CACHE NATIVEBUNDLE_VARIANT NATIVEBUNDLE_OVERRIDE NATIVEBUNDLE_LOG
@@ -100,6 +101,15 @@ overrides_its_dependency() {
   says "value 2"
   NATIVEBUNDLE_CACHE=cache succeeds "${@:2}" out
   says "value 2" "cached 1"
+}
+
+# runs_the_shim_compiled_ahead APP...: ChainApp loads chain.nbundle, and the JIT's own list lacks the shim.
+runs_the_shim_compiled_ahead() {
+  DOTNET_JitDisasmSummary=1 DOTNET_JitStdOutFile=compiled succeeds "$@" chain.nbundle
+  says "value 123"
+  succeeds cat compiled
+  says "compiled ChainApp.Program:Main"
+  lacks "compiled NativeBundle.Bootstrap." "compiled NativeBundle.Interop."
 }
 
 # make_key NAME: NAME.pem and NAME.pub.

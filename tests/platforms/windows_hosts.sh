@@ -79,11 +79,7 @@ use_temp() {
 test_dotnet_10_on_windows_runs_the_shim_that_was_compiled_ahead() {
   build_with_package dotnet/ChainApp.csproj --output app --runtime win-x64
   pack chain.nbundle "$chain/top.dll"
-  DOTNET_JitDisasmSummary=1 DOTNET_JitStdOutFile=compiled succeeds "$wine" app/ChainApp.exe chain.nbundle
-  says "value 123"
-  succeeds cat compiled
-  says "compiled ChainApp.Program:Main"
-  lacks "compiled NativeBundle.Bootstrap." "compiled NativeBundle.Interop."
+  runs_the_shim_compiled_ahead "$wine" app/ChainApp.exe
 }
 
 test_dotnet_loads_from_a_temp_folder_that_is_not_ascii() {
