@@ -167,12 +167,8 @@ void merge(const MergeArguments& arguments) {
   if (!arguments.sbom.empty()) {
     require_free("--sbom", arguments.sbom, {arguments.output});
   }
-  {
-    const Staging staging(arguments.output);
-    write_output(arguments.output, bundles, package, staging);
-    // On Windows, an input that was replaced lies in the staging folder for as long as it is open.
-    archives.clear();
-  }
+  write_output(arguments.output, bundles, package, Staging(arguments.output),
+               [&] { archives.clear(); });
   if (!arguments.sbom.empty()) {
     write_side_file(arguments.sbom, sbom_text(bundles));
   }

@@ -85,11 +85,13 @@ Path stage_archive(const std::vector<Entry>& entries, const Path& base, const St
   return staged;
 }
 
-void write_archive(const Path& output, const std::vector<Entry>& entries, const Staging& staging) {
+void write_archive(const Path& output, const std::vector<Entry>& entries, const Staging& staging,
+                   const std::function<void()>& close_inputs) {
   if (is_folder(output)) {
     throw Error(NB_IO, "cannot write " + shown(output) + ": it is a folder");
   }
   const Path staged = stage_archive(entries, {}, staging);
+  close_inputs();
   fs::create_directories(fs::absolute(output).parent_path());
   host::move_in_as_new(staged, output);
 }
@@ -164,7 +166,8 @@ void require_replaceable(const Path& output) {
 }
 
 void write_output(const Path& output, const std::vector<Packed>& bundles,
-                  const std::optional<Package>& package, const Staging& staging) {
+                  const std::optional<Package>& package, const Staging& staging,
+                  const std::function<void()>& close_inputs) {
   if (is_archive_name(output)) {
     std::vector<Entry> entries =
         package ? package_entries(*package, bundles) : std::vector<Entry>();
@@ -173,7 +176,7 @@ void write_output(const Path& output, const std::vector<Packed>& bundles,
     }
     const std::vector<Entry> contents = entries_of(bundles);
     entries.insert(entries.end(), contents.begin(), contents.end());
-    write_archive(output, entries, staging);
+    write_archive(output, entries, staging, close_inputs);
     return;
   }
   std::vector<std::string> folders;

@@ -1,6 +1,7 @@
 // Putting entries where the user asked, whole or not at all.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -14,8 +15,10 @@ namespace nb::pack {
 void require_replaceable(const Path& output);
 
 /// Replaces an archive, or each <bundle>/<platform> in a folder. `package` is for a .nupkg.
-void write_output(const Path& output, const std::vector<Packed>& bundles,
-                  const std::optional<Package>& package, const Staging& staging);
+/// `close_inputs` runs just before an archive is replaced, which Windows refuses while it is open.
+void write_output(
+    const Path& output, const std::vector<Packed>& bundles, const std::optional<Package>& package,
+    const Staging& staging, const std::function<void()>& close_inputs = [] {});
 
 /// Adds or replaces a few entries of an archive or a folder, and keeps all the others.
 void update_output(const Path& output, const std::vector<Entry>& entries, const Staging& staging);
