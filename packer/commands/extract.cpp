@@ -143,10 +143,11 @@ void extract(const ExtractArguments& arguments) {
       if (location.platform == os::platform()) {
         decide_fallbacks(variant, {}, {});
       }
-      print_result(
-          location, variant,
-          open_in_cache(cache, archive.source(), location, variant, settings, true)->path(),
-          arguments);
+      print_result(location, variant,
+                   open_in_cache(cache, archive.source(), location, variant, settings,
+                                 all_files(variant), {})
+                       ->path(),
+                   arguments);
     }
     if (!add_cores_to_cache(cache, location.platform, archive.source())) {
       Log().warn("the cache gets no core for " + location.platform +

@@ -71,11 +71,10 @@ std::string prepare_cache_to_run(const std::string& folder) {
 
 std::unique_ptr<Directory> open_in_cache(const std::string& cache, Source& source,
                                          const Location& location, const Variant& variant,
-                                         const Settings& settings, bool whole) {
+                                         const Settings& settings, const FileList& files,
+                                         const FileList& waiting) {
   const std::string entry =
       os::join(cache, cache_entry_name(location.bundle, identity_of(variant)));
-  FileList files = all_files(variant);
-  const FileList waiting = whole ? FileList() : take_waiting(files);
   Stamps stamps(entry, settings);
   // A pruner has an entry for moments, and then it can be filled again.
   constexpr int attempts = 50;

@@ -10,6 +10,7 @@
 #include "os/file.hpp"
 #include "settings.hpp"
 #include "source/source.hpp"
+#include "unpack/unpack.hpp"
 
 namespace nb {
 
@@ -20,11 +21,12 @@ std::string prepare_cache(const std::string& folder, os::Readers readers);
 /// The same, for a cache that this process is to load from.
 std::string prepare_cache_to_run(const std::string& folder);
 
-/// The variant's directory in a prepared cache, locked, with its files checked: all if `whole`, and
-/// else those that are not on demand. It is filled or healed from `source` as needed, and otherwise
-/// only stamps are written. Throws os::FileError if it cannot be.
+/// The variant's directory in a prepared cache, locked, with `files` checked. Those in `waiting`
+/// may be absent. It is filled or healed from `source` as needed, and otherwise only stamps are
+/// written. Throws os::FileError if it cannot be.
 std::unique_ptr<Directory> open_in_cache(const std::string& cache, Source& source,
                                          const Location& location, const Variant& variant,
-                                         const Settings& settings, bool whole);
+                                         const Settings& settings, const FileList& files,
+                                         const FileList& waiting);
 
 }  // namespace nb

@@ -37,9 +37,11 @@ void Placement::fill(Source& source) {
   sweep(swept, settings_.log);
 
   if (source.reopener()) {
-    FileList files = all_files(variant_);
-    const FileList waiting = take_waiting(files);
-    waiting_ = {waiting.begin(), waiting.end()};
+    for (const File* file : all_files(variant_)) {
+      if (file->on_demand) {
+        waiting_.insert(file);
+      }
+    }
   }
   std::string tried;
   const bool on_disk = settings_.memory != NB_MEMORY_ALWAYS &&
@@ -83,7 +85,7 @@ bool Placement::fill_cache(Source& source, std::string& tried) {
   std::string reason;
   try {
     directory_ = open_in_cache(prepare_cache_to_run(settings_.cache), source, location_, variant_,
-                               settings_, waiting_.empty());
+                               settings_, wanted(), waiting());
     kind_ = Kind::cache;
     return true;
   } catch (const os::FileError& error) {

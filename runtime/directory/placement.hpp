@@ -37,6 +37,8 @@ class Placement {
   [[nodiscard]] bool in_memory() const { return kind_ == Kind::links || has_no_folder(); }
   [[nodiscard]] bool has_no_folder() const { return kind_ == Kind::memory_alone; }
 
+  /// Whether any file on demand has yet to be asked for.
+  [[nodiscard]] bool has_waiting() const;
   /// Unpacks or checks those that are on demand, and have not been asked for yet. Throws `code` if
   /// their place is at fault.
   void demand(const FileList& files, nb_code code);
@@ -63,13 +65,12 @@ class Placement {
 
   /// All files but those that are waiting.
   [[nodiscard]] FileList wanted() const;
+  [[nodiscard]] FileList waiting() const { return {waiting_.begin(), waiting_.end()}; }
   [[nodiscard]] Stamps stamps() const { return cached() ? Stamps(path_, settings_) : Stamps(); }
   [[nodiscard]] bool lacks(const File& file) const;
   [[nodiscard]] Damage missing(const FileList& files) const;
   [[nodiscard]] Damage damage_to(const FileList& files, const FileList& waiting) const;
-  [[nodiscard]] Damage all_damage() const {
-    return damage_to(wanted(), {waiting_.begin(), waiting_.end()});
-  }
+  [[nodiscard]] Damage all_damage() const { return damage_to(wanted(), waiting()); }
   bool is_time_for_all();
   bool take_directory_back();
   void put_right(const Damage& damage, Source& source);

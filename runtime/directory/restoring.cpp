@@ -27,6 +27,11 @@ Error not_restored(nb_code code, const std::string& name, const std::string& pat
 
 }  // namespace
 
+bool Placement::has_waiting() const {
+  const std::lock_guard lock(mutex_);
+  return !waiting_.empty();
+}
+
 void Placement::demand(const FileList& files, nb_code code) {
   const std::lock_guard lock(mutex_);
   FileList asked = files;

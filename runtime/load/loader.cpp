@@ -43,9 +43,8 @@ void demand_for_system(const Site& site, const std::vector<std::size_t>& roots,
                        const Choices& choices) {
   const std::vector<File>& files = site.variant.files;
   std::set<std::size_t> demanded;
-  bool has_more =
-      std::any_of(files.begin(), files.end(), [](const File& file) { return file.on_demand; });
-  while (std::exchange(has_more, false)) {
+  bool has_more = true;
+  while (std::exchange(has_more, false) && site.placement.has_waiting()) {
     const std::unique_ptr<Linker> linker = Linker::make(site);  // It remembers what was absent.
     for (const std::size_t root : roots) {
       for (const Need& need : linker->imported_by_system(root, choices)) {

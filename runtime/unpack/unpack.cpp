@@ -150,13 +150,6 @@ FileList files_in(const Variant& variant, const Closure& closure) {
   return files;
 }
 
-FileList take_waiting(FileList& files) {
-  FileList waiting = files;
-  std::erase_if(waiting, [](const File* file) { return !file->on_demand; });
-  std::erase_if(files, [](const File* file) { return file->on_demand; });
-  return waiting;
-}
-
 os::File FolderTarget::create(const File& file, bool executable) {
   make_folders_for(file);
   os::File output = os::File::create(path_of(file), readers_, executable);

@@ -19,9 +19,6 @@ FileList all_files(const Variant& variant);
 
 FileList files_in(const Variant& variant, const Closure& closure);
 
-/// Takes those that are on demand out of `files`, and returns them.
-FileList take_waiting(FileList& files);
-
 /// Where unpacked files go.
 class Target {
  public:
