@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <filesystem>
+#include <future>
 #include <thread>
 
 #include "support/in_process.hpp"
@@ -126,4 +127,30 @@ TEST_CASE_FIXTURE(Counter, "a child that is forked during another thread's open 
   done = true;
   opener.join();
   CHECK(failures == 0);
+}
+
+TEST_CASE_FIXTURE(Counter, "a fork gives up waiting for an open that is stuck") {
+  std::promise<void> stuck;
+  std::promise<void> forked;
+  bool gave_up = false;
+  nativebundle::Options options = in_tmp();
+  options.log = NB_LOG_DEBUG;
+  options.log_sink = [&, first = true](nb_log_level, std::string_view) mutable {
+    if (std::exchange(first, false)) {
+      stuck.set_value();
+      gave_up = forked.get_future().wait_for(std::chrono::minutes(1)) == std::future_status::ready;
+    }
+  };
+  std::thread opener([&] { Bundle::open("app.nbundle", options); });
+  stuck.get_future().wait();
+  const auto start = std::chrono::steady_clock::now();
+  const pid_t child = ::fork();
+  if (child == 0) {
+    ::_exit(0);
+  }
+  CHECK(std::chrono::steady_clock::now() - start >= std::chrono::seconds(1));
+  forked.set_value();
+  opener.join();
+  ::waitpid(child, nullptr, 0);
+  CHECK(gave_up);
 }

@@ -178,6 +178,15 @@ TEST_CASE_FIXTURE(Cache, "another user's cache is not loaded from") {
   CHECK_HAS(result.err, "belongs to another user");
 }
 
+TEST_CASE_FIXTURE(Cache, "a host with more rights than its user takes no setting from them") {
+  const Words host =
+      probe({"load=app.nbundle"}, {"NATIVEBUNDLE_CACHE=cache", "NATIVEBUNDLE_TMPDIR=absent",
+                                   "NATIVEBUNDLE_OVERRIDE=app=lib", "NATIVEBUNDLE_MEMORY=misspelt",
+                                   "setpriv", "--ruid=65534"});
+  CHECK_HAS(run(host).out, "top 42\ndirectory /tmp/nativebundle-");
+  CHECK_FALSE(exists("cache"));
+}
+
 TEST_CASE_FIXTURE(Cache, "what root's first run puts in a cache everyone may read") {
   output_of(Words{"sh", "-c", "umask 077; exec \"$@\"", "sh"} + cached());
   CHECK(output_of({"find", "cache", "!", "-type", "l", "!", "-perm", "-o=r"}) == "");

@@ -197,3 +197,25 @@ TEST_CASE_FIXTURE(Leftovers, "after a fork either side may exit first") {
   host.finish();
   CHECK(names_in("tmp") == Words{});
 }
+
+TEST_SUITE_BEGIN("unsanitized");
+
+TEST_CASE_FIXTURE(Leftovers, "an exit gives up waiting for a sweep that is stuck") {
+  library("libstuck.so", R"c(
+    #define _GNU_SOURCE
+    #include <dlfcn.h>
+    #include <unistd.h>
+    static void* next(const char* name, void* stream) {
+      while (gettid() != getpid()) pause();
+      return ((void* (*)(void*))dlsym(RTLD_NEXT, name))(stream);
+    }
+    void* readdir(void* stream) { return next("readdir", stream); }
+    void* readdir64(void* stream) { return next("readdir64", stream); })c");
+  for (int i = 0; i < 600; ++i) {
+    write_file("tmp/" + std::to_string(i), "");
+  }
+  const auto start = Clock::now();
+  output_of(Words{"timeout", "120"} + probe({"load=app.nbundle"}, {"LD_PRELOAD=./libstuck.so"}));
+  CHECK(Clock::now() - start >= std::chrono::seconds(5));
+  CHECK(names_in("tmp").size() == 600);
+}

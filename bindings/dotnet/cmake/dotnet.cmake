@@ -68,9 +68,10 @@ function(nativebundle_dotnet_project target project)
   set(${target}_DLL "${dll}" PARENT_SCOPE)
 endfunction()
 
-# nativebundle_dotnet_launcher(<file> <assembly>): a script that runs it with nothing else in /tmp.
+# nativebundle_dotnet_launcher(<file> <assembly>): a script that runs it with nothing else in /tmp,
+# and keeps the rights of a set-user-ID start.
 function(nativebundle_dotnet_launcher file assembly)
   file(GENERATE OUTPUT "${file}"
-    CONTENT "#!/bin/sh\nDOTNET_EnableDiagnostics=0 exec '${NATIVEBUNDLE_DOTNET_PROGRAM}' '${assembly}' \"$@\"\n"
+    CONTENT "#!/bin/sh -p\nDOTNET_EnableDiagnostics=0 exec '${NATIVEBUNDLE_DOTNET_PROGRAM}' '${assembly}' \"$@\"\n"
     FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 endfunction()

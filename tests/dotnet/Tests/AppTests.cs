@@ -42,6 +42,15 @@ public sealed class AppTests(AppTests.Built app) : IClassFixture<AppTests.Built>
         Assert.Equal(["which 1", "binding 42", Expected.Swig, "directories 3"], Run("which binding swig directories"));
 
     [Fact]
+    public void AFileThatHasVanishedComesBackFromTheAssembly()
+    {
+        Outcome outcome = new Command(Paths.Dotnet, Path.Join(app.Output("App"), "App.dll"), "restore", "which").Run();
+
+        Assert.Equal(["restore True", "which 1"], outcome.Lines());
+        Assert.Contains("warning: restoring 1 ", outcome.Errors);
+    }
+
+    [Fact]
     public void AReferencedProjectAttachesItsOwnBundle() => Assert.Equal(["library 4"], Run("library"));
 
     [Fact]

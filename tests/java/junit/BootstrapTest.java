@@ -62,6 +62,21 @@ class BootstrapTest extends Sandbox {
   }
 
   @Test
+  void aCacheGetsTheCoreOfAFatJarAndThenNeedsNoRoot() throws Exception {
+    Map<String, byte[]> entries = Zips.read(Build.SHIM);
+    entries.putAll(Zips.read(jar));
+    Path fat = Zips.write(folder.resolve("fat.jar"), entries);
+    // A copy has no cores of its own beside it.
+    Path bin = Files.createDirectory(folder.resolve("bin"));
+    Path nbpack = Files.copy(Build.NBPACK, bin.resolve("nbpack"));
+    new Command(nbpack, "extract", fat, "--cache", cache).output();
+    assertTrue(Files.exists(cachedCore));
+
+    Command main = runWithCache().env("NATIVEBUNDLE_TMPDIR", folder.resolve("missing"));
+    assertEquals(cache, Paths.get(main.output().get(1)).getParent());
+  }
+
+  @Test
   void aMissingRootIsNamedAndNotCreated() throws Exception {
     Path missing = folder.resolve("missing");
     String error = runMain(jar, "-Dnativebundle.tmpdir=" + missing).failure();

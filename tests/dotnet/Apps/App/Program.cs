@@ -56,6 +56,7 @@ internal static unsafe partial class Program
         "threads" => string.Join(',', Enumerable.Range(0, 8).AsParallel().WithDegreeOfParallelism(8).Select(_ => Which()).Distinct()),
         "directories" => Directory.GetDirectories(Path.GetTempPath(), "nativebundle-*").Length,
         "cached" => Bundle.Open(Self, "binding").Cached,
+        "restore" => FindAfterRemoval(),
         "mend-tmpdir" => Directory.CreateDirectory(Environment.GetEnvironmentVariable("NATIVEBUNDLE_TMPDIR")!).Exists,
         "call-from-sink" => CallFromSink(),
         "set-variant" => SetVariant(),
@@ -76,6 +77,13 @@ internal static unsafe partial class Program
         var answer = (delegate* unmanaged<int>)NativeLibrary.GetExport(library, "binding_answer");
         NativeLibrary.Free(library);
         return answer();
+    }
+
+    private static bool FindAfterRemoval()
+    {
+        Bundle bundle = Bundle.Open(Self, "which");
+        Directory.Delete(bundle.Directory, recursive: true);
+        return File.Exists(bundle.Find("libwhich.so").Path);
     }
 
     private static string AttachPicky()
