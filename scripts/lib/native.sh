@@ -26,6 +26,8 @@ setup_native_slow_tests() {
   need_conda ld-new 'ld_impl_linux-64>=2.45'
 }
 
+setup_sanitizers() { need_packages clang-14 libclang-rt-14-dev; }
+
 # configure FOLDER [CMAKE ARGUMENT...]: keeps the generator of a folder that is already configured.
 configure() {
   local folder=$1 generator=()
@@ -52,7 +54,6 @@ compile() {
 # build/thread. The first has UBSan and the fuzzers too. Each target is one unit, since headers take
 # most of the time.
 build_sanitized() {
-  need_packages clang-14 libclang-rt-14-dev
   configure "$build/$1" -DNATIVEBUNDLE_SANITIZER="$1" -DCMAKE_BUILD_TYPE=None \
     -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 \
     -DCMAKE_C_COMPILER=clang-14 -DCMAKE_CXX_COMPILER=clang++-14 \

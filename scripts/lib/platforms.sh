@@ -103,7 +103,7 @@ tidy_for() {
 
 # What the native build does not compile.
 lint_platforms() {
-  need_packages clang-tidy-14 libc++-14-dev doctest-dev
+  need_packages libc++-14-dev doctest-dev
   need_conda zig "zig=$zig_version"
   once "$tools/lint-headers" doctest ln -s /usr/include/doctest .
   say "clang-tidy, for Windows and macOS"

@@ -39,7 +39,6 @@ tidy_units() {
 }
 
 lint_native() {
-  need_packages clang-tidy-14
   # Only for the flags of each file, which a build of many to a unit does not list.
   configure "$build/lint" -DCMAKE_UNITY_BUILD=OFF
   export -f tidy_together
