@@ -27,4 +27,9 @@ bool LoadContext::is_public(std::size_t file) const {
          std::count(variant.entries.begin(), variant.entries.end(), file) > 0;
 }
 
+bool LoadContext::any_runs_beside_other(const Closure& closure) const {
+  return std::any_of(closure.files().begin(), closure.files().end(),
+                     [&](std::size_t file) { return copies[file].runs_beside_other(); });
+}
+
 }  // namespace nb

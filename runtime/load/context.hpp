@@ -1,5 +1,5 @@
-// The state that all parts of loading share: the chosen variant, its directory and the settings.
-// Bundle creates it, and hands it to a Loader.
+// The state that all parts of loading share: the chosen variant, its directory, the settings and
+// what is loaded. Bundle creates it, and hands it to a Loader.
 #pragma once
 
 #include <cstddef>
@@ -8,10 +8,13 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "choose/system_libraries.hpp"
 #include "directory/file_store.hpp"
+#include "format/closure.hpp"
 #include "format/manifest.hpp"
+#include "os/library.hpp"
 #include "settings.hpp"
 
 namespace nb {
@@ -43,6 +46,24 @@ struct BundleAccess {
   std::function<std::optional<std::string>(const DlopenCall& call)> answer;
 };
 
+/// The load state of one of the variant's files, and which copy of it runs.
+struct Copy {
+  /// A file is `loading` from just before its code can run until its whole group has loaded.
+  enum class State { absent, loading, loaded };
+
+  State state = State::absent;
+  /// A library from outside this bundle that is loaded under `import`, a name by which this file is
+  /// imported. Null if there is none.
+  std::shared_ptr<const os::Library> other;
+  std::string import;
+  bool is_shared = false;  ///< `other` is used in place of our file.
+
+  [[nodiscard]] bool is_absent() const { return state == State::absent; }
+  /// Whether our file runs although `other` is loaded too. The imports of bundled libraries must
+  /// then be redirected to our file.
+  [[nodiscard]] bool runs_beside_other() const { return other && !is_shared; }
+};
+
 /// An unpacked variant, with all that is needed to load it. Files are known by their indices in
 /// `variant.files`.
 struct LoadContext {
@@ -53,6 +74,7 @@ struct LoadContext {
   SystemLibraries& system;
   std::shared_ptr<BundleAccess> access;
   std::string directory = file_store.path();
+  std::vector<Copy> copies = std::vector<Copy>(variant.files.size());
   /// A private directory for stub files that cannot go in `directory`. It is created for the first
   /// such stub, and each Loader call releases it before returning.
   mutable std::shared_ptr<Directory> stub_directory = nullptr;
@@ -60,11 +82,16 @@ struct LoadContext {
   [[nodiscard]] std::string path_of(std::size_t file) const {
     return file_store.path_of(variant.files[file]);
   }
+  /// The path of the copy of a file that runs: the shared library's, or else our own.
+  [[nodiscard]] std::string path_in_use(std::size_t file) const {
+    return copies[file].is_shared ? copies[file].other->path() : path_of(file);
+  }
   /// Whether `path`, as the OS loader reports it, is one of the names of `file`.
   [[nodiscard]] bool is_path_of(std::size_t file, const std::string& path) const;
   /// Whether the host can find a file by its original name as soon as it is loaded. That is true of
   /// entries, plug-ins and global libraries. Others get the name only if the program loads them.
   [[nodiscard]] bool is_public(std::size_t file) const;
+  [[nodiscard]] bool any_runs_beside_other(const Closure& closure) const;
 };
 
 /// Removes the "." and ".." parts that run paths leave in an absolute path.

@@ -96,12 +96,12 @@ bool has_other_files_beside(const LoadContext& context, std::size_t file, const 
 /// Whether a loaded library that is equal to `file` would also behave as ours does, so that it can
 /// be shared. It must have the same dependencies, and the same data and plug-ins beside it. A
 /// private name hashes those files too, so they are compared only for a library without one.
-bool can_share(const LoadContext& context, std::size_t file, bool for_jvm, const Copies& copies) {
+bool can_share(const LoadContext& context, std::size_t file, bool for_jvm) {
   const File& ours = context.variant.files[file];
-  const os::Library& other = *copies[file].other;
+  const os::Library& other = *context.copies[file].other;
   const std::vector<std::string> bound = os::bound_imports_of(other);
   const auto is_shared_too = [&](const Need& need) {
-    const Copy& copy = copies[need.file];
+    const Copy& copy = context.copies[need.file];
     const auto is_another_copy = [&](const std::string& path) {
       return lower_case(os::file_name(path)) == lower_case(need.import) &&
              path != copy.other->path();
@@ -152,12 +152,12 @@ bool accept_different_copy(const LoadContext& context, const Closure& closure, c
 
 /// Stops sharing each of the `equal` files that fails can_share(). That can disqualify the file's
 /// importers in turn, so it repeats until nothing changes.
-void stop_unsafe_sharing(const LoadContext& context, const std::vector<std::size_t>& equal,
-                         bool for_jvm, Copies& copies) {
+void stop_unsafe_sharing(LoadContext& context, const std::vector<std::size_t>& equal,
+                         bool for_jvm) {
   for (bool changed = true; std::exchange(changed, false);) {
     for (const std::size_t file : equal) {
-      if (copies[file].is_shared && !can_share(context, file, for_jvm, copies)) {
-        copies[file].is_shared = false;
+      if (context.copies[file].is_shared && !can_share(context, file, for_jvm)) {
+        context.copies[file].is_shared = false;
         changed = true;
       }
     }
@@ -166,10 +166,10 @@ void stop_unsafe_sharing(const LoadContext& context, const std::vector<std::size
 
 }  // namespace
 
-std::vector<Need> imports_resolved_by_name(const Variant& variant, std::size_t root,
-                                           const Copies& copies) {
+std::vector<Need> imports_resolved_by_name(const LoadContext& context, std::size_t root) {
+  const Variant& variant = context.variant;
   const Closure closure(variant, {root});
-  const auto is_new = [&](std::size_t file) { return copies[file].state == Copy::State::absent; };
+  const auto is_new = [&](std::size_t file) { return context.copies[file].is_absent(); };
   const bool is_entry = std::count(variant.entries.begin(), variant.entries.end(), root) > 0;
   std::vector<Need> imports;
   for (std::size_t file = 0; file < variant.files.size(); ++file) {
@@ -198,8 +198,8 @@ std::vector<Need> imports_resolved_by_name(const Variant& variant, std::size_t r
   return imports;
 }
 
-void choose_copies(const LoadContext& context, const Closure& closure,
-                   const std::vector<Need>& imports, bool for_jvm, Copies& copies) {
+void choose_copies(LoadContext& context, const Closure& closure, const std::vector<Need>& imports,
+                   bool for_jvm) {
   os::MappedFiles mapped_files;
   std::set<std::string> asked;
   std::vector<std::size_t> equal;
@@ -216,8 +216,8 @@ void choose_copies(const LoadContext& context, const Closure& closure,
     }
     const bool is_usable =
         comparison == Comparison::equal || accept_different_copy(context, closure, need, *other);
-    Copy& copy = copies[need.file];
-    if (copy.state == Copy::State::absent) {
+    Copy& copy = context.copies[need.file];
+    if (copy.is_absent()) {
       copy.is_shared = is_usable && (copy.is_shared || !copy.other);
       if (comparison == Comparison::equal && !context.variant.files[need.file].fallback) {
         equal.push_back(need.file);
@@ -230,7 +230,7 @@ void choose_copies(const LoadContext& context, const Closure& closure,
   }
   // On macOS an import by install name always gets the loaded library, so sharing cannot stop.
   if (!is_macos(os::platform())) {
-    stop_unsafe_sharing(context, equal, for_jvm, copies);
+    stop_unsafe_sharing(context, equal, for_jvm);
   }
 }
 
@@ -244,11 +244,6 @@ void check_not_redirected(const LoadContext& context, std::size_t file, const os
                            "turn off what redirects the loader, such as "
                            "DYLD_LIBRARY_PATH, LD_AUDIT or, on musl, LD_LIBRARY_PATH"));
   }
-}
-
-bool has_any_beside_other(const Closure& closure, const Copies& copies) {
-  return std::any_of(closure.files().begin(), closure.files().end(),
-                     [&](std::size_t file) { return copies[file].runs_beside_other(); });
 }
 
 std::string both_paths(const LoadContext& context, std::size_t file, const std::string& loaded) {

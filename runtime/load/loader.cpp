@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "base/text.hpp"
-#include "load/lookup.hpp"
 #include "os/host.hpp"
 
 namespace nb {
@@ -50,34 +49,16 @@ class StubDirectoryScope {
   const LoadContext& context_;
 };
 
-/// Returns "libx.so" for libx.so.1, because JNA and Java's FFM API ask the OS loader for the name
-/// without a version. Returns "" if that name could also mean another bundled file, or a file in a
-/// searched folder, such as one of the JDK's.
-std::string name_without_version(const LoadContext& context, std::size_t file) {
-  const std::string_view own = os::file_name(context.variant.files[file].name);
-  const std::string name = std::string(own.substr(0, own.rfind(".so."))) + ".so";
-  const auto has_it = [&](const std::string& folder) {
-    return os::status(os::join(folder, name)).kind != os::Kind::missing;
-  };
-  const std::vector<std::string>& searched = context.settings.system_search;
-  return contains(own, ".so.") && std::none_of(searched.begin(), searched.end(), has_it) &&
-                 libraries_named(context.variant, os::platform(), name) == std::vector{file}
-             ? name
-             : "";
-}
-
 }  // namespace
 
 Loader::Loader(LoadContext context)
-    : context_(std::move(context)),
-      copies_(context_.variant.files.size()),
-      handles_(copies_.size()) {}
+    : context_(std::move(context)), handles_(context_.copies.size()) {}
 
 Loader::~Loader() {
   handles_.clear();
   try {
-    while (!groups_.empty()) {
-      drop(std::prev(groups_.end()));
+    for (; !groups_.empty(); groups_.pop_back()) {
+      release_group(context_, groups_.back());
     }
   } catch (const std::exception&) {
     // If memory runs out here, the remaining handles are simply closed.
@@ -91,7 +72,7 @@ void Loader::load(const LoadRequest& request) {
   const Closure closure(context_.variant, {request.root});
   for (const std::size_t file : closure.files()) {
     if (context_.variant.files[file].global && file != request.root &&
-        copies_[file].state == Copy::State::absent) {
+        context_.copies[file].is_absent()) {
       load_group({file, request.log, request.jni_loader, request.is_own_dlopen});
     }
   }
@@ -101,11 +82,11 @@ void Loader::load(const LoadRequest& request) {
 std::optional<std::string> Loader::answer(const DlopenCall& call) {
   const StubDirectoryScope stubs(context_);
   const Log silent{NB_LOG_OFF};
-  if (call.file && !call.only_if_loaded && copies_[*call.file].state == Copy::State::absent) {
+  if (call.file && !call.only_if_loaded && context_.copies[*call.file].is_absent()) {
     load({*call.file, silent, {}, true, call.bind_now});
   }
   Group group{call.file.value_or(call.caller)};
-  std::optional<std::string> path = finish_dlopen(context_, copies_, call, group.handles);
+  std::optional<std::string> path = finish_dlopen(context_, call, group.handles);
   if (!group.handles.empty()) {
     groups_.push_back(std::move(group));
   }
@@ -117,18 +98,17 @@ void Loader::load_group(const LoadRequest& request) {
   try {
     const auto lock = lock_process_for_load();
     find_system_libraries(request);
-    open_group(context_, request, copies_, *group);
+    open_group(context_, request, *group);
     mark_loaded(request.log, *group);
     if (!context_.variant.isolate) {
-      publish_names(request, *group);
+      publish_names(context_, request, *group);
     }
   } catch (const Error&) {
-    roll_back(group);
+    roll_back(*group);
+    forget_if_empty(group);
     throw;
   }
-  if (group->handles.empty()) {
-    groups_.erase(group);
-  }
+  forget_if_empty(group);
 }
 
 /// Finds the root's system libraries, and unpacks the on-demand files that those import.
@@ -148,66 +128,45 @@ void Loader::find_system_libraries(const LoadRequest& request) {
 /// directory of each shared library from being removed.
 void Loader::mark_loaded(const Log& log, Group& group) {
   for (const std::size_t file : group.files) {
-    copies_[file].state = Copy::State::loaded;
+    context_.copies[file].state = Copy::State::loaded;
     if (context_.variant.files[file].global) {
-      group.handles.push_back({{}, os::Library::open_global(path_in_use(context_, copies_, file))});
+      group.handles.push_back({{}, os::Library::open_global(context_.path_in_use(file))});
     }
-    if (copies_[file].is_shared) {
-      log.info("sharing " + printable(path_in_use(context_, copies_, file)));
-      keep_directory_of(*copies_[file].other);
+    if (is_shared(file)) {
+      const std::string path = context_.path_in_use(file);
+      log.info("sharing " + printable(path));
+      const std::string directory = bundle_directory_of(path);
+      if (!directory.empty() && !shared_directories_.contains(directory)) {
+        shared_directories_.emplace(directory, Directory::use(directory));
+      }
     }
-  }
-}
-
-/// Lets the host find the group's public files by their original names. The same goes for the root,
-/// unless a bundled library's dlopen asked for it.
-void Loader::publish_names(const LoadRequest& request, Group& group) {
-  std::vector<std::size_t> files = group.files;
-  std::erase_if(files, [&](std::size_t file) { return !context_.is_public(file); });
-  if (!request.is_own_dlopen && std::count(files.begin(), files.end(), request.root) == 0) {
-    files.push_back(request.root);
-  }
-  for (const std::size_t file : files) {
-    const bool is_for_jvm = request.jni_loader && file == request.root;
-    make_public(context_, copies_, file, is_for_jvm ? name_without_version(context_, file) : "",
-                request.log, group.handles);
   }
 }
 
 /// Resets the files of a failed load. Its handles stay open, since their code may have run.
-void Loader::roll_back(std::list<Group>::iterator group) {
-  const std::vector<std::size_t> files = group->files;
-  if (group->handles.empty()) {
-    drop(group);
-  }
-  for (const std::size_t file : files) {
-    if (copies_[file].state == Copy::State::loading) {
-      copies_[file].state = Copy::State::absent;
+void Loader::roll_back(const Group& group) {
+  for (const std::size_t file : group.files) {
+    if (!is_loaded(file)) {
+      context_.copies[file].state = Copy::State::absent;
     }
   }
-  for (Copy& copy : copies_) {
-    if (copy.state == Copy::State::absent) {
+  for (Copy& copy : context_.copies) {
+    if (copy.is_absent()) {
       copy = {};
     }
   }
 }
 
-void Loader::keep_directory_of(const os::Library& shared) {
-  const std::string directory = bundle_directory_of(shared.path());
-  if (!directory.empty() && !shared_directories_.contains(directory)) {
-    shared_directories_.emplace(directory, Directory::use(directory));
+void Loader::forget_if_empty(std::list<Group>::iterator group) {
+  if (group->handles.empty()) {
+    groups_.erase(group);
   }
-}
-
-std::list<Group>::iterator Loader::drop(std::list<Group>::iterator group) {
-  release_group(context_, copies_, *group);
-  return groups_.erase(group);
 }
 
 bool Loader::open_proxy_for_host(std::size_t file, const std::vector<std::string>& hidden,
                                  const JniLoader& open) {
   const StubDirectoryScope stubs(context_);
-  std::optional<LibraryHandle> proxy = open_proxy(context_, file, copies_, hidden, open);
+  std::optional<LibraryHandle> proxy = open_proxy(context_, file, hidden, open);
   if (proxy) {
     groups_.emplace_back(Group{file}).handles.push_back(std::move(*proxy));
   }
@@ -217,12 +176,12 @@ bool Loader::open_proxy_for_host(std::size_t file, const std::vector<std::string
 bool Loader::imports_other_copies(std::size_t file) const {
   const Closure closure(context_.variant, {file});
   return std::any_of(closure.files().begin(), closure.files().end(), [&](std::size_t needed) {
-    return needed != file && copies_[needed].runs_beside_other();
+    return needed != file && context_.copies[needed].runs_beside_other();
   });
 }
 
 void Loader::keep_only(const Closure& closure) {
-  for (std::size_t file = copies_.size(); file-- > 0;) {
+  for (std::size_t file = context_.copies.size(); file-- > 0;) {
     if (!closure.contains(file)) {
       handles_[file] = {};
     } else if (is_loaded(file)) {
@@ -233,31 +192,31 @@ void Loader::keep_only(const Closure& closure) {
   for (auto group = groups_.end(); group != groups_.begin();) {
     --group;
     if (!closure.contains(group->root)) {
-      group = drop(group);
+      release_group(context_, *group);
+      group = groups_.erase(group);
     }
   }
-  for (std::size_t file = copies_.size(); file-- > 0;) {
+  for (std::size_t file = context_.copies.size(); file-- > 0;) {
     if (!closure.contains(file)) {
-      copies_[file] = {};
+      context_.copies[file] = {};
     }
   }
 }
 
 bool Loader::has_loaded_anything() const {
-  return !groups_.empty() || std::any_of(copies_.begin(), copies_.end(), [](const Copy& copy) {
-    return copy.state != Copy::State::absent;
-  });
+  return !groups_.empty() || !std::all_of(context_.copies.begin(), context_.copies.end(),
+                                          std::mem_fn(&Copy::is_absent));
 }
 
 const os::Library& Loader::library(std::size_t file) {
-  const Copy& copy = copies_[file];
+  const Copy& copy = context_.copies[file];
   LibraryHandle& handle = handles_[file];
   if (copy.is_shared) {
     return *copy.other;
   }
-  if (!handle.library && has_any_beside_other(Closure(context_.variant, {file}), copies_)) {
+  if (!handle.library && context_.any_runs_beside_other(Closure(context_.variant, {file}))) {
     const StubDirectoryScope stubs(context_);
-    handle = open_proxy(context_, file, copies_).value_or(LibraryHandle());
+    handle = open_proxy(context_, file).value_or(LibraryHandle());
   }
   // If the last group opened this file directly, its handle is reused: another dlopen would compare
   // the path with that of every loaded library. That group gets no more handles, so the reference

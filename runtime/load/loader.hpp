@@ -2,17 +2,10 @@
 // work that depends on the OS to the functions of load/linker.hpp.
 #pragma once
 
-#include <cstddef>
 #include <list>
 #include <map>
-#include <memory>
-#include <string>
-#include <vector>
 
 #include "directory/directory.hpp"
-#include "format/closure.hpp"
-#include "load/context.hpp"
-#include "load/copies.hpp"
 #include "load/linker.hpp"
 
 namespace nb {
@@ -42,9 +35,9 @@ class Loader {
   void keep_only(const Closure& closure);
 
   [[nodiscard]] bool is_loaded(std::size_t file) const {
-    return copies_[file].state == Copy::State::loaded;
+    return context_.copies[file].state == Copy::State::loaded;
   }
-  [[nodiscard]] bool is_shared(std::size_t file) const { return copies_[file].is_shared; }
+  [[nodiscard]] bool is_shared(std::size_t file) const { return context_.copies[file].is_shared; }
   /// Whether one of a loaded file's dependencies runs beside another library of its name.
   [[nodiscard]] bool imports_other_copies(std::size_t file) const;
   [[nodiscard]] bool has_loaded_anything() const;
@@ -55,15 +48,12 @@ class Loader {
   void load_group(const LoadRequest& request);
   void find_system_libraries(const LoadRequest& request);
   void mark_loaded(const Log& log, Group& group);
-  void publish_names(const LoadRequest& request, Group& group);
-  void roll_back(std::list<Group>::iterator group);
-  void keep_directory_of(const os::Library& shared);
-  std::list<Group>::iterator drop(std::list<Group>::iterator group);
+  void roll_back(const Group& group);
+  void forget_if_empty(std::list<Group>::iterator group);
 
-  const LoadContext context_;
   /// Other bundles' directories, which must stay while we share a library from them.
   std::map<std::string, std::unique_ptr<Directory>> shared_directories_;
-  Copies copies_;
+  LoadContext context_;
   std::list<Group> groups_;
   /// The handles that library() has opened, by file. They are opened lazily, because opening every
   /// member of a large group would cost as much as loading the group.

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "directory/roots.hpp"
+#include "load/copies.hpp"
 #include "load/diagnosis.hpp"
 #include "load/linker.hpp"
 #include "load/open_in_rounds.hpp"
@@ -24,16 +25,15 @@ bool is_imported(const Variant& variant, std::size_t file) {
 /// On Windows, sends imports to our DLLs where a different DLL of the same name is already loaded.
 /// Returns null if there is no such DLL.
 std::unique_ptr<os::ImportRedirection> redirect_imports(const LoadContext& context,
-                                                        const Closure& closure,
-                                                        const Copies& copies) {
+                                                        const Closure& closure) {
   // A Windows activation context covers one folder. check_redirection() catches DLLs in others.
   std::string folder;
   std::vector<std::string> names;
   for (const std::size_t file : closure.files()) {
     const std::string own_folder = os::parent(context.path_of(file));
-    if (copies[file].runs_beside_other() && (names.empty() || own_folder == folder)) {
+    if (context.copies[file].runs_beside_other() && (names.empty() || own_folder == folder)) {
       folder = own_folder;
-      names.push_back(copies[file].import);
+      names.push_back(context.copies[file].import);
     }
   }
   if (names.empty()) {
@@ -64,18 +64,16 @@ std::unique_ptr<os::ImportRedirection> redirect_imports(const LoadContext& conte
 /// Opens the libraries of one closure, and adds their handles to a group.
 class ClosureOpener {
  public:
-  ClosureOpener(const LoadContext& context, const Closure& closure, const Copies& copies,
-                const Log& log, Group& group)
+  ClosureOpener(const LoadContext& context, const Closure& closure, const Log& log, Group& group)
       : context_(context),
         closure_(closure),
-        copies_(copies),
         log_(log),
         group_(group),
-        redirection_(redirect_imports(context, closure, copies)) {}
+        redirection_(redirect_imports(context, closure)) {}
 
   void open_all() {
     std::vector<std::size_t> files = closure_.files();
-    std::erase_if(files, [&](std::size_t file) { return copies_[file].is_shared; });
+    std::erase_if(files, [&](std::size_t file) { return context_.copies[file].is_shared; });
     open_in_rounds(files, [&](std::size_t file, bool is_retry) { return open(file, is_retry); });
     // A DLL may delay-load its own importer, which was not loaded yet when the DLL was opened.
     if (redirection_) {
@@ -124,7 +122,7 @@ class ClosureOpener {
   void check_redirection(std::size_t importer, const os::Library& library) const {
     const std::vector<std::string> bound = os::bound_imports_of(library);
     for (const std::size_t file : closure_.files()) {
-      const Copy& copy = copies_[file];
+      const Copy& copy = context_.copies[file];
       if (copy.runs_beside_other() &&
           std::count(bound.begin(), bound.end(), copy.other->path()) > 0) {
         throw Error(NB_CLASH, "Windows bound " + printable(context_.variant.files[importer].name) +
@@ -141,7 +139,7 @@ class ClosureOpener {
   /// throws NB_CLASH if it did. An import that starts with @loader_path can only lead to ours.
   void check_imports_by_name(const File& importer) const {
     for (const Need& need : importer.needs) {
-      if (!need.import.starts_with("@loader_path/") && !copies_[need.file].is_shared) {
+      if (!need.import.starts_with("@loader_path/") && !context_.copies[need.file].is_shared) {
         if (const auto bound = os::Library::find_loaded(need.import)) {
           check_not_redirected(context_, need.file, *bound);
         }
@@ -159,7 +157,6 @@ class ClosureOpener {
 
   const LoadContext& context_;
   const Closure& closure_;
-  const Copies& copies_;
   const Log& log_;
   Group& group_;
   const std::unique_ptr<os::ImportRedirection> redirection_;
@@ -169,37 +166,33 @@ class ClosureOpener {
 
 }  // namespace
 
-void open_group(const LoadContext& context, const LoadRequest& request, Copies& copies,
-                Group& group) {
+void open_group(LoadContext& context, const LoadRequest& request, Group& group) {
   const Closure closure(context.variant, {request.root});
-  choose_copies(context, closure, imports_resolved_by_name(context.variant, request.root, copies),
-                bool(request.jni_loader), copies);
-  mark_as_loading(closure.files(), copies, group);
-  ClosureOpener(context, closure, copies, request.log, group).open_all();
+  choose_copies(context, closure, imports_resolved_by_name(context, request.root),
+                bool(request.jni_loader));
+  mark_as_loading(context, closure.files(), group);
+  ClosureOpener(context, closure, request.log, group).open_all();
 }
 
-std::optional<std::string> finish_dlopen(const LoadContext& /*context*/, const Copies& /*copies*/,
-                                         const DlopenCall& /*call*/,
-                                         std::vector<LibraryHandle>& /*handles*/) {
-  return std::nullopt;
-}
-
-void release_group(const LoadContext& /*context*/, const Copies& /*copies*/, Group& group) {
+void release_group(const LoadContext& /*context*/, Group& group) {
   while (!group.handles.empty()) {
     group.handles.pop_back();
   }
 }
 
-std::vector<LibraryHandle> add_names(const LoadContext& /*context*/, const std::string& /*path*/,
-                                     const std::vector<std::string>& /*names*/,
-                                     const Log& /*log*/) {
-  return {};
+// The remaining operations need stubs, which only ELF has.
+
+void publish_names(const LoadContext& /*context*/, const LoadRequest& /*request*/,
+                   Group& /*group*/) {}
+
+std::optional<std::string> finish_dlopen(const LoadContext& /*context*/, const DlopenCall& /*call*/,
+                                         Handles& /*handles*/) {
+  return std::nullopt;
 }
 
 std::optional<LibraryHandle> open_proxy(const LoadContext& /*context*/, std::size_t /*file*/,
-                                        const Copies& /*copies*/,
                                         const std::vector<std::string>& /*hidden*/,
-                                        const std::function<void(const std::string&)>& /*use*/) {
+                                        const JniLoader& /*use*/) {
   return std::nullopt;
 }
 

@@ -1,5 +1,9 @@
-#include "load/elf/direct.hpp"
-
+// A shortcut for loading one small library, such as a plug-in, without a stub. Loading a stub takes
+// several times as long as loading such a library. open_group() tries this first.
+//
+// The library's dependencies must all be loaded, and the global scope must have none of the symbols
+// that it needs from the bundle. RTLD_NOW binds it at once, so a library that the host makes global
+// later cannot override those symbols.
 #include <dlfcn.h>
 
 #include <algorithm>
@@ -7,7 +11,7 @@
 
 #include "base/text.hpp"
 #include "format/elf_names.hpp"
-#include "load/elf/elf_library.hpp"
+#include "load/elf/steps.hpp"
 #include "os/linux/global_scope.hpp"
 
 namespace nb {
@@ -18,20 +22,21 @@ constexpr std::uint64_t largest_direct_size = 512U << 10U;
 
 /// Whether the loader's own search would give `root` exactly the libraries that a stub would list:
 /// its dependencies are all loaded, and it needs only the C and C++ libraries from the system.
-bool has_plain_scope(const LoadContext& context, std::size_t root, const Copies& copies) {
+bool has_plain_scope(const LoadContext& context, std::size_t root) {
   const auto is_runtime = [](const SystemNeed& need) { return os::is_language_runtime(need.name); };
   const Closure closure(context.variant, {root});
   return std::all_of(closure.files().begin(), closure.files().end(), [&](std::size_t file) {
     const std::vector<SystemNeed>& system = context.variant.files[file].system;
-    return !copies[file].other && (file == root || copies[file].state == Copy::State::loaded) &&
+    return !context.copies[file].other &&
+           (file == root || context.copies[file].state == Copy::State::loaded) &&
            std::all_of(system.begin(), system.end(), is_runtime);
   });
 }
 
 /// Whether another bundled library imports `root`. Another bundle's copy of `root` may then have to
 /// be shared, and only the load through a stub checks for that.
-bool is_imported_later(const Variant& variant, std::size_t root, const Copies& copies) {
-  const std::vector<Need> imports = imports_resolved_by_name(variant, root, copies);
+bool is_imported_later(const LoadContext& context, std::size_t root) {
+  const std::vector<Need> imports = imports_resolved_by_name(context, root);
   return std::any_of(imports.begin(), imports.end(), [&](auto& need) { return need.file == root; });
 }
 
@@ -88,14 +93,13 @@ bool is_safe_from_host(const File& file, const ElfLibrary& library) {
 
 }  // namespace
 
-bool open_directly(const LoadContext& context, const LoadRequest& request, Copies& copies,
-                   Group& group) {
+bool open_directly(LoadContext& context, const LoadRequest& request, Group& group) {
   const std::size_t root = request.root;
   const File& file = context.variant.files[root];
-  if (!os::loader_is_glibc || copies[root].state != Copy::State::absent ||
+  if (!os::loader_is_glibc || !context.copies[root].is_absent() ||
       file.content.size > largest_direct_size || !file.host_path.empty() ||
-      context.file_store.overridden() || !has_plain_scope(context, root, copies) ||
-      is_imported_later(context.variant, root, copies)) {
+      context.file_store.overridden() || !has_plain_scope(context, root) ||
+      is_imported_later(context, root)) {
     return false;
   }
   const std::string path = context.path_of(root);
@@ -105,13 +109,13 @@ bool open_directly(const LoadContext& context, const LoadRequest& request, Copie
     return false;
   }
   request.log.debug("loading " + printable(path));
-  mark_as_loading({root}, copies, group);
+  mark_as_loading(context, {root}, group);
   try {
     group.handles.push_back({{}, os::Library::open_with(path, RTLD_NOW)});
   } catch (const os::LoaderError&) {
     // RTLD_NOW also fails for a missing function that is never called. The load through a stub
     // binds lazily, and if that fails too, it gives the better error.
-    copies[root].state = Copy::State::absent;
+    context.copies[root].state = Copy::State::absent;
     group.files.clear();
     return false;
   }

@@ -5,12 +5,6 @@
 // library is read from its file, or from memory if it is loaded.
 #pragma once
 
-#include <cstddef>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "load/context.hpp"
 #include "os/linux/elf_image.hpp"
 
@@ -18,7 +12,10 @@ namespace nb {
 
 class ElfLibrary {
  public:
+  explicit ElfLibrary(std::string path) : path_(std::move(path)) {}
   explicit ElfLibrary(os::ElfImage image) : path_(image.path()), image_(std::move(image)) {}
+  explicit ElfLibrary(os::Library loaded)
+      : path_(loaded.path()), loaded_(std::move(loaded)), image_(os::ElfImage::of(*loaded_)) {}
   ElfLibrary(const LoadContext& context, std::size_t file);
 
   [[nodiscard]] const std::string& path() const { return path_; }
@@ -41,7 +38,7 @@ class ElfLibrary {
  private:
   std::string path_;
   const ElfSummary* summary_ = nullptr;
-  mutable std::optional<os::Library> loaded_;  ///< Keeps the image mapped, if its file is gone.
+  mutable std::optional<os::Library> loaded_;  ///< Keeps the image of a loaded library mapped.
   mutable std::optional<os::ElfImage> image_;
 };
 

@@ -12,17 +12,10 @@
 #include <utility>
 
 #include "base/text.hpp"
-#include "directory/directory.hpp"
 #include "format/elf_names.hpp"
 #include "load/diagnosis.hpp"
-#include "load/elf/direct.hpp"
 #include "load/elf/host_symbols.hpp"
-#include "load/elf/listing.hpp"
-#include "load/elf/own_dlopen.hpp"
-#include "load/elf/search_order.hpp"
-#include "load/elf/stub_file.hpp"
-#include "load/elf/system_members.hpp"
-#include "load/linker.hpp"
+#include "load/elf/steps.hpp"
 #include "os/linux/global_scope.hpp"
 
 namespace nb {
@@ -33,10 +26,10 @@ int empty_jni_hook(void* /*vm*/, void* /*reserved*/) { return 0x10006; }
 
 /// Removes from `imports` each private name that no loaded library has. This saves time, because
 /// asking glibc whether such a name is loaded makes it search every library folder.
-void drop_unused_private_names(const Copies& copies, std::vector<Need>& imports) {
+void drop_unused_private_names(const LoadContext& context, std::vector<Need>& imports) {
   std::set<std::string, std::less<>> unused;
   for (const Need& need : imports) {
-    if (is_private_name(need.import) && copies[need.file].state == Copy::State::absent) {
+    if (is_private_name(need.import) && context.copies[need.file].is_absent()) {
       unused.insert(need.import);
     }
   }
@@ -55,28 +48,26 @@ void drop_unused_private_names(const Copies& copies, std::vector<Need>& imports)
 /// Loads one root and its dependencies through a stub. run() lists the steps.
 class GroupLoad {
  public:
-  GroupLoad(const LoadContext& context, const LoadRequest& request, Copies& copies, Group& group)
+  GroupLoad(LoadContext& context, const LoadRequest& request, Group& group)
       : context_(context),
         request_(request),
-        copies_(copies),
         group_(group),
-        reader_(context),
-        scope_(reader_.scope_of(request.root, copies, request.is_own_dlopen)),
+        scope_(scope_of(context, request.root, request.is_own_dlopen)),
         closure_(context.variant, roots()) {}
 
   void run() {
-    choose_copies(context_, closure_, imports_to_check(), bool(request_.jni_loader), copies_);
-    use_shared_copies(copies_, scope_);
-    mark_as_loading(closure_.files(), copies_, group_);
+    choose_copies(context_, closure_, imports_to_check(), bool(request_.jni_loader));
+    use_shared_copies(context_, scope_);
+    mark_as_loading(context_, closure_.files(), group_);
     if (std::none_of(scope_.begin(), scope_.end(), std::mem_fn(&Member::is_new_and_bundled))) {
       redirect_dlopen();
       return;
     }
     preserve_jvm_stack_guards();
     load_system_libraries(context_, scope_, group_.handles);
-    const HostSymbols host = find_host_symbols(context_, scope_, copies_);
+    const HostSymbols host = find_host_symbols(context_, scope_);
     refuse_symbol_conflicts(host);
-    start_order_ = apply_search_order(context_, copies_, scope_);
+    start_order_ = apply_search_order(context_, scope_);
     open_members(host);
     // Once the stub is closed, glibc gives each member the scope of the first one that had a dlopen
     // of its own. The root goes first, since only its scope has every member. See release_group().
@@ -99,16 +90,15 @@ class GroupLoad {
 
   /// Returns the imports that an already loaded library could satisfy in place of a member.
   [[nodiscard]] std::vector<Need> imports_to_check() const {
-    std::vector<Need> imports =
-        context_.file_store.overridden()
-            ? std::vector<Need>()
-            : imports_resolved_by_name(context_.variant, request_.root, copies_);
+    std::vector<Need> imports = context_.file_store.overridden()
+                                    ? std::vector<Need>()
+                                    : imports_resolved_by_name(context_, request_.root);
     for (const Member& member : scope_) {
       for (const std::string& name : member.imported_as) {
         imports.push_back({name, *member.file});
       }
     }
-    drop_unused_private_names(copies_, imports);
+    drop_unused_private_names(context_, imports);
     return imports;
   }
 
@@ -121,12 +111,11 @@ class GroupLoad {
     };
     if (request_.jni_loader && os::loader_is_glibc &&
         std::any_of(scope_.begin(), scope_.end(), asks)) {
-      os::Stub stub;
-      stub.executable_stack = true;
+      StubFile file(context_, {.executable_stack = true});
       // If the system refuses the stub, it refuses the real library next, with a clearer message.
-      os::Handle file = with_stub_file(context_, stub, request_.jni_loader);
-      if (file.valid()) {
-        group_.handles.push_back({std::move(file), std::nullopt});
+      request_.jni_loader(file.path());
+      if (LibraryHandle handle = file.into_handle(std::nullopt); handle.file.valid()) {
+        group_.handles.push_back(std::move(handle));
       }
     }
   }
@@ -165,26 +154,28 @@ class GroupLoad {
 
   void open_through_stub(const HostSymbols& host) {
     if (!os::loader_is_glibc) {
-      list_by_private_names(context_, copies_, !request_.is_own_dlopen, scope_);
+      list_by_private_names(context_, !request_.is_own_dlopen, scope_);
     }
     os::Stub stub = stub_for(context_.variant, scope_);
     put_host_first(context_, host, stub, group_.handles);
-    const std::vector<os::Stub> helpers = start_up_stubs();
-    reader_.release_pages();
-    LibraryHandle handle;
-    with_helpers(helpers, stub, [&] {
-      handle.file = with_stub_file(context_, stub, [&](const std::string& path) {
-        const GroupLoad* outer = std::exchange(starting_, this);
-        try {
-          handle.library = open(path, os::deep_binding_flag());
-        } catch (...) {
-          starting_ = outer;
-          throw;
-        }
-        starting_ = outer;
-      });
-    });
-    group_.handles.push_back(std::move(handle));
+    std::vector<StubFile> helpers;
+    for (const os::Stub& helper : start_up_stubs()) {
+      stub.imports.insert(os::loader_is_glibc ? stub.imports.end() : stub.imports.begin(),
+                          helpers.emplace_back(context_, helper).path());
+    }
+    // The loader is about to map the same files, and peak memory would count both mappings.
+    for (const Member& member : scope_) {
+      member.library->release_pages();
+    }
+    StubFile file(context_, stub);
+    const GroupLoad* outer = std::exchange(starting_, this);
+    try {
+      group_.handles.push_back(file.into_handle(open(file.path(), os::deep_binding_flag())));
+    } catch (...) {
+      starting_ = outer;
+      throw;
+    }
+    starting_ = outer;
   }
 
   /// Returns extra stubs that must be initialised before any member. glibc runs constructors from
@@ -196,7 +187,7 @@ class GroupLoad {
     }
     // A member's constructor may call dlopen, so this stub's constructor redirects those calls.
     const auto calls_dlopen = [&](const Member& member) {
-      return member.file && copies_[*member.file].state == Copy::State::loading &&
+      return member.file && context_.copies[*member.file].state == Copy::State::loading &&
              member.library->calls_dlopen();
     };
     if (context_.variant.files.size() > 1 &&
@@ -212,7 +203,7 @@ class GroupLoad {
     // When two copies of a library are loaded, glibc treats the other copy as the importers'
     // dependency, so it would not know to initialise ours before them.
     for (const std::size_t file : group_.files) {
-      if (copies_[file].runs_beside_other() && file != request_.root) {
+      if (context_.copies[file].runs_beside_other() && file != request_.root) {
         imports.push_back(context_.path_of(file));
       }
     }
@@ -224,31 +215,17 @@ class GroupLoad {
     return imports;
   }
 
-  /// Writes each of `helpers` and adds it to the imports of `stub`, and calls `use` while their
-  /// files exist.
-  void with_helpers(std::span<const os::Stub> helpers, os::Stub& stub,
-                    const std::function<void()>& use) const {
-    if (helpers.empty()) {
-      use();
-      return;
-    }
-    with_stub_file(context_, helpers.front(), [&](const std::string& path) {
-      stub.imports.insert(os::loader_is_glibc ? stub.imports.end() : stub.imports.begin(), path);
-      with_helpers(helpers.subspan(1), stub, use);
-    });
-  }
-
   /// The last resort, when a stub cannot be written anywhere. The libraries must find one another
   /// by their own run paths, and the global scope is searched first. Bundles before format 3 have
   /// no such run paths, so their libraries are opened one by one, unless `needs_groups` is set.
   void open_without_stub(const HostSymbols& host, const Error& no_place) {
-    if (context_.variant.needs_groups || has_any_beside_other(closure_, copies_)) {
+    if (context_.variant.needs_groups || context_.any_runs_beside_other(closure_)) {
       throw no_place;
     }
     refuse_if_used(context_, scope_, host.conflicts, indented(no_place.what()),
                    "set NATIVEBUNDLE_TMPDIR");
     for (const std::size_t file : group_.files) {
-      if (!copies_[file].is_shared && (context_.format < 3 || file == request_.root)) {
+      if (!context_.copies[file].is_shared && (context_.format < 3 || file == request_.root)) {
         try {
           group_.handles.push_back({{}, open(context_.path_of(file), 0)});
         } catch (const Error& error) {
@@ -257,28 +234,14 @@ class GroupLoad {
       }
     }
     for (const std::size_t file : group_.files) {
-      if (!copies_[file].is_shared && !os::Library::find_loaded(context_.path_of(file))) {
+      if (!context_.copies[file].is_shared && !os::Library::find_loaded(context_.path_of(file))) {
         throw no_place;
       }
     }
     redirect_dlopen();
   }
 
-  /// Intercepts the dlopen calls of the group's libraries. That includes a library which is shared
-  /// with another bundle, since that bundle may be closed first.
-  void redirect_dlopen() const {
-    std::set<std::string, std::less<>> paths;
-    for (const std::size_t file : group_.files) {
-      for (const std::string& name : context_.variant.files[file].all_names()) {
-        paths.insert(os::join(context_.directory, name));
-      }
-      const std::string path = path_in_use(context_, copies_, file);
-      if (!copies_[file].is_shared || !bundle_directory_of(path).empty()) {
-        paths.insert(path);
-      }
-    }
-    redirect_own_dlopen(context_, paths);
-  }
+  void redirect_dlopen() const { redirect_own_dlopen(context_, group_.files); }
 
   [[nodiscard]] os::Library open(const std::string& path, int flags) const {
     try {
@@ -320,7 +283,7 @@ class GroupLoad {
       if (member.is_new_and_bundled()) {
         unseen_paths.insert(member.listed);
         for (const std::string& name : member.imported_as) {
-          if (!is_private_name(name) && !copies_[*member.file].other) {
+          if (!is_private_name(name) && !context_.copies[*member.file].other) {
             public_names.emplace(name, 0);
           }
         }
@@ -358,11 +321,9 @@ class GroupLoad {
   /// The load whose stub this thread is opening. A stub's constructor has no other way to find it.
   static inline thread_local const GroupLoad* starting_ = nullptr;
 
-  const LoadContext& context_;
+  LoadContext& context_;
   const LoadRequest& request_;
-  Copies& copies_;
   Group& group_;
-  ScopeReader reader_;
   Scope scope_;
   const Closure closure_;
   std::vector<std::string> start_order_;
@@ -393,10 +354,9 @@ bool is_used_by_others(const LoadContext& context, const Scope& scope, const Gro
 
 }  // namespace
 
-void open_group(const LoadContext& context, const LoadRequest& request, Copies& copies,
-                Group& group) {
-  if (!open_directly(context, request, copies, group)) {
-    GroupLoad(context, request, copies, group).run();
+void open_group(LoadContext& context, const LoadRequest& request, Group& group) {
+  if (!open_directly(context, request, group)) {
+    GroupLoad(context, request, group).run();
   }
 }
 
@@ -405,7 +365,7 @@ void open_group(const LoadContext& context, const LoadRequest& request, Copies& 
 /// its own. A member that never had one would search only its direct imports, and would bypass the
 /// host's allocator. So we dlopen every member before we close the stub. If the host would then
 /// override one of the bundle's symbols, we never close the stub.
-void release_group(const LoadContext& context, const Copies& copies, Group& group) {
+void release_group(const LoadContext& context, Group& group) {
   std::vector<std::optional<os::Library>> members;
   if (!group.handles.empty()) {
     members.push_back(os::Library::find_loaded(context.path_of(group.root)));
@@ -414,10 +374,9 @@ void release_group(const LoadContext& context, const Copies& copies, Group& grou
       members.push_back(os::Library::find_loaded(context.path_of(file)));
     }
   }
-  ScopeReader reader(context);
-  const Scope scope = group.files.size() > 1 ? reader.scope_of(group.root, copies) : Scope();
+  const Scope scope = group.files.size() > 1 ? scope_of(context, group.root) : Scope();
   const bool must_stay = is_used_by_others(context, scope, group) &&
-                         !find_host_symbols(context, scope, copies).conflicts.empty();
+                         !find_host_symbols(context, scope).conflicts.empty();
   for (; !group.handles.empty(); group.handles.pop_back()) {
     if (must_stay && group.handles.back().library) {
       group.handles.back().library->never_unload();
@@ -426,17 +385,14 @@ void release_group(const LoadContext& context, const Copies& copies, Group& grou
 }
 
 std::optional<LibraryHandle> open_proxy(const LoadContext& context, std::size_t file,
-                                        const Copies& copies,
                                         const std::vector<std::string>& hidden,
-                                        const std::function<void(const std::string&)>& use) {
-  ScopeReader reader(context);
-  std::map<std::string, const void*> symbols;
+                                        const JniLoader& use) {
+  os::Stub stub = stub_for(context.variant, scope_of(context, file));
   for (const std::string& name : hidden) {
-    symbols.emplace(name, reinterpret_cast<void*>(empty_jni_hook));
+    stub.symbols.emplace(name, reinterpret_cast<void*>(empty_jni_hook));
   }
   try {
-    LibraryHandle handle =
-        open_stub(context, stub_for(context.variant, reader.scope_of(file, copies)), symbols, use);
+    LibraryHandle handle = open_stub(context, stub, use);
     handle.library->set_reported_path(context.path_of(file));
     return handle;
   } catch (const Error& error) {

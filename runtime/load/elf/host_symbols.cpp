@@ -1,9 +1,11 @@
 #include "load/elf/host_symbols.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "base/text.hpp"
 #include "format/elf_names.hpp"
+#include "load/copies.hpp"
 #include "load/elf/shared_symbols.hpp"
 #include "os/linux/global_scope.hpp"
 
@@ -48,9 +50,8 @@ std::set<const Member*> copies_in_program(const SharedSymbols& symbols) {
 /// definition is used. docs/reference/binding.md gives these rules as users see them.
 class SymbolPolicy {
  public:
-  SymbolPolicy(const LoadContext& context, const Scope& scope, const Copies& copies,
-               const SharedSymbols& symbols)
-      : context_(context), copies_(copies), in_program_(copies_in_program(symbols)) {
+  SymbolPolicy(const LoadContext& context, const Scope& scope, const SharedSymbols& symbols)
+      : context_(context), in_program_(copies_in_program(symbols)) {
     for (const Member& member : scope) {
       if (!member.file) {
         system_paths_.insert(member.library->path());
@@ -87,9 +88,9 @@ class SymbolPolicy {
   /// Whether a global library is one that this bundle has loaded, or shares.
   [[nodiscard]] bool is_own(const os::GlobalLibrary& library) const {
     const auto [known, is_new] = own_.try_emplace(&library, false);
-    for (std::size_t file = 0; is_new && !known->second && file < copies_.size(); ++file) {
-      known->second = (copies_[file].state != Copy::State::absent || copies_[file].is_shared) &&
-                      path_in_use(context_, copies_, file) == library.path;
+    for (std::size_t file = 0; is_new && !known->second && file < context_.copies.size(); ++file) {
+      known->second = (!context_.copies[file].is_absent() || context_.copies[file].is_shared) &&
+                      context_.path_in_use(file) == library.path;
     }
     return known->second;
   }
@@ -101,7 +102,6 @@ class SymbolPolicy {
   }
 
   const LoadContext& context_;
-  const Copies& copies_;
   std::set<const Member*> in_program_;
   std::set<std::string> system_paths_;
   mutable std::map<const os::GlobalLibrary*, bool> own_;  ///< Caches is_own().
@@ -201,11 +201,10 @@ void record_conflict(const std::string& name, const SharedSymbol& symbol,
 
 }  // namespace
 
-HostSymbols find_host_symbols(const LoadContext& context, const Scope& scope,
-                              const Copies& copies) {
+HostSymbols find_host_symbols(const LoadContext& context, const Scope& scope) {
   const std::vector<os::GlobalLibrary> global = os::global_libraries();
   const SharedSymbols symbols = find_shared_symbols(scope, global);
-  const SymbolPolicy policy(context, scope, copies, symbols);
+  const SymbolPolicy policy(context, scope, symbols);
   HostSymbols result;
   std::map<std::string, const void*> of_program;  // the symbols for which the program wins
   bool program_loses = false;
@@ -245,14 +244,14 @@ HostSymbols find_host_symbols(const LoadContext& context, const Scope& scope,
 }
 
 void put_host_first(const LoadContext& context, const HostSymbols& host, os::Stub& stub,
-                    std::vector<LibraryHandle>& handles) {
+                    Handles& handles) {
   if (os::deep_binding_flag() == 0) {
     return;
   }
   std::vector<std::string>& imports = stub.imports;
   imports.insert(imports.begin(), host.libraries_first.begin(), host.libraries_first.end());
   if (!host.kept.empty()) {
-    handles.push_back(open_stub(context, {}, host.kept, [&](const std::string& path) {
+    handles.push_back(open_stub(context, {.symbols = host.kept}, [&](const std::string& path) {
       imports.insert(imports.begin(), path);
     }));
   }

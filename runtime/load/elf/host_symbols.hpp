@@ -6,10 +6,7 @@
 // definition must still be used. The group's stub lists those definitions ahead of its members.
 #pragma once
 
-#include <cstddef>
 #include <map>
-#include <string>
-#include <vector>
 
 #include "load/elf/scope.hpp"
 #include "load/elf/stub_file.hpp"
@@ -36,13 +33,13 @@ struct HostSymbols {
   std::vector<SymbolConflict> overrides;
 };
 
-HostSymbols find_host_symbols(const LoadContext& context, const Scope& scope, const Copies& copies);
+HostSymbols find_host_symbols(const LoadContext& context, const Scope& scope);
 
 /// Adds what the host keeps to the front of the imports of `stub`: first a second stub that defines
 /// the kept symbols, then `libraries_first`. It does nothing where there is no RTLD_DEEPBIND, since
 /// the host comes first there anyway.
 void put_host_first(const LoadContext& context, const HostSymbols& host, os::Stub& stub,
-                    std::vector<LibraryHandle>& handles);
+                    Handles& handles);
 
 /// Throws NB_CLASH if a new bundled member of `scope` uses one of these symbols. The message
 /// includes `why`, the reason that the host's definition would be used.

@@ -1,10 +1,11 @@
-#include "load/elf/listing.hpp"
-
+// Turns a lookup scope (see scope.hpp) into the DT_NEEDED entries and the run path of a stub. The
+// stub is a generated library with no code, and one dlopen of it loads the whole scope.
 #include <algorithm>
 
 #include "base/names.hpp"
 #include "base/text.hpp"
 #include "format/elf_names.hpp"
+#include "load/elf/steps.hpp"
 
 namespace nb {
 namespace {
@@ -72,10 +73,9 @@ os::Stub stub_for(const Variant& variant, const Scope& scope) {
   return stub;
 }
 
-void list_by_private_names(const LoadContext& context, const Copies& copies, bool is_root_public,
-                           Scope& scope) {
+void list_by_private_names(const LoadContext& context, bool is_root_public, Scope& scope) {
   for (Member& member : scope) {
-    if (!member.is_new_and_bundled() || copies[*member.file].other ||
+    if (!member.is_new_and_bundled() || context.copies[*member.file].other ||
         !context.variant.files[*member.file].has_private_name() ||
         !is_private_name(member.library->soname())) {
       continue;

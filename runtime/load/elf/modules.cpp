@@ -3,9 +3,11 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <set>
 
+#include "format/elf_names.hpp"
 #include "load/elf/host_symbols.hpp"
-#include "load/linker.hpp"
+#include "load/elf/steps.hpp"
 #include "os/library_search.hpp"
 #include "os/linux/global_scope.hpp"
 
@@ -14,15 +16,15 @@ namespace {
 
 /// Collects the names that the library at `place` imports, directly or through libraries that are
 /// not loaded yet. A name maps to a bundled file if we have loaded one of that name.
-void find_imported(const LoadContext& context, const Copies& copies, const os::Place& place,
+void find_imported(const LoadContext& context, const os::Place& place,
                    std::map<std::string, std::optional<std::size_t>>& imports) {
   const os::LibraryFacts facts = os::inspect_library(place).value_or(os::LibraryFacts());
   for (const os::InspectedImport& import : facts.imports) {
     const std::optional<std::size_t> file = context.variant.library_named(import.name);
-    const bool is_ours = file && copies[*file].state != Copy::State::absent;
+    const bool is_ours = file && !context.copies[*file].is_absent();
     if (imports.emplace(import.name, is_ours ? file : std::nullopt).second && !is_ours &&
         !os::Library::find_loaded(import.name)) {
-      find_imported(context, copies, import.locate().value_or(os::Place()), imports);
+      find_imported(context, import.locate().value_or(os::Place()), imports);
     }
   }
 }
@@ -31,14 +33,12 @@ void find_imported(const LoadContext& context, const Copies& copies, const os::P
 /// private name. If the system has such a library, we load it separately, so that the host can
 /// later use it as usual. The module still binds to ours, which its stub lists first. If the system
 /// has none, we give the name to ours.
-void satisfy_import(const LoadContext& context, const std::string& name, const std::string& ours,
-                    std::vector<LibraryHandle>& handles) {
+void satisfy_import(const LoadContext& context, const std::string& name, std::size_t ours,
+                    Handles& handles) {
   try {
     handles.push_back({{}, os::Library::open_system(name)});
   } catch (const os::LoaderError&) {
-    for (LibraryHandle& handle : add_names(context, ours, {name}, {NB_LOG_OFF})) {
-      handles.push_back(std::move(handle));
-    }
+    add_names(context, ours, {name}, {NB_LOG_OFF}, handles);
   }
 }
 
@@ -46,10 +46,9 @@ void satisfy_import(const LoadContext& context, const std::string& name, const s
 /// module imports that caller, or imports a bundled library that depends on it. It must bind to our
 /// copies, so it is loaded through a stub that lists them. Returns false for any other library,
 /// which the OS then loads as usual.
-bool open_module(const LoadContext& context, const Copies& copies, const DlopenCall& call,
-                 std::vector<LibraryHandle>& handles) {
-  const ElfLibrary module(os::ElfImage::of_file(call.path).value_or(os::ElfImage()));
-  const std::vector<std::string_view> direct = module.imports();
+bool open_module(const LoadContext& context, const DlopenCall& call, Handles& handles) {
+  const auto module = std::make_shared<ElfLibrary>(call.path);
+  const std::vector<std::string_view> direct = module->imports();
   const auto needs_caller = [&](std::string_view name) {
     const std::optional<std::size_t> file = context.variant.library_named(name);
     return file && Closure(context.variant, {*file}).contains(call.caller);
@@ -61,28 +60,25 @@ bool open_module(const LoadContext& context, const Copies& copies, const DlopenC
     return true;
   }
   std::map<std::string, std::optional<std::size_t>> imports;
-  find_imported(context, copies, {call.path, os::Place::Way::by_path, {}}, imports);
-  ScopeReader reader(context);
+  find_imported(context, {call.path, os::Place::Way::by_path, {}}, imports);
   Scope scope(1);
-  scope.front().library = &module;
+  scope.front().library = module;
   os::Stub stub{{call.path}};
   for (const auto& [name, file] : imports) {
     if (file) {
-      satisfy_import(context, name, path_in_use(context, copies, *file), handles);
+      satisfy_import(context, name, *file, handles);
     }
-    for (const Member& member : file ? reader.scope_of(*file, copies) : Scope()) {
+    for (const Member& member : file ? scope_of(context, *file) : Scope()) {
       if (member.file && std::count(stub.imports.begin(), stub.imports.end(), member.listed) == 0) {
         scope.push_back(member);
         stub.imports.push_back(member.listed);
       }
     }
   }
-  put_host_first(context, find_host_symbols(context, scope, copies), stub, handles);
-  LibraryHandle& handle = handles.emplace_back();
-  handle.file = with_stub_file(context, stub, [&](const std::string& path) {
-    handle.library = os::Library::open_with(
-        path, os::deep_binding_flag() | (call.bind_now ? RTLD_NOW : RTLD_LAZY));
-  });
+  put_host_first(context, find_host_symbols(context, scope), stub, handles);
+  StubFile stub_file(context, stub);
+  const int flags = os::deep_binding_flag() | (call.bind_now ? RTLD_NOW : RTLD_LAZY);
+  handles.push_back(stub_file.into_handle(os::Library::open_with(stub_file.path(), flags)));
   return true;
 }
 
@@ -90,8 +86,7 @@ bool open_module(const LoadContext& context, const Copies& copies, const DlopenC
 /// a stub that defines just its symbols is made global instead. That needs RTLD_DEEPBIND, and fails
 /// for thread-local symbols. In those cases RTLD_GLOBAL is used after all, if `is_required`.
 void make_symbols_global(const LoadContext& context, const os::Library& library,
-                         const std::string& path, bool is_required,
-                         std::vector<LibraryHandle>& handles) {
+                         const std::string& path, bool is_required, Handles& handles) {
   const os::ElfImage image = os::ElfImage::of(library);
   std::map<std::string, const void*> symbols;
   bool needs_flag = os::deep_binding_flag() == 0;
@@ -107,8 +102,7 @@ void make_symbols_global(const LoadContext& context, const os::Library& library,
   if (!symbols.empty() && needs_flag && is_required) {
     make_global(path);
   } else if (!symbols.empty() && !needs_flag) {
-    LibraryHandle stub = open_stub(context, {}, symbols, make_global);
-    handles.push_back(std::move(stub));
+    handles.push_back(open_stub(context, {.symbols = symbols}, make_global));
   }
 }
 
@@ -137,13 +131,12 @@ bool host_has_same_functions(const LoadContext& context, const os::Library& libr
 
 }  // namespace
 
-std::optional<std::string> finish_dlopen(const LoadContext& context, const Copies& copies,
-                                         const DlopenCall& call,
-                                         std::vector<LibraryHandle>& handles) {
-  if (!call.file && !open_module(context, copies, call, handles)) {
+std::optional<std::string> finish_dlopen(const LoadContext& context, const DlopenCall& call,
+                                         Handles& handles) {
+  if (!call.file && !open_module(context, call, handles)) {
     return std::nullopt;
   }
-  const std::string path = call.file ? path_in_use(context, copies, *call.file) : call.path;
+  const std::string path = call.file ? context.path_in_use(*call.file) : call.path;
   const std::optional<os::Library> library =
       call.global ? os::Library::find_loaded(path) : std::nullopt;
   if (!library) {
@@ -159,7 +152,8 @@ std::optional<std::string> finish_dlopen(const LoadContext& context, const Copie
   make_symbols_global(context, *library, path, !call.by_host, handles);
   if (is_private) {
     // Publish its name too, or the host could load a second copy, which would bind to our symbols.
-    make_public(context, copies, *call.file, "", {NB_LOG_OFF}, handles);
+    const File& file = context.variant.files[*call.file];
+    add_names(context, *call.file, context.variant.bare_names(file), {NB_LOG_OFF}, handles);
   }
   return path;
 }

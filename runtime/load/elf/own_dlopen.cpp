@@ -1,16 +1,19 @@
-#include "load/elf/own_dlopen.hpp"
-
+// Intercepts the dlopen calls that bundled libraries make. A library often opens a sibling, another
+// library of its bundle, by name. The OS would return the host's library of that name if one is
+// loaded, and would otherwise expose ours under that name. So the calls are redirected to the
+// runtime, which loads a sibling as it does any library that the program asks for.
 #include <dlfcn.h>
 
 #include <algorithm>
 #include <chrono>
 #include <map>
+#include <set>
 
 #include "base/text.hpp"
 #include "directory/directory.hpp"
+#include "load/elf/steps.hpp"
 #include "os/forks.hpp"
 #include "os/library_search.hpp"
-#include "os/linux/elf_image.hpp"
 
 namespace nb {
 namespace {
@@ -237,16 +240,25 @@ void* dlopen_for_bundled_library(const char* name, int flags) noexcept {
 
 }  // namespace
 
-void redirect_own_dlopen(const LoadContext& context,
-                         const std::set<std::string, std::less<>>& paths) {
+void redirect_own_dlopen(const LoadContext& context, const std::vector<std::size_t>& files) {
+  std::set<std::string, std::less<>> paths;
+  for (const std::size_t file : files) {
+    for (const std::string& name : context.variant.files[file].all_names()) {
+      paths.insert(os::join(context.directory, name));
+    }
+    // A library that is shared with another bundle counts too, since that may be closed first.
+    const std::string path = context.path_in_use(file);
+    if (!context.copies[file].is_shared || !bundle_directory_of(path).empty()) {
+      paths.insert(path);
+    }
+  }
   std::set<std::string> callers;
   const auto redirect = [&](const os::ElfImage& image) {
     if (image.redirect_import("dlopen", reinterpret_cast<void*>(dlopen_for_bundled_library))) {
       callers.insert(image.path());
     }
   };
-  os::ElfImage::for_each_loaded(
-      redirect, [&](std::string_view path) { return paths.contains(path); }, paths.size());
+  os::ElfImage::for_each_loaded_in(paths, redirect);
   if (callers.empty()) {
     return;
   }

@@ -1,22 +1,21 @@
 #include "load/elf/scope.hpp"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
-#include "format/closure.hpp"
-
 namespace nb {
+namespace {
 
 /// One breadth-first search from a root, which builds its scope.
-class ScopeReader::Walk {
+class ScopeWalk {
  public:
-  Walk(ScopeReader& reader, std::size_t root, const Copies& copies)
-      : reader_(reader),
-        files_(reader.context_.variant.files),
-        copies_(copies),
-        closure_(reader.context_.variant, {root}),
-        places_(copies.size()) {
-    reader.find_loaded_images(closure_, copies);
+  ScopeWalk(const LoadContext& context, std::size_t root)
+      : context_(context),
+        files_(context.variant.files),
+        closure_(context.variant, {root}),
+        places_(files_.size()) {
+    find_loaded_images();
     add_file(root);
   }
 
@@ -37,6 +36,20 @@ class ScopeReader::Walk {
   }
 
  private:
+  /// Finds the files of the closure that are loaded, so that they are read from memory.
+  void find_loaded_images() {
+    std::map<std::string, std::size_t, std::less<>> wanted;
+    for (const std::size_t file : closure_.files()) {
+      if (const Copy& copy = context_.copies[file];
+          copy.state == Copy::State::loaded && !copy.is_shared) {
+        wanted.emplace(context_.path_of(file), file);
+      }
+    }
+    os::ElfImage::for_each_loaded_in(wanted, [&](const os::ElfImage& image) {
+      loaded_images_.try_emplace(wanted.at(image.path()), image);
+    });
+  }
+
   void follow_imports(std::size_t importer) {
     const bool is_new = scope_[importer].is_new;
     const bool is_bundled = scope_[importer].file.has_value();
@@ -51,7 +64,7 @@ class ScopeReader::Walk {
         continue;
       }
       Member& member = scope_[*place];
-      scope_[importer].imports.push_back(member.library);
+      scope_[importer].imports.push_back(member.library.get());
       std::vector<std::string>& names = member.imported_as;
       if (file && is_new && std::find(names.begin(), names.end(), name) == names.end()) {
         names.emplace_back(name);
@@ -69,15 +82,15 @@ class ScopeReader::Walk {
         return need.file;
       }
     }
-    const std::vector<std::size_t>& files = reader_.files_named(name);
+    const std::vector<std::size_t>& files = files_named(name);
     if (files.empty()) {
       return std::nullopt;
     }
     const auto needed = std::find_if(files.begin(), files.end(),
                                      [&](std::size_t file) { return closure_.contains(file); });
     const std::size_t file = needed == files.end() ? files.front() : *needed;
-    const bool keeps_its_own = !importer.file && files_[file].has_private_name() &&
-                               reader_.system_member(std::string(name));
+    const bool keeps_its_own =
+        !importer.file && files_[file].has_private_name() && system_member(std::string(name));
     return keeps_its_own ? std::nullopt : std::optional(file);
   }
 
@@ -95,126 +108,90 @@ class ScopeReader::Walk {
       places_[file] = scope_.size();
       Member& member = scope_.emplace_back();
       member.file = file;
-      member.library = &reader_.library_of(file);
-      member.listed = reader_.context_.path_of(file);
-      member.is_new = copies_[file].state == Copy::State::absent;
+      const auto image = loaded_images_.find(file);
+      member.library = image == loaded_images_.end() ? std::make_shared<ElfLibrary>(context_, file)
+                                                     : std::make_shared<ElfLibrary>(image->second);
+      member.listed = context_.path_of(file);
+      member.is_new = context_.copies[file].is_absent();
     }
     return *places_[file];
   }
 
   std::optional<std::size_t> add_system(const std::string& name, bool for_bundled) {
-    const std::optional<Member>& found = reader_.system_member(name);
+    const std::optional<Member>& found = system_member(name);
     if (!found) {
       return std::nullopt;
     }
-    const auto [place, is_first] = system_places_.try_emplace(found->library, scope_.size());
+    const auto [place, is_first] =
+        system_places_.try_emplace(found->library->path(), scope_.size());
     Member& member = is_first ? scope_.emplace_back(*found) : scope_[place->second];
     member.imported_by_bundle = member.imported_by_bundle || for_bundled;
     // The stub lists a system library by path if a bundled library imports it but only another
     // library's run path finds it, or if the stub's run path would find a bundled file of that
     // name.
-    if ((for_bundled && member.listed.empty()) || !reader_.files_named(name).empty()) {
+    if ((for_bundled && member.listed.empty()) || !files_named(name).empty()) {
       member.listed = member.library->path();
     }
     return place->second;
   }
 
-  ScopeReader& reader_;
+  const std::vector<std::size_t>& files_named(std::string_view name) {
+    auto known = files_by_name_.find(name);
+    if (known == files_by_name_.end()) {
+      known = files_by_name_.emplace(name, context_.variant.files_with_bare_name(name)).first;
+    }
+    return known->second;
+  }
+
+  /// Returns nothing if the library is not loaded, and SystemLibraries has not found it either.
+  const std::optional<Member>& system_member(const std::string& name) {
+    const auto [known, is_first] = system_by_name_.try_emplace(name);
+    if (!is_first) {
+      return known->second;
+    }
+    if (std::optional<os::Library> loaded = os::Library::find_loaded(name)) {
+      Member& member = known->second.emplace();
+      member.library = std::make_shared<ElfLibrary>(std::move(*loaded));
+      member.listed = name;
+    } else if (const os::Place* place = context_.system.deferred_place(name)) {
+      Member& member = known->second.emplace();
+      member.library = std::make_shared<ElfLibrary>(place->path);
+      if (place->way != os::Place::Way::by_importer) {
+        member.listed = place->way == os::Place::Way::by_name ? name : place->path;
+      }
+      member.is_new = true;
+    }
+    return known->second;
+  }
+
+  const LoadContext& context_;
   const std::vector<File>& files_;
   const std::vector<Need> no_needs_;
-  const Copies& copies_;
   const Closure closure_;
+  std::map<std::size_t, os::ElfImage> loaded_images_;
+  std::map<std::string, std::vector<std::size_t>, std::less<>> files_by_name_;
+  std::map<std::string, std::optional<Member>> system_by_name_;
+  /// The positions in `scope_` of the bundled members by file, and of the others by path.
   std::vector<std::optional<std::size_t>> places_;
-  std::map<const ElfLibrary*, std::size_t> system_places_;
+  std::map<std::string, std::size_t> system_places_;
   Scope scope_;
 };
 
-std::set<const ElfLibrary*> with_dependencies(const Member& member, const Scope& scope) {
-  std::set<const ElfLibrary*> reached{member.library};
-  std::vector<const Member*> waiting{&member};
-  while (!waiting.empty()) {
-    const Member& importer = *waiting.back();
-    waiting.pop_back();
-    for (const ElfLibrary* library : importer.imports) {
-      if (!reached.insert(library).second) {
-        continue;
-      }
-      const auto import = std::find_if(scope.begin(), scope.end(),
-                                       [&](const Member& each) { return each.library == library; });
-      if (import != scope.end()) {
-        waiting.push_back(&*import);
-      }
-    }
-  }
-  return reached;
-}
+}  // namespace
 
-void use_shared_copies(const Copies& copies, Scope& scope) {
-  for (Member& member : scope) {
-    if (member.file && copies[*member.file].is_shared) {
-      member.listed = copies[*member.file].import;
-      member.is_new = false;
-    }
-  }
-}
-
-Scope ScopeReader::scope_of(std::size_t root, const Copies& copies, bool for_own_dlopen) {
-  Scope scope = Walk(*this, root, copies).run(for_own_dlopen);
-  use_shared_copies(copies, scope);
+Scope scope_of(const LoadContext& context, std::size_t root, bool for_own_dlopen) {
+  Scope scope = ScopeWalk(context, root).run(for_own_dlopen);
+  use_shared_copies(context, scope);
   return scope;
 }
 
-void ScopeReader::release_pages() const {
-  for (const auto& [file, library] : own_) {
-    library.release_pages();
-  }
-}
-
-const std::vector<std::size_t>& ScopeReader::files_named(std::string_view name) {
-  auto known = files_by_name_.find(name);
-  if (known == files_by_name_.end()) {
-    known = files_by_name_.emplace(name, context_.variant.files_with_bare_name(name)).first;
-  }
-  return known->second;
-}
-
-void ScopeReader::find_loaded_images(const Closure& closure, const Copies& copies) {
-  std::map<std::string, std::size_t, std::less<>> wanted;
-  for (const std::size_t file : closure.files()) {
-    if (copies[file].state == Copy::State::loaded && !copies[file].is_shared) {
-      wanted.emplace(context_.path_of(file), file);
+void use_shared_copies(const LoadContext& context, Scope& scope) {
+  for (Member& member : scope) {
+    if (member.file && context.copies[*member.file].is_shared) {
+      member.listed = context.copies[*member.file].import;
+      member.is_new = false;
     }
   }
-  os::ElfImage::for_each_loaded(
-      [&](const os::ElfImage& image) { own_.try_emplace(wanted.at(image.path()), image); },
-      [&](std::string_view path) { return wanted.contains(path); }, wanted.size());
-}
-
-const ElfLibrary& ScopeReader::library_of(std::size_t file) {
-  return own_.try_emplace(file, context_, file).first->second;
-}
-
-const std::optional<Member>& ScopeReader::system_member(const std::string& name) {
-  const auto [known, is_new] = system_.try_emplace(name);
-  if (!is_new) {
-    return known->second;
-  }
-  if (std::optional<os::Library> loaded = os::Library::find_loaded(name)) {
-    const os::Library& library = held_.emplace_back(std::move(*loaded));
-    Member& member = known->second.emplace();
-    member.library =
-        &system_by_path_.try_emplace(library.path(), os::ElfImage::of(library)).first->second;
-    member.listed = name;
-  } else if (const os::Place* place = context_.system.deferred_place(name)) {
-    const os::ElfImage image = os::ElfImage::of_file(place->path).value_or(os::ElfImage());
-    Member& member = known->second.emplace();
-    member.library = &system_by_path_.try_emplace(place->path, image).first->second;
-    if (place->way != os::Place::Way::by_importer) {
-      member.listed = place->way == os::Place::Way::by_name ? name : place->path;
-    }
-    member.is_new = true;
-  }
-  return known->second;
 }
 
 }  // namespace nb

@@ -1,9 +1,11 @@
-#include "load/elf/search_order.hpp"
-
+// Speeds up the load of a large group. The loader tries the members in turn for each symbol, so it
+// helps to list the most used ones first. The packer records such an order in the manifest.
+// docs/internals/loading.md explains why it changes no binding.
 #include <algorithm>
 #include <map>
 
 #include "format/elf_names.hpp"
+#include "load/elf/steps.hpp"
 #include "os/linux/global_scope.hpp"
 
 namespace nb {
@@ -57,8 +59,7 @@ std::size_t first_movable_place(const Scope& scope) {
 
 }  // namespace
 
-std::vector<std::string> apply_search_order(const LoadContext& context, const Copies& copies,
-                                            Scope& scope) {
+std::vector<std::string> apply_search_order(const LoadContext& context, Scope& scope) {
   const std::vector<std::size_t>& order = context.variant.files[*scope.front().file].search_order;
   // The packer's order is only known to be right for the packed files, with the packed imports.
   const auto is_as_packed = [](const Member& member) {
@@ -74,8 +75,9 @@ std::vector<std::string> apply_search_order(const LoadContext& context, const Co
       // Listing a SONAME is faster than listing a path, because the loader compares each import
       // with every loaded name, and the paths all have a long common prefix.
       const std::string soname(member->library->soname());
-      start_order.push_back(
-          is_private_name(soname) && !copies[*member->file].other ? soname : member->listed);
+      start_order.push_back(is_private_name(soname) && !context.copies[*member->file].other
+                                ? soname
+                                : member->listed);
     }
   }
   std::vector<std::size_t> ranks(context.variant.files.size(), order.size());

@@ -1,5 +1,7 @@
 #include "load/elf/shared_symbols.hpp"
 
+#include <set>
+
 #include "format/elf_names.hpp"
 
 namespace nb {
@@ -13,9 +15,8 @@ bool is_runtime(const os::GlobalLibrary& library) {
 
 template <typename Visit>
 void for_each_global(const GlobalsByPath& global, Visit visit) {
-  os::ElfImage::for_each_loaded(
-      [&](const os::ElfImage& image) { visit(*global.at(image.path()), image); },
-      [&](std::string_view path) { return global.contains(path); }, global.size());
+  os::ElfImage::for_each_loaded_in(
+      global, [&](const os::ElfImage& image) { visit(*global.at(image.path()), image); });
 }
 
 /// Returns the scope's symbols that the global scope may define too. It compares only the hashes in

@@ -10,15 +10,22 @@
 namespace nb {
 namespace {
 
-/// Returns whether the stub could be written. If not, it adds the reason to `failures`.
-bool try_to_write(const os::Stub& stub, const std::string& path, std::string& failures) {
+/// Like create_temporary(), for one folder.
+std::unique_ptr<TemporaryPath> create_in(const std::string& folder, const PathCallback& create,
+                                         std::string& failures) {
+  auto temporary = std::make_unique<TemporaryPath>(folder);
   try {
-    write_stub(stub, path);
-    return true;
+    create(temporary->path);
+    return temporary;
   } catch (const os::FileError& error) {
     failures += detail("tried", printable(error.what()));
-    return false;
+    return nullptr;
   }
+}
+
+void write_to(const os::File& file, const os::Stub& stub) {
+  const std::string bytes = stub.bytes();
+  file.write_at(0, std::as_bytes(std::span(bytes)));
 }
 
 /// Replaces the $ORIGIN at the start of each folder of a stub's run path with `directory`. An empty
@@ -32,10 +39,12 @@ std::string run_path_from(std::string_view run_path, std::string_view directory)
   return joined(folders, ":");
 }
 
-std::optional<os::MemoryFile> stub_in_memory(const LoadContext& context, const os::Stub& stub,
-                                             std::string& failures) {
+std::optional<os::MemoryFile> stub_in_memory(const os::Stub& stub, std::string& failures) {
   try {
-    return context.settings.forbids_memory ? std::nullopt : std::optional(stub.in_memory());
+    os::MemoryFile file = os::MemoryFile::create("nativebundle stub");
+    write_to(file.writer(), stub);
+    file.seal();
+    return file;
   } catch (const os::FileError& error) {
     failures += detail("tried", "memory: " + printable(error.what()));
     return std::nullopt;
@@ -47,94 +56,76 @@ std::optional<os::MemoryFile> stub_in_memory(const LoadContext& context, const o
 TemporaryPath::TemporaryPath(const std::string& folder) {
   std::array<std::byte, 8> random{};
   os::random_bytes(random);
-  path_ = os::join(folder, std::string(os::stub_prefix) + to_hex(random));
+  path = os::join(folder, std::string(os::stub_prefix) + to_hex(random));
 }
 
-TemporaryPath::~TemporaryPath() { os::remove_tree(path_); }
+TemporaryPath::~TemporaryPath() { os::remove_tree(path); }
 
-bool has_own_directory(const LoadContext& context) {
-  const FileStore& file_store = context.file_store;
-  return !file_store.cached() && !file_store.overridden() && !file_store.in_memory();
-}
-
-bool use_stub_directory(const LoadContext& context,
-                        const std::function<bool(const std::string& folder)>& use,
-                        std::string& failures) {
-  // `use` may run a nested load that resets context.stub_directory, so keep a reference here.
-  std::shared_ptr<Directory> directory = context.stub_directory;
-  if (directory && use(directory->path())) {
-    return true;
+std::unique_ptr<TemporaryPath> create_temporary(const LoadContext& context,
+                                                const PathCallback& create, std::string& failures) {
+  // A cache or a user's folder may be read-only, and other processes may be looking at it.
+  const FileStore& store = context.file_store;
+  const bool is_ours = !store.cached() && !store.overridden() && !store.in_memory();
+  auto temporary = is_ours ? create_in(context.directory, create, failures) : nullptr;
+  if (temporary) {
+    return temporary;
   }
-  for (const std::string& root : roots_for(context.settings)) {
+  if (context.stub_directory) {
+    temporary = create_in(context.stub_directory->path(), create, failures);
+  }
+  const std::vector<std::string> roots = roots_for(context.settings);
+  for (auto root = roots.begin(); !temporary && root != roots.end(); ++root) {
     try {
-      context.stub_directory = directory = Directory::create(root);
+      context.stub_directory = Directory::create(*root);
+      temporary = create_in(context.stub_directory->path(), create, failures);
     } catch (const os::FileError& error) {
       failures += detail("tried", printable(error.what()));
-      continue;
-    }
-    if (use(directory->path())) {
-      return true;
     }
   }
-  return false;
+  if (temporary) {
+    // A load that a library's constructor starts would release the directory while it is in use.
+    temporary->directory = context.stub_directory;
+  }
+  return temporary;
 }
 
-os::Handle with_stub_file(const LoadContext& context, os::Stub stub,
-                          const std::function<void(const std::string& path)>& use) {
-  std::string failures;
-  const auto use_in = [&](const std::string& folder) {
-    const TemporaryPath file(folder);
-    const bool written = try_to_write(stub, file.path(), failures);
-    if (written) {
-      use(file.path());
-    }
-    return written;
-  };
+void write_stub(const os::Stub& stub, const std::string& path) {
+  write_to(os::File::create(path, os::Readers::owner, true), stub);
+}
+
+StubFile::StubFile(const LoadContext& context, os::Stub stub) {
   // We replace $ORIGIN with the directory's path, since a setuid process may refuse $ORIGIN. But a
   // colon in that path would split the run path. In that case $ORIGIN stays, and the stub must be
   // written to the directory itself.
   const bool can_be_named = !contains(context.directory, ":");
   stub.run_path = run_path_from(stub.run_path, can_be_named ? context.directory : "$ORIGIN");
-  const bool on_disk = !context.file_store.in_memory();
-  if ((has_own_directory(context) || (on_disk && !can_be_named)) && use_in(context.directory)) {
-    return {};
+  const auto write = [&](const std::string& path) { write_stub(stub, path); };
+  std::string failures;
+  if (!context.file_store.in_memory()) {
+    on_disk_ = can_be_named ? create_temporary(context, write, failures)
+                            : create_in(context.directory, write, failures);
   }
-  if (on_disk && can_be_named && use_stub_directory(context, use_in, failures)) {
-    return {};
+  if (!on_disk_ && can_be_named && !context.settings.forbids_memory) {
+    in_memory_ = stub_in_memory(stub, failures);
   }
-  if (auto file = can_be_named ? stub_in_memory(context, stub, failures) : std::nullopt) {
-    use(file->public_path());
-    return std::move(*file).take_handle();
+  if (!on_disk_ && !in_memory_) {
+    throw Error(NB_NO_ROOT,
+                "there is no place for the small file through which its libraries load as a group" +
+                    failures +
+                    detail("fix", can_be_named ? "set NATIVEBUNDLE_TMPDIR to a writable folder, "
+                                                 "which may be mounted noexec"
+                                               : "keep the libraries under a path with no colon"));
   }
-  throw Error(NB_NO_ROOT,
-              "there is no place for the small file through which its libraries load as a group" +
-                  failures +
-                  detail("fix", can_be_named ? "set NATIVEBUNDLE_TMPDIR to a writable folder, "
-                                               "which may be mounted noexec"
-                                             : "keep the libraries under a path with no colon"));
 }
 
-LibraryHandle open_stub(const LoadContext& context, os::Stub stub,
-                        const std::map<std::string, const void*>& symbols,
-                        const std::function<void(const std::string&)>& use) {
-  std::vector<const void*> targets;
-  for (const auto& [name, target] : symbols) {
-    stub.symbols.push_back(name);
-    targets.push_back(target);
+LibraryHandle open_stub(const LoadContext& context, const os::Stub& stub, const PathCallback& use) {
+  StubFile file(context, stub);
+  os::Library library = os::Library::open(file.path());
+  stub.point_symbols(library);
+  if (use) {
+    use(file.path());
   }
-  LibraryHandle handle;
-  handle.file = with_stub_file(context, stub, [&](const std::string& path) {
-    stub.point_symbols(handle.library.emplace(os::Library::open(path)), targets);
-    if (use) {
-      use(path);
-    }
-  });
-  return handle;
-}
-
-void write_stub(const os::Stub& stub, const std::string& path) {
-  const std::string bytes = stub.bytes();
-  os::File::create(path, os::Readers::owner, true).write_at(0, std::as_bytes(std::span(bytes)));
+  return file.into_handle(std::move(library));
 }
 
 }  // namespace nb

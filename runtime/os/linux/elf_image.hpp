@@ -67,6 +67,13 @@ class ElfImage {
   static void for_each_loaded(const std::function<void(const ElfImage&)>& visit,
                               const std::function<bool(std::string_view path)>& is_wanted = {},
                               std::size_t most = SIZE_MAX);
+  /// Like for_each_loaded(), for the libraries whose paths are in a set, or are the keys of a map.
+  template <typename Paths>
+  static void for_each_loaded_in(const Paths& paths,
+                                 const std::function<void(const ElfImage&)>& visit) {
+    for_each_loaded(
+        visit, [&](std::string_view path) { return paths.contains(path); }, paths.size());
+  }
 
   /// Empty for the program itself.
   [[nodiscard]] const std::string& path() const { return path_; }

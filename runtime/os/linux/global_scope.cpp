@@ -106,8 +106,7 @@ std::vector<LoadedLibrary> describe_loaded(const std::set<std::string, std::less
       }
     }
   };
-  ElfImage::for_each_loaded(
-      describe, [&](std::string_view path) { return paths.contains(path); }, paths.size());
+  ElfImage::for_each_loaded_in(paths, describe);
   return loaded;
 }
 

@@ -75,18 +75,19 @@ StubHeaders stub_headers(const Stub& stub, std::size_t size, std::size_t dynamic
 
 /// Builds a DT_GNU_HASH table with one bucket. The loader searches a stub first for every symbol
 /// that the stub's imports need, and the Bloom filter rejects nearly all of those lookups quickly.
-std::string hash_table_for(const std::vector<std::string>& symbols) {
+std::string hash_table_for(const std::map<std::string, const void*>& symbols) {
   constexpr std::uint32_t word_bits = 8 * sizeof(ElfW(Addr));
   constexpr std::uint32_t second_bit_shift = 24;
   std::vector<ElfW(Addr)> filter(std::bit_ceil(symbols.size()));
   std::vector<std::uint32_t> bucket_and_chain{symbols.empty() ? 0U : 1U};
-  for (const std::string& symbol : symbols) {
-    const std::uint32_t hash = symbol_hash(symbol);
+  for (const auto& [name, target] : symbols) {
+    const std::uint32_t hash = symbol_hash(name);
     // symbol_hash() forces the lowest bit to 1, so the 3 sets the filter bits for both values.
     filter[hash / word_bits % filter.size()] |=
         ElfW(Addr){3} << (hash % word_bits - 1) | ElfW(Addr){1}
                                                       << (hash >> second_bit_shift) % word_bits;
-    bucket_and_chain.push_back(&symbol == &symbols.back() ? hash : hash - 1);
+    const bool ends_chain = bucket_and_chain.size() == symbols.size();
+    bucket_and_chain.push_back(ends_chain ? hash : hash - 1);
   }
   std::string table;
   append_records<std::uint32_t>(
@@ -106,9 +107,9 @@ std::string Stub::bytes() const {
     return at;
   };
   std::vector<ElfW(Sym)> entries(1);
-  for (const std::string& symbol : symbols) {
+  for (const auto& [name, target] : symbols) {
     ElfW(Sym) entry{};
-    entry.st_name = add_string(symbol);
+    entry.st_name = add_string(name);
     entry.st_info = ELF64_ST_INFO(STB_GLOBAL, STT_FUNC);
     entry.st_shndx = 1;  // Any section but SHN_UNDEF makes this a definition.
     // Until point_symbols() is called, a symbol's address is that of its own table entry. That is
@@ -151,17 +152,10 @@ std::string Stub::bytes() const {
   return content + hash_table + strings;
 }
 
-MemoryFile Stub::in_memory() const {
-  MemoryFile file = MemoryFile::create("nativebundle stub");
-  const std::string content = bytes();
-  file.writer().write_at(0, std::as_bytes(std::span(content)));
-  file.seal();
-  return file;
-}
-
-void Stub::point_symbols(const Library& loaded, const std::vector<const void*>& targets) const {
-  auto* entry = symbols.empty() ? nullptr : static_cast<ElfW(Sym)*>(loaded.symbol(symbols.front()));
-  for (const void* target : targets) {
+void Stub::point_symbols(const Library& loaded) const {
+  auto* entry =
+      symbols.empty() ? nullptr : static_cast<ElfW(Sym)*>(loaded.symbol(symbols.begin()->first));
+  for (const auto& [name, target] : symbols) {
     entry->st_value += reinterpret_cast<ElfW(Addr)>(target) - reinterpret_cast<ElfW(Addr)>(entry);
     ++entry;
   }
