@@ -10,11 +10,11 @@
 namespace nb {
 namespace {
 
-/// The variables of every open bundle that declares some.
+/// Every open bundle that declares variables.
 struct Declarers {
   std::mutex mutex;
   /// The bundle that set its variables last is at the end.
-  std::vector<const Variables*> all;
+  std::vector<const Environment*> all;
 };
 
 /// The list is never destroyed, because the destructors of the host's static objects may close
@@ -25,10 +25,6 @@ Declarers& declarers() {
 }
 
 std::string mark_name(const std::string& name) { return "NATIVEBUNDLE_SET_" + name; }
-
-std::string own_mark(const std::string& value) {
-  return std::to_string(os::process_id()) + ':' + value;
-}
 
 /// Whether the user set a variable: it has a value that its NATIVEBUNDLE_SET_ mark does not record.
 bool is_from_user(const std::optional<std::string>& value, const std::optional<std::string>& mark) {
@@ -45,22 +41,16 @@ Environment::~Environment() {
     return;
   }
   const std::lock_guard lock(declarers().mutex);
-  std::erase(declarers().all, &variables_);
+  std::erase(declarers().all, this);
   try {
     for (const auto& [name, value] : variables_) {
-      if (os::variable(name) != value || users_value(name)) {
-        continue;
+      if (os::variable(name) == value && !users_value(name) &&
+          bundle_that_set(name).value_or(bundle_) == bundle_) {
+        hand_back(name);
       }
-      Value earlier;
-      for (const Variables* other : declarers().all) {
-        if (const auto found = other->find(name); found != other->end()) {
-          earlier = found->second;
-        }
-      }
-      write_with_mark(name, earlier);
     }
   } catch (const std::exception&) {
-    // A variable that stays set still has its mark, so the next bundle will overwrite it.
+    // A variable that stays set still has its mark, so it is never taken for the user's.
   }
 }
 
@@ -76,8 +66,9 @@ void Environment::apply() {
     }
   };
   std::unique_lock lock(declarers().mutex);
-  std::erase(declarers().all, &variables_);
-  declarers().all.push_back(&variables_);
+  refuse_clashes();
+  std::erase(declarers().all, this);
+  declarers().all.push_back(this);
   for (const auto& [name, value] : variables_) {
     if (const Value users = users_value(name)) {
       write(name, users);
@@ -85,13 +76,13 @@ void Environment::apply() {
       continue;
     }
     const Value before = os::variable(name);
-    if (before && before != value && os::variable(mark_name(name)) == own_mark(*before)) {
+    if (before != value && bundle_that_set(name)) {
       report(NB_LOG_WARN, name,
-             "changes " + name + ", which another bundle in this process has set" +
+             "changes " + name + ", which another open bundle of that name has set" +
                  detail("was", printable(*before)) + detail("now", printable(value)) +
                  detail("result", "both see the new value from here on"));
     }
-    write_with_mark(name, value);
+    write_with_mark(name, value, bundle_);
   }
   lock.unlock();
   for (const auto& [level, message] : messages) {
@@ -113,6 +104,48 @@ Environment::Value Environment::users_value(const std::string& name) const {
   return is_from_user(value, os::variable(mark_name(name))) ? value : Value();
 }
 
+/// The name of the bundle in this process from which a variable has its value, if there is one.
+Environment::Value Environment::bundle_that_set(const std::string& name) const {
+  const Value mark = os::variable(mark_name(name));
+  if (!mark || !os::variable(name) || users_value(name)) {
+    return std::nullopt;
+  }
+  const std::vector<std::string> setter = split(mark->substr(0, mark->find(':')), '/');
+  if (setter.front() != std::to_string(os::process_id())) {
+    return std::nullopt;
+  }
+  // The marks of release 0.2 have no name, and may well be those of the copy that we replace.
+  return setter.size() > 1 ? setter.back() : bundle_;
+}
+
+void Environment::refuse_clashes() const {
+  for (const auto& [name, value] : variables_) {
+    const std::string other = bundle_that_set(name).value_or(bundle_);
+    const std::string theirs = os::variable(name).value_or(value);
+    if (other != bundle_ && theirs != value) {
+      throw Error(NB_CLASH,
+                  "it sets " + name + ", but the open bundle " + in_quotes(other) +
+                      " needs another value" + detail("theirs", printable(theirs)) +
+                      detail("ours", printable(value)) +
+                      detail("fix", "close that bundle first, or start the program with " + name +
+                                        " set to a value that suits both"));
+    }
+  }
+}
+
+/// Gives a variable the value of the latest open bundle that declares it, or else unsets it.
+void Environment::hand_back(const std::string& name) const {
+  Value value;
+  std::string bundle;
+  for (const Environment* other : declarers().all) {
+    if (const auto found = other->variables_.find(name); found != other->variables_.end()) {
+      value = found->second;
+      bundle = other->bundle_;
+    }
+  }
+  write_with_mark(name, value, bundle);
+}
+
 void Environment::write(const std::string& name, const Value& value) const {
   os::set_variable(name, value);
   const HostEnvironment& host = settings_.host_environment;
@@ -121,8 +154,10 @@ void Environment::write(const std::string& name, const Value& value) const {
   }
 }
 
-void Environment::write_with_mark(const std::string& name, const Value& value) const {
-  write(mark_name(name), value ? Value(own_mark(*value)) : Value());
+void Environment::write_with_mark(const std::string& name, const Value& value,
+                                  const std::string& bundle) const {
+  const std::string setter = std::to_string(os::process_id()) + '/' + bundle;
+  write(mark_name(name), value ? Value(setter + ':' + *value) : Value());
   write(name, value);
 }
 

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstdlib>
+#include <filesystem>
 #include <thread>
 
 #include "os/host.hpp"
@@ -53,16 +54,44 @@ TEST_CASE_FIXTURE(Declared, "the user's value of a declared variable wins even i
   CHECK_HAS(output_of(probe({"load=app.nbundle"}, {"MODEL_PATH="})), "app sees \n");
 }
 
-TEST_CASE_FIXTURE(Declared, "a second bundle does not take the first one's value for the user's") {
-  pack_reader("old", {"--env", "MODEL_PATH=old"});
-  pack_reader("new", {"--env", "MODEL_PATH=new"});
-  const Result result = run(probe({"load=old.nbundle", "load=new.nbundle"}));
+TEST_CASE_FIXTURE(Declared, "a second version does not take the first one's value for the user's") {
+  for (const std::string version : {"old", "new"}) {
+    pack_reader(version, {"--env", "MODEL_PATH=" + version, "--name", "app"});
+    std::filesystem::create_directory(version);
+    std::filesystem::rename(version + ".nbundle", version + "/app.nbundle");
+  }
+  const Result result = run(probe({"load=old/app.nbundle", "load=new/app.nbundle"}));
   CHECK_HAS(result.out, "old sees old\n");
   CHECK_HAS(result.out, "new sees new\n");
-  CHECK(count_of(result.err, "changes MODEL_PATH, which another bundle") == 1);
+  CHECK(count_of(result.err, "changes MODEL_PATH, which another open bundle") == 1);
+}
+
+TEST_CASE_FIXTURE(Declared, "two bundles that need different values of a variable clash") {
+  pack_reader("one", {"--env", "MODEL_PATH=one"});
+  pack_reader("same", {"--env", "MODEL_PATH=one"});
+  pack_reader("two", {"--env", "MODEL_PATH=two"});
+  const Words steps{"load=one.nbundle", "load=same.nbundle", "load=two.nbundle"};
+  const Result result = run(probe(steps));
+  CHECK(lines_with(result.out, "same ") == Words{"same sees one"});
+  CHECK_LACKS(result.out, "two sees");
+  CHECK_HAS(result.err, "error clash: cannot load bundle \"two\"");
+  CHECK_HAS(result.err, "it sets MODEL_PATH, but the open bundle \"same\" needs another value");
+  CHECK_HAS(output_of(probe(steps, {"MODEL_PATH=/mine"})), "two sees /mine\n");
 }
 
 TEST_SUITE_BEGIN("native");
+
+TEST_CASE_FIXTURE(Declared, "a refused bundle sets nothing and opens once the other is closed") {
+  pack_reader("one", in_directory);
+  pack_reader("two", in_directory + Words{"--env", "ALSO=1"});
+  const Bundle one = Bundle::open("one.nbundle", in_tmp());
+  const std::string before = output_of({"env"});
+  CHECK_HAS(failure_of([] { return Bundle::open("two.nbundle", in_tmp()); }), "clash: ");
+  CHECK(output_of({"env"}) == before);
+  one.close();
+  const Bundle two = Bundle::open("two.nbundle", in_tmp());
+  CHECK(model_path() == two.directory().string() + "/models");
+}
 
 TEST_CASE_FIXTURE(Declared, "a child process replaces its parent's value but not the user's") {
   pack_reader("app", in_directory);
