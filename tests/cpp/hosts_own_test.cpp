@@ -236,6 +236,27 @@ TEST_CASE_FIXTURE(Workspace,
             "got 2\n");
 }
 
+TEST_CASE_FIXTURE(Workspace, "under a sanitizer a later global library takes over no call") {
+  // The runtime recognises a sanitizer by this symbol.
+  library("libsanitizer.so", "void __interceptor_dlopen(void) {}");
+  library("libhosts.so", "int dep(void) { return 1; }");
+  library("lib/libdep.so", "int dep(void) { return 2; }");
+  std::string more;
+  Words later{"dlopen-global=./libhosts.so"};
+  SUBCASE("all its functions exist") {}
+  SUBCASE("one that lacks a function still loads") {
+    more = "int absent(void); int unused(void) { return absent(); }";
+    later = {};
+  }
+  library("lib/libtop.so",
+          R"(int dep(void), printf(); void run(void) { printf("got %d\n", dep()); })" + more,
+          {"lib/libdep.so", "-Wl,-z,lazy"});
+  pack({"lib", "-o", "app.nbundle"});
+  CHECK_HAS(output_of(probe(Words{"load=app.nbundle"} + later + Words{"call=top:run"},
+                            {"LD_PRELOAD=./libsanitizer.so"})),
+            "got 2\n");
+}
+
 TEST_CASE_FIXTURE(Workspace, "the files outlast the destructors of the libraries and of the host") {
   library("lib/liblate.so", "");
   library("lib/libtop.so", R"(

@@ -244,6 +244,15 @@ class GroupLoad {
   void redirect_dlopen() const { redirect_own_dlopen(context_, group_.files); }
 
   [[nodiscard]] os::Library open(const std::string& path, int flags) const {
+    // Without RTLD_DEEPBIND, a library that the host makes global later would take over the calls
+    // that are still unbound, so we bind them all at once. musl always does.
+    if (os::loader_is_glibc && flags == 0) {
+      try {
+        return os::Library::open_with(path, RTLD_NOW);
+      } catch (const os::LoaderError&) {
+        // That also fails for a missing function that is never called, which lazy binding allows.
+      }
+    }
     try {
       return os::Library::open_with(path, flags | (request_.bind_now ? RTLD_NOW : RTLD_LAZY));
     } catch (const os::LoaderError& error) {
