@@ -1,8 +1,7 @@
 #include "archive/unpack_input.hpp"
 
-#include "archive/tar_members.hpp"
+#include "archive/member.hpp"
 #include "archive/unpacked_tree.hpp"
-#include "archive/zip_members.hpp"
 #include "base/buffer.hpp"
 #include "base/names.hpp"
 #include "format/layout.hpp"
@@ -49,7 +48,7 @@ class Unpacker {
     }
     if (!dead_links_.empty()) {
       diagnostics.note(shown(archive_) + ": passed over links that lead to nothing inside it: " +
-                       first_few({dead_links_.begin(), dead_links_.end()}));
+                       first_few(dead_links_));
     }
     const std::string passed_over =
         shown(archive_) + ": passed over entries that cannot be unpacked: " + first_few(faulty_);
@@ -131,7 +130,7 @@ class Unpacker {
     }
     const bool added = attempt(name, [&] {
       if (member.kind == Member::Kind::file) {
-        add_file(name, keep_if_metadata(name, member));
+        add_file(name, member);
       } else if (member.kind == Member::Kind::link) {
         tree_.add_symlink(name, member.target);
       } else if (member.kind == Member::Kind::special) {
@@ -145,27 +144,22 @@ class Unpacker {
         !added && member.kind == Member::Kind::file && !selection_.is_excluded(name);
   }
 
-  /// Copies a licence or a package description into memory. Returns a member that can still be read
-  /// from its start.
-  Member keep_if_metadata(const std::string& name, Member member) {
+  /// Reads enough of a file to tell what it is. A licence or a package description is read whole,
+  /// and kept.
+  std::span<std::byte> read_first_bytes(const std::string& name, const Member& member,
+                                        std::span<std::byte> buffer) {
     if (!is_metadata_file(name) || member.size > max_metadata_file_bytes ||
         metadata_.contains(name) || (metadata_bytes_ += member.size) > max_metadata_bytes) {
-      return member;
+      return buffer.first(member.read(buffer.first(sniff_size)));
     }
-    std::string bytes(member.size, '\0');
-    bytes.resize(member.read(std::as_writable_bytes(std::span(bytes))));
-    const std::string& text = metadata_[name] = std::move(bytes);
-    member.read = [rest = std::string_view(text), more = member.read](auto buffer) mutable {
-      const std::size_t count = rest.copy(reinterpret_cast<char*>(buffer.data()), buffer.size());
-      rest.remove_prefix(count);
-      return count > 0 ? count : more(buffer);
-    };
-    return member;
+    const std::size_t size = member.read(buffer);
+    metadata_[name].assign(reinterpret_cast<const char*>(buffer.data()), size);
+    return buffer.first(size);
   }
 
   void add_file(const std::string& name, const Member& member) {
-    const std::span<std::byte> buffer = buffer_.take(1U << 20U);
-    const std::span<std::byte> start = buffer.first(member.read(buffer.first(sniff_size)));
+    const std::span<std::byte> buffer = buffer_.take(max_metadata_file_bytes);
+    const std::span<std::byte> start = read_first_bytes(name, member, buffer);
     if (starts_like_a_binary({reinterpret_cast<const char*>(start.data()), start.size()})) {
       binaries_.insert(name);
     }
@@ -180,15 +174,12 @@ class Unpacker {
     std::uint64_t size = 0;
     {
       const os::File file = os::File::create(text_of(path), os::Readers::owner, false);
-      for (std::span<std::byte> bytes = start; !bytes.empty() && size <= member.size;
+      for (std::span<std::byte> bytes = start; !bytes.empty();
            bytes = buffer.first(in_full ? member.read(buffer) : 0)) {
         host::stop_if_interrupted();
         file.write_at(size, bytes);
         size += bytes.size();
       }
-    }
-    if (in_full && size != member.size) {
-      tree_.refuse(in_quotes(name) + " does not have the size that its header gives");
     }
     tree_.add_file(name, {path, 0, size});
   }
@@ -204,20 +195,24 @@ class Unpacker {
   void create_links() {
     for (const auto& [name, target] : tree_.links()) {
       if (tree_.has_file(name) && is_needed(name)) {
-        tree_.refuse("has two different entries named " + in_quotes(name));
+        tree_.refuse_duplicate(name);
       }
     }
-    const UnpackedTree::LinkPlan plan = tree_.plan_links();
-    for (const auto& [link, stays_inside] : plan.dead) {
+    const std::vector<UnpackedTree::Copy> copies = tree_.plan_copies();
+    for (const auto& [link, target] : tree_.links()) {
+      const std::optional<std::string> end = follow_links(tree_.links(), link);
+      if (end && tree_.has(*end)) {
+        continue;
+      }
       // We skip most members, so a link to a skipped one is dead without anything being wrong.
-      if (!stays_inside || is_named_like_a_library(leaf_of(link))) {
-        refuse_if_needed(link, tree_.links().at(link));
+      if (!end || is_named_like_a_library(leaf_of(link))) {
+        refuse_if_needed(link, target);
       }
-      if (!stays_inside || is_needed(link)) {
-        dead_links_.insert(link);
+      if (!end || is_needed(link)) {
+        dead_links_.push_back(link);
       }
     }
-    for (const UnpackedTree::Copy& copy : plan.copies) {
+    for (const UnpackedTree::Copy& copy : copies) {
       attempt(copy.name, [&] { tree_.create(copy); });
     }
   }
@@ -234,7 +229,7 @@ class Unpacker {
   std::uint64_t metadata_bytes_ = 0;
   // The fields below are only for report().
   std::vector<std::string> inner_archives_;
-  std::set<std::string> dead_links_;
+  std::vector<std::string> dead_links_;
   std::vector<std::string> faulty_;
   bool may_lack_a_library_ = false;
   bool holds_bundle_ = false;

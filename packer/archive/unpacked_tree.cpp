@@ -13,6 +13,14 @@ void UnpackedTree::refuse(const std::string& problem) const {
   throw Error(NB_DAMAGED, shown(archive_) + ": " + problem);
 }
 
+void UnpackedTree::refuse_duplicate(const std::string& name) const {
+  refuse("has two different entries named " + in_quotes(name));
+}
+
+bool UnpackedTree::has(const std::string& name) const {
+  return name.empty() || has_file(name) || has_folder(name);
+}
+
 void UnpackedTree::note_folders_above(const std::string& name) {
   for (std::string& folder : folders_above(name)) {
     folders_.insert(std::move(folder));
@@ -33,7 +41,7 @@ void UnpackedTree::add_symlink(const std::string& name, const std::string& targe
     refuse(*problem);
   }
   if (links_.emplace(name, target).first->second != target) {
-    refuse("has two different entries named " + in_quotes(name));
+    refuse_duplicate(name);
   }
 }
 
@@ -54,37 +62,36 @@ bool UnpackedTree::add_hard_link(const std::string& name, const std::string& ori
 
 void UnpackedTree::require_same(const std::string& name, const Extent& bytes) {
   if (!files_.same_bytes({root_ / name, 0, sizes_.at(name)}, bytes)) {
-    refuse("has two different entries named " + in_quotes(name));
+    refuse_duplicate(name);
   }
 }
 
-UnpackedTree::LinkPlan UnpackedTree::plan_links() {
+std::vector<UnpackedTree::Copy> UnpackedTree::plan_copies() {
   std::erase_if(links_, [&](const auto& link) { return has_file(link.first); });
   for (const auto& [name, target] : links_) {
     if (has_folder(name)) {
       refuse("has an unsafe entry name, which leads through the link " + in_quotes(name));
     }
   }
-  LinkPlan plan;
+  std::vector<Copy> copies;
   for (const auto& [name, target] : links_) {
     std::set<std::string> above;
-    plan_link(name, name, above, plan);
+    plan_link(name, name, above, copies);
   }
-  return plan;
+  return copies;
 }
 
 /// Plans to copy the target of `link` to `name`. A folder is copied with all that it holds. `above`
 /// lists the folders that the enclosing calls are copying, so that a loop of links ends.
 void UnpackedTree::plan_link(const std::string& name, const std::string& link,
-                             std::set<std::string>& above, LinkPlan& plan) {
+                             std::set<std::string>& above, std::vector<Copy>& copies) {
   const auto copy_file = [&](const std::string& to, const std::string& from) {
     limits_.count_entry();
     limits_.count_bytes(to, sizes_.at(from));
-    plan.copies.push_back({to, from});
+    copies.push_back({to, from});
   };
   const std::optional<std::string> end = follow_links(links_, link);
-  if (!end || !(end->empty() || has_file(*end) || has_folder(*end))) {
-    plan.dead.push_back({link, end.has_value()});
+  if (!end || !has(*end)) {
     return;
   }
   if (name == link) {
@@ -95,8 +102,8 @@ void UnpackedTree::plan_link(const std::string& name, const std::string& link,
     copy_file(name, *end);
     return;
   }
-  plan.copies.push_back({name, ""});
-  plan.copies.push_back({end->empty() ? name : *end, ""});
+  copies.push_back({name, ""});
+  copies.push_back({end->empty() ? name : *end, ""});
   const std::string folder = *end + '/';
   if (end->empty() || link.starts_with(folder) || !above.insert(folder).second) {
     return;  // a symlink to a folder that contains it
@@ -110,9 +117,9 @@ void UnpackedTree::plan_link(const std::string& name, const std::string& link,
     const std::string inner_name = name + inner->first.substr(end->size());
     limits_.count_entry();
     if (is_placeable(inner_name)) {
-      plan_link(inner_name, inner->first, above, plan);
+      plan_link(inner_name, inner->first, above, copies);
     } else {
-      plan.copies.push_back({inner_name, ""});  // ends the recursion; create() reports the name
+      copies.push_back({inner_name, ""});  // ends the recursion; create() reports the name
     }
   }
   above.erase(folder);

@@ -23,26 +23,20 @@ class UnpackedTree {
     std::string name;
     std::string original;
   };
-  /// A symlink whose target was not unpacked.
-  struct DeadLink {
-    std::string name;
-    bool stays_inside;  ///< False if it leads out of the archive or into a loop.
-  };
-  struct LinkPlan {
-    std::vector<Copy> copies;
-    std::vector<DeadLink> dead;
-  };
 
   UnpackedTree(const Path& archive, const Path& root, FileCache& files, UnpackLimits& limits)
       : archive_(archive), root_(root), files_(files), limits_(limits) {}
 
   /// Throws NB_DAMAGED, with the archive's name before `problem`.
   [[noreturn]] void refuse(const std::string& problem) const;
+  [[noreturn]] void refuse_duplicate(const std::string& name) const;
 
   /// Records that the archive has the folders above `name`, without creating them.
   void note_folders_above(const std::string& name);
   [[nodiscard]] bool has_folder(const std::string& name) const { return folders_.contains(name); }
   [[nodiscard]] bool has_file(const std::string& name) const { return sizes_.contains(name); }
+  /// Whether a name is the archive's root, one of its folders, or a file that was unpacked.
+  [[nodiscard]] bool has(const std::string& name) const;
   [[nodiscard]] const MemberLinks& links() const { return links_; }
 
   /// Moves a temporary file to `name`. A name may be repeated only with the same content.
@@ -52,13 +46,14 @@ class UnpackedTree {
   bool add_hard_link(const std::string& name, const std::string& original);
 
   /// Once all members are added, registers the emulated links and lists the copies that they need.
-  LinkPlan plan_links();
+  /// A link to something that the tree does not have is left out.
+  std::vector<Copy> plan_copies();
   void create(const Copy& copy);
 
  private:
   void require_same(const std::string& name, const Extent& bytes);
   void plan_link(const std::string& name, const std::string& link, std::set<std::string>& above,
-                 LinkPlan& plan);
+                 std::vector<Copy>& copies);
   Path reserve(const std::string& name, bool is_file);
 
   const Path& archive_;

@@ -3,13 +3,12 @@
 #include <zlib.h>
 
 #include <algorithm>
+#include <array>
+#include <map>
 
-#include "archive/zip_methods.hpp"
-#include "base/buffer.hpp"
-#include "base/error.hpp"
-#include "base/text.hpp"
+#include "archive/libarchive_reader.hpp"
+#include "archive/member.hpp"
 #include "report/diagnostics.hpp"
-#include "source/zip_entry.hpp"
 #include "util/percent.hpp"
 #include "util/unicode.hpp"
 
@@ -48,6 +47,54 @@ bool is_nuget_package(const Path& file, const ZipArchive& zip) {
 std::string as_nuget_unpacks(const std::string& name) {
   std::string decoded = percent_decoded(name);
   return characters_of(decoded) ? decoded : name;
+}
+
+/// In a ZIP, LZMA data starts with four bytes of version and length, and five of properties.
+/// libarchive expects a .lzma file, which starts with the properties and then the unpacked size.
+ByteStream as_lzma_file(const ZipRecord& record, ByteStream compressed) {
+  std::array<char, 9> start{};
+  // One read is enough, because this stream fills the buffer unless the data ends.
+  compressed(std::as_writable_bytes(std::span(start)));
+  std::string header(start.begin() + 4, start.end());
+  constexpr std::uint16_t has_end_marker = 2;
+  const std::uint64_t size = (record.flags & has_end_marker) != 0 ? UINT64_MAX : record.size;
+  for (unsigned shift = 0; shift < 64; shift += 8) {
+    header += static_cast<char>(size >> shift);
+  }
+  return [header, compressed = std::move(compressed)](std::span<std::byte> buffer) mutable {
+    const std::size_t count = header.copy(reinterpret_cast<char*>(buffer.data()), buffer.size());
+    header.erase(0, count);
+    return count > 0 ? count : compressed(buffer);
+  };
+}
+
+/// A ZipDecoder that leaves to libarchive the methods that the runtime does not accept.
+ByteStream decode_any_method(const ZipRecord& record, ByteStream compressed,
+                             const std::string& failure) {
+  if (record.method == ZipMethod::stored || record.method == ZipMethod::deflated) {
+    return decode_stored_or_deflated(record, std::move(compressed), failure);
+  }
+  static const std::map<ZipMethod, int> filters{{ZipMethod::bzip2, ARCHIVE_FILTER_BZIP2},
+                                                {ZipMethod::lzma, ARCHIVE_FILTER_LZMA},
+                                                {ZipMethod::zstd, ARCHIVE_FILTER_ZSTD},
+                                                {ZipMethod::xz, ARCHIVE_FILTER_XZ}};
+  if (!filters.contains(record.method)) {
+    throw Error(NB_DAMAGED,
+                failure + "it has compression method " +
+                    std::to_string(static_cast<unsigned>(record.method)) +
+                    ", and nbpack reads only deflate, bzip2, LZMA, xz and zstd" +
+                    detail("fix", "unpack the archive with another tool, and name the folder"));
+  }
+  if (record.method == ZipMethod::lzma) {
+    compressed = as_lzma_file(record, std::move(compressed));
+  }
+  const auto reader = std::make_shared<LibarchiveReader>(failure);
+  archive_read_support_format_raw(reader->handle());
+  reader->require(archive_read_append_filter(reader->handle(), filters.at(record.method)) ==
+                  ARCHIVE_OK);
+  reader->open(std::move(compressed));
+  reader->require(reader->next_header() != nullptr);
+  return [reader](std::span<std::byte> buffer) { return reader->read(buffer); };
 }
 
 /// Opens the entry at the first read, so that a damaged entry fails only if it is read.
@@ -117,22 +164,21 @@ void for_each_zip_member(const Path& file, const MemberVisit& visit) {
 }
 
 void for_each_zip_entry(const Path& file, const std::function<void(const Entry&)>& visit) {
-  const auto as_entry = [&](const Member& member) {
+  const ZipArchive zip = open_zip(file);
+  Buffer buffer;
+  const std::span<std::byte> chunk = buffer.take(65536);
+  for (const ZipRecord& record : zip.records()) {
+    const Member member = zip_member(zip, record, name_of(record));
     if (member.kind == Member::Kind::link) {
       throw Error(NB_DAMAGED,
                   shown(file) + " holds a link, which cannot be kept: " + printable(member.name));
     }
-    visit({member.name, member.size, [&](const Sink& sink) {
-             Buffer buffer;
-             const std::span<std::byte> chunk = buffer.take(65536);
-             while (const std::size_t count = member.read(chunk)) {
-               sink(chunk.first(count));
-             }
-           }});
-  };
-  const ZipArchive zip = open_zip(file);
-  for (const ZipRecord& record : zip.records()) {
-    as_entry(zip_member(zip, record, name_of(record)));
+    const auto write = [&](const Sink& sink) {
+      while (const std::size_t count = member.read(chunk)) {
+        sink(chunk.first(count));
+      }
+    };
+    visit({member.name, member.size, write});
   }
 }
 

@@ -1,20 +1,15 @@
-// Reads ZIP files entry by entry: inputs to unpack, and earlier outputs to rewrite.
+// Reads ZIP files for the code that rewrites or replaces them. member.hpp reads them as inputs.
 #pragma once
 
 #include <functional>
 
 #include "archive/entry.hpp"
-#include "archive/member.hpp"
 #include "util/paths.hpp"
 
 namespace nb::pack {
 
 /// Whether the file ends with a readable ZIP central directory, whatever it starts with.
 bool has_zip_directory(const Path& file);
-
-/// Visits every entry of a ZIP in order, under the name that it should be unpacked to. A damaged
-/// entry throws only when it is read.
-void for_each_zip_member(const Path& file, const MemberVisit& visit);
 
 /// Visits every entry of a ZIP that is to be rewritten, so the names in a NuGet package stay
 /// escaped. `Entry::write` is only valid during the call.

@@ -59,7 +59,7 @@ ZipRecord parse_zip_record(std::string_view bytes) {
   record.extra_fields =
       bytes.substr(zip_record_size + record.stored_name.size(), zip_field(bytes, 30, 2));
   record.flags = static_cast<std::uint16_t>(zip_field(bytes, 8, 2));
-  record.method = static_cast<std::uint16_t>(zip_field(bytes, 10, 2));
+  record.method = static_cast<ZipMethod>(zip_field(bytes, 10, 2));
   record.crc32 = static_cast<std::uint32_t>(zip_field(bytes, 16, 4));
   record.compressed_size = zip_field(bytes, 20, 4);
   record.size = zip_field(bytes, 24, 4);

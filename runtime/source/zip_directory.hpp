@@ -16,13 +16,16 @@
 
 namespace nb {
 
+/// The numbers of the compression methods. An archive may have others too.
+enum class ZipMethod { stored = 0, deflated = 8, bzip2 = 12, lzma = 14, zstd = 93, xz = 95 };
+
 /// What the central directory says about one entry.
 struct ZipRecord {
   std::string name;         ///< With forward slashes.
   std::string stored_name;  ///< Exactly as the archive has it.
   std::string extra_fields;
   std::uint16_t flags = 0;
-  std::uint16_t method = 0;
+  ZipMethod method = ZipMethod::stored;
   std::uint32_t crc32 = 0;
   std::uint32_t unix_mode = 0;  ///< Zero unless the archive was made on Unix.
   std::uint64_t size = 0;

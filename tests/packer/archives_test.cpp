@@ -81,6 +81,18 @@ TEST_CASE_FIXTURE(Workspace, "a sparse tarball gives the bytes that its folder d
   }
 }
 
+TEST_CASE_FIXTURE(Workspace, "a gzipped tarball may have several members and zeros after them") {
+  library("in/libf.so", "");
+  write_file("in/LICENSE", std::string(10'000, 'l'));
+  pack({"in", "--data", "in/LICENSE", "-o", "app.nbundle"});
+  const nb::Variant expected = variant_of();
+  in_shell(
+      "tar -cf in.tar -C in .;"
+      "{ head -c 5000 in.tar | gzip; tail -c +5001 in.tar | gzip; head -c 999 /dev/zero; } >a.tgz");
+  pack({"a.tgz", "--data", "a.tgz/LICENSE", "-o", "app.nbundle"});
+  CHECK((variant_of() == expected));
+}
+
 TEST_CASE_FIXTURE(Workspace, "a ZIP's Unicode name counts unless the entry was renamed since") {
   library("libf.so", "");
   // zip's own extra field for the owner has the size of a Unicode field for a name of six bytes.

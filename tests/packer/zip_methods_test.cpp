@@ -76,7 +76,7 @@ TEST_CASE_FIXTURE(OneEntryZip,
   const auto error = [&] { return nbpack(Words{"build"} + arguments).err; };
   const std::string notes = read_file("notes");
   write_zip(98, 0, notes);
-  CHECK_HAS(error(), "compression method 98");
+  CHECK_HAS(error(), "compression method 98, and nbpack reads only deflate, bzip2, LZMA");
   write_zip(0, 0, notes + "more");
   CHECK_HAS(error(), "does not have the size");
   write_zip(0, 0, notes.substr(1));
