@@ -16,6 +16,7 @@ struct Entry {
   std::string name;
   std::uint64_t size = 0;
   std::function<void(const Sink&)> write;
+  std::uint32_t permissions = 0;  ///< Its Unix permissions in a ZIP, or 0 for the usual ones.
 };
 
 inline Entry text_entry(std::string name, const std::string& text) {

@@ -178,7 +178,7 @@ void for_each_zip_entry(const Path& file, const std::function<void(const Entry&)
         sink(chunk.first(count));
       }
     };
-    visit({member.name, member.size, write});
+    visit({member.name, member.size, write, record.unix_mode & 0777U});
   }
 }
 

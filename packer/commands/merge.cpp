@@ -25,27 +25,32 @@ struct MergePart {
   const BundleReader* archive;
   Manifest manifest;
   std::string text;
+  std::string signatures;
+
+  [[nodiscard]] std::string input_name() const { return archive->source().description(); }
+
+  void report(const std::string& problem, Diagnostics& diagnostics) const {
+    const Error error(NB_INVALID_ARGUMENT, problem);
+    diagnostics.error(archive->about({manifest.name, manifest.platform}, error).what());
+  }
 };
 
 /// Collects the variants of all inputs. Variants with the same name must be equal.
-Manifest merged_manifest(const Location& location, const std::vector<MergePart>& parts,
-                         Diagnostics& diagnostics) {
-  Manifest merged = parts.front().manifest;
-  merged.format = format_version;
-  merged.variants.clear();
+std::vector<Variant> merged_variants(const std::vector<MergePart>& parts,
+                                     Diagnostics& diagnostics) {
+  std::vector<Variant> merged;
   std::map<std::string, std::pair<const MergePart*, const Variant*>> first_with_name;
   for (const MergePart& part : parts) {
     for (const Variant& variant : part.manifest.variants) {
       const auto [known, is_new] = first_with_name.try_emplace(variant.name, &part, &variant);
       if (is_new) {
-        merged.variants.push_back(variant);
+        merged.push_back(variant);
       } else if (*known->second.second != variant) {
-        const Error conflict(
-            NB_AMBIGUOUS,
+        part.report(
             "its variant " + in_quotes(variant.name) + " conflicts with a different one in " +
-                known->second.first->archive->source().description() +
-                detail("fix", "name the variants apart in nbpack.toml, or leave one input out"));
-        diagnostics.error(part.archive->about(location, conflict).what());
+                known->second.first->input_name() +
+                detail("fix", "name the variants apart in nbpack.toml, or leave one input out"),
+            diagnostics);
       }
     }
   }
@@ -61,62 +66,74 @@ void check_versions(const std::map<Location, std::vector<MergePart>>& all,
     for (const MergePart& part : parts) {
       const MergePart& first = *first_of_bundle.emplace(location.bundle, &part).first->second;
       if (part.manifest.version != first.manifest.version) {
-        const Error conflict(NB_WRONG_VERSION,
-                             "its version " + in_quotes(part.manifest.version) +
-                                 " conflicts with " + in_quotes(first.manifest.version) + " in " +
-                                 first.archive->source().description() +
-                                 detail("fix", "build every input with the same --version"));
-        diagnostics.error(part.archive->about(location, conflict).what());
+        part.report("its version " + in_quotes(part.manifest.version) + " conflicts with " +
+                        in_quotes(first.manifest.version) + " in " + first.input_name() +
+                        detail("fix", "build every input with the same --version"),
+                    diagnostics);
       }
     }
   }
 }
 
-/// Reports keys from a later release of nbpack, which rewriting the manifest would lose.
-void refuse_unknown_keys(const Location& location, const std::vector<MergePart>& parts,
-                         Diagnostics& diagnostics) {
+/// Sets the bundle's manifest. If an input already has all the variants, its manifest keeps its
+/// format and its exact bytes, so that its signatures stay valid.
+void merge_manifests(const std::vector<MergePart>& parts, PackedBundle& packed,
+                     Diagnostics& diagnostics) {
+  const std::vector<Variant> variants = merged_variants(parts, diagnostics);
+  for (const MergePart& part : parts) {
+    if (part.manifest.variants == variants && packed.signatures.empty()) {
+      packed.manifest = part.manifest;
+      packed.manifest_text = part.text;
+      packed.signatures = part.signatures;
+    }
+  }
+  if (!packed.manifest_text.empty()) {
+    return;
+  }
   for (const MergePart& part : parts) {
     if (const std::string key = first_unknown_key(part.text, part.manifest); !key.empty()) {
-      const Error loss(NB_NEWER_FORMAT, "its manifest has the key " + in_quotes(key) +
-                                            ", which merging would lose" +
-                                            detail("fix", "merge with the nbpack that packed it"));
-      diagnostics.error(part.archive->about(location, loss).what());
+      part.report("its manifest has the key " + in_quotes(key) + ", which merging would lose" +
+                      detail("fix", "merge with the nbpack that packed it"),
+                  diagnostics);
+    }
+  }
+  const Manifest& first = parts.front().manifest;
+  packed.manifest = {first.name, first.version, first.platform, variants};
+  packed.manifest_text = manifest_text(packed.manifest);
+}
+
+/// Adds the signatures of every input that has the same manifest text as the bundle.
+void merge_signatures(const std::vector<MergePart>& parts, PackedBundle& packed,
+                      Diagnostics& diagnostics) {
+  for (const MergePart& part : parts) {
+    if (part.text == packed.manifest_text) {
+      if (!add_signatures(packed.signatures, part.signatures)) {
+        part.report("its signatures would pass the limit of 64", diagnostics);
+      }
+    } else if (!part.signatures.empty()) {
+      diagnostics.warning(part.manifest.name + " (" + part.manifest.platform +
+                          ") has a new manifest, which the signatures in " + part.input_name() +
+                          " do not cover" + detail("fix", "run nbpack sign on the output"));
     }
   }
 }
 
 PackedBundle merge_location(const Location& location, const std::vector<MergePart>& parts,
                             Diagnostics& diagnostics) {
-  PackedBundle packed{merged_manifest(location, parts, diagnostics), "", "", {}, {}};
+  PackedBundle packed;
+  merge_manifests(parts, packed, diagnostics);
+  merge_signatures(parts, packed, diagnostics);
   std::map<std::string, const BundleReader*> holder;
-  bool was_signed = false;
   for (const MergePart& part : parts) {
-    Source& source = part.archive->source();
-    const std::string signatures = read_signatures(source, location);
-    const StoredCredits stored = Credits::read(source, location);
+    const StoredCredits stored = Credits::read(part.archive->source(), location);
     packed.credits.add(stored.credits);
     for (const std::string& problem : stored.problems) {
       diagnostics.error(problem + detail("risk", "the output would lack a licence") +
                         detail("fix", "get a whole copy of that input"));
     }
-    was_signed = was_signed || !signatures.empty();
-    // A manifest that gains no variant keeps its exact bytes, so that its signatures stay valid.
-    if (part.manifest == packed.manifest && packed.signatures.empty()) {
-      packed.manifest_text = part.text;
-      packed.signatures = signatures;
-    }
     for (const File* file : distinct_files(part.manifest.variants)) {
       holder.emplace(file->content.object, part.archive);
     }
-  }
-  if (packed.manifest_text.empty()) {
-    refuse_unknown_keys(location, parts, diagnostics);
-    packed.manifest_text = manifest_text(packed.manifest);
-  }
-  if (was_signed && packed.signatures.empty()) {
-    diagnostics.warning(location.bundle + " (" + location.platform +
-                        ") has a new manifest, which the old signatures do not cover" +
-                        detail("fix", "run nbpack sign on the output"));
   }
   packed.object = [location, holder](const File& file) {
     const BundleReader* archive = holder.at(file.content.object);
@@ -171,7 +188,8 @@ struct MergeInputs {
         platforms.insert(location.platform);
         if (wanted.empty() || wanted.contains(location.platform)) {
           StoredManifest stored = archive.read(location);
-          parts[location].push_back({&archive, std::move(stored.manifest), std::move(stored.text)});
+          parts[location].push_back({&archive, std::move(stored.manifest), std::move(stored.text),
+                                     read_signatures(archive.source(), location)});
         }
       }
     }

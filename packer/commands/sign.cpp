@@ -52,14 +52,14 @@ std::vector<Entry> signature_entries(const BundleReader& archive, const PrivateK
   std::vector<Entry> entries;
   for (const Location& location : archive.locations()) {
     const std::string signature = signature_of(archive.read(location).text, key);
-    std::string signatures = read_signatures(archive.source(), location);
-    // Ed25519 is deterministic, so signing again with one key changes nothing.
-    if (!contains(signatures, signature)) {
-      signatures += signature;
-      entries.push_back(text_entry(location.signatures(), signatures));
-    }
-    if (signatures.size() > most_signatures * signature_bytes) {
+    const std::string earlier = read_signatures(archive.source(), location);
+    std::string signatures = earlier;
+    if (!add_signatures(signatures, signature)) {
       throw archive.about(location, {NB_INVALID_ARGUMENT, "it has the limit of 64 signatures"});
+    }
+    // Ed25519 is deterministic, so signing again with one key changes nothing.
+    if (signatures != earlier) {
+      entries.push_back(text_entry(location.signatures(), signatures));
     }
     report += location.bundle + " (" + location.platform +
               "): " + counted(signatures.size() / signature_bytes, "signature") + '\n';

@@ -5,6 +5,7 @@
 #include "archive/zip_members.hpp"
 #include "base/text.hpp"
 #include "recipe/recipe.hpp"
+#include "source/signature.hpp"
 #include "util/whole_file.hpp"
 #include "write/jar.hpp"
 #include "write/nupkg.hpp"
@@ -74,6 +75,16 @@ void stage_bundles(Outputs& outputs, const Path& output, const std::vector<Packe
   entries.insert(entries.end(), contents.begin(), contents.end());
   ZipWriter zip(outputs.staged(output));
   finish_zip(zip, entries);
+}
+
+bool add_signatures(std::string& signatures, std::string_view more) {
+  for (std::size_t at = 0; at < more.size(); at += signature_bytes) {
+    const std::string_view signature = more.substr(at, signature_bytes);
+    if (!contains(signatures, signature)) {
+      signatures += signature;
+    }
+  }
+  return signatures.size() <= most_signatures * signature_bytes;
 }
 
 void stage_signature_entries(Outputs& outputs, const Path& output,

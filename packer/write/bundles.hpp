@@ -19,6 +19,10 @@ void claim_bundles(Outputs& outputs, const Path& output, const std::set<Location
 void stage_bundles(Outputs& outputs, const Path& output, const std::vector<PackedBundle>& bundles,
                    const std::optional<Package>& package);
 
+/// Appends to `signatures` those of `more` that it lacks. Returns false if it then has more than
+/// most_signatures.
+bool add_signatures(std::string& signatures, std::string_view more);
+
 /// Claims an existing archive or folder, and stages these entries to be added or replaced in it. An
 /// archive is rewritten whole. In a folder, only these files change.
 void stage_signature_entries(Outputs& outputs, const Path& output,

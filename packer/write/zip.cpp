@@ -101,7 +101,9 @@ Record local_header(const Entry& entry, const Storage& storage) {
 }
 
 Record central_header(const Entry& entry, const Storage& storage, std::uint64_t offset) {
-  const std::uint64_t mode = entry.name.ends_with('/') ? 0040755 : 0100644;
+  const std::uint64_t usual_mode = entry.name.ends_with('/') ? 0040755 : 0100644;
+  const std::uint64_t mode =
+      entry.permissions == 0 ? usual_mode : (usual_mode & ~0777U) | entry.permissions;
   const std::string extra = zip64_extra(entry.size, offset);
   Record header{"PK\1\2"};
   header.u16(made_on_unix + version_zip64).text(entry_fields(entry, storage, extra));

@@ -263,3 +263,22 @@ TEST_CASE_FIXTURE(Signatures, "merging keeps a signature only where the manifest
   CHECK_HAS(nbpack({"merge", "tree", "app.nbundle", "-o", "more.nbundle"}).err, "run nbpack sign");
   CHECK_HAS(load_trusting({"old.pub"}, "more.nbundle"), "it is not signed");
 }
+
+TEST_CASE_FIXTURE(Signatures, "merging copies that different keys signed keeps every signature") {
+  fs::copy("tree", "copy", fs::copy_options::recursive);
+  sign("old");
+  sign("new", "copy");
+  output_of({built("NBPACK"), "merge", "tree", "copy", "tree", "-o", "both.nbundle"});
+  CHECK(load_trusting({"old.pub"}, "both.nbundle") == "no error");
+  CHECK(load_trusting({"new.pub"}, "both.nbundle") == "no error");
+  CHECK_HAS(sign("new", "both.nbundle"), "2 signatures");
+}
+
+TEST_CASE_FIXTURE(Signatures, "signing keeps the permissions of an archive's other entries") {
+  pack({"libplugin.so", "-o", "app.jar"});
+  write_file("start", "#!/bin/sh");
+  fs::permissions("start", fs::perms(0750));
+  output_of({"zip", "-q", "app.jar", "start"});
+  sign("old", "app.jar");
+  CHECK_HAS(output_of({"unzip", "-Z", "app.jar", "start"}), "-rwxr-x---");
+}

@@ -133,6 +133,12 @@ TEST_CASE("a version 1 bundle still verifies with either of its keys") {
   }
 }
 
+TEST_CASE_FIXTURE(Workspace, "a version 1 bundle keeps its signatures when it is merged") {
+  CHECK(nbpack({"merge", pinned("format-1/signed.nbundle"), "-o", "app.jar"}).err == "");
+  CHECK_HAS(nbpack({"verify", "app.jar", "--key", pinned("format-1/first.pub")}).out,
+            "signed by that key");
+}
+
 TEST_CASE("inspect --json has only gained keys") {
   for (const std::string bundle :
        {"1/plain.nbundle", "1/variants.jar", "1/signed.nbundle", "2/tree.nbundle", "2/fast.nbundle",
