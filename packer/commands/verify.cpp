@@ -12,11 +12,13 @@
 namespace nb::pack {
 namespace {
 
-/// Adds a message to `problems` for each damaged file. Returns the number of files.
-std::size_t verify_files(const BundleReader& archive, const Location& location,
-                         const Manifest& manifest, std::vector<std::string>& problems) {
+/// Reports each damaged file of a bundle, or prints that all are intact.
+void verify_bundle(const BundleReader& archive, const Location& location,
+                   const std::vector<std::string>& keys, Diagnostics& diagnostics) {
+  const Manifest manifest = archive.read(location, keys).manifest;
   std::map<std::string, const Content*> checked;
   std::size_t count = 0;
+  bool is_intact = true;
   for (const Variant& variant : manifest.variants) {
     for (const File& file : variant.files) {
       ++count;
@@ -26,11 +28,17 @@ std::size_t verify_files(const BundleReader& archive, const Location& location,
           archive.copy_object(location, file, [](auto /*bytes*/) {});
         }
       } catch (const Error& error) {
-        problems.emplace_back(error.what());
+        diagnostics.error(error.what());
+        is_intact = false;
       }
     }
   }
-  return count;
+  if (is_intact) {
+    const bool is_signed = !read_signatures(archive.source(), location).empty();
+    const char* unchecked = is_signed ? "signature not checked (give --key)" : "not signed";
+    std::cout << location.bundle << " (" << location.platform << "): " << counted(count, "file")
+              << " intact, " << (keys.empty() ? unchecked : "signed by that key") << '\n';
+  }
 }
 
 }  // namespace
@@ -44,21 +52,10 @@ void verify(const KeyArguments& arguments) {
   }
   Diagnostics diagnostics;
   for (const Location& location : archive.locations()) {
-    std::vector<std::string> problems;
     try {
-      const std::size_t count =
-          verify_files(archive, location, archive.read(location, keys).manifest, problems);
-      if (problems.empty()) {
-        const bool is_signed = !read_signatures(archive.source(), location).empty();
-        const char* unchecked = is_signed ? "signature not checked (give --key)" : "not signed";
-        std::cout << location.bundle << " (" << location.platform << "): " << counted(count, "file")
-                  << " intact, " << (keys.empty() ? unchecked : "signed by that key") << '\n';
-      }
+      verify_bundle(archive, location, keys, diagnostics);
     } catch (const Error& error) {
-      problems.emplace_back(error.what());
-    }
-    for (const std::string& problem : problems) {
-      diagnostics.error(problem);
+      diagnostics.error(error.what());
     }
   }
   if (diagnostics.has_errors()) {

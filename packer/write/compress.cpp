@@ -28,6 +28,7 @@ struct Object {
   /// With --fast, each frame is also compressed with LZ4. This holds the offset in the spool and
   /// the size of each LZ4 version.
   std::vector<std::pair<std::uint64_t, std::size_t>> lz4_frames;
+  std::set<std::string> platforms;  ///< The output has one copy of it for each of these.
 };
 
 class FrameEncoder {
@@ -93,8 +94,8 @@ class Compressor {
         object.content.frames[index] = {content.size(), packed.size(), sha256(content)};
         object.offsets[index] = spool(packed);
         if (!object.lz4_frames.empty()) {
-          const std::span<const std::byte> lz4_frames = encoders_[thread].encode_lz4(content);
-          object.lz4_frames[index] = {spool(lz4_frames), lz4_frames.size()};
+          const std::span<const std::byte> lz4 = encoders_[thread].encode_lz4(content);
+          object.lz4_frames[index] = {spool(lz4), lz4.size()};
         }
       });
       progress.advance(content.size());
@@ -132,48 +133,32 @@ void copy_frames(const Path& spool, const Content& content,
 
 /// Implements --fast. It switches frames to LZ4, which decodes faster than zstd, until the bundle
 /// has grown by a quarter. The frames that grow by the smallest fraction are switched first.
-void choose_lz4_frames(std::map<Extent, Object>& objects, const std::vector<Plan>& plans) {
-  // An object is stored once for each platform that has it.
-  std::map<std::string, std::set<std::string>> platforms;
-  for (const Plan& plan : plans) {
-    for (const Origin& origin : plan.origins) {
-      platforms[objects.at(origin.bytes).content.sha256].insert(plan.platform);
-    }
-  }
-  const auto copies = [&](const Object& object) {
-    return static_cast<std::int64_t>(platforms.at(object.content.sha256).size());
+void choose_lz4_frames(std::map<std::string, Object>& objects) {
+  struct Candidate {
+    Object* object;
+    std::size_t index;
+    std::int64_t cost;  ///< The bytes by which the output would grow.
   };
-  // Equal files must get the same choices, so that they still share one object.
-  std::map<std::string, std::vector<Object*>> by_hash;
-  for (auto& [bytes, object] : objects) {
-    by_hash[object.content.sha256].push_back(&object);
-  }
-  std::multimap<double, std::pair<const std::vector<Object*>*, std::size_t>> by_growth;
-  const auto growth = [](const Object& object, std::size_t index) {
-    return static_cast<std::int64_t>(object.lz4_frames[index].second) -
-           static_cast<std::int64_t>(object.content.frames[index].packed_size);
-  };
+  std::multimap<double, Candidate> by_growth;
   std::int64_t allowance = 0;
-  for (const auto& [hash, equal_objects] : by_hash) {
-    const Object& object = *equal_objects.front();
-    allowance += copies(object) * static_cast<std::int64_t>(object.content.packed_size() / 4);
+  for (auto& [hash, object] : objects) {
+    const auto copies = static_cast<std::int64_t>(object.platforms.size());
+    allowance += copies * static_cast<std::int64_t>(object.content.packed_size() / 4);
     for (std::size_t index = 0; index < object.lz4_frames.size(); ++index) {
-      by_growth.insert({static_cast<double>(growth(object, index)) /
-                            static_cast<double>(object.content.frames[index].size),
-                        {&equal_objects, index}});
+      const Frame& frame = object.content.frames[index];
+      const std::int64_t growth = static_cast<std::int64_t>(object.lz4_frames[index].second) -
+                                  static_cast<std::int64_t>(frame.packed_size);
+      by_growth.emplace(static_cast<double>(growth) / static_cast<double>(frame.size),
+                        Candidate{&object, index, copies * growth});
     }
   }
   for (const auto& entry : by_growth) {
-    const auto [equal_objects, index] = entry.second;
-    const std::int64_t cost =
-        copies(*equal_objects->front()) * growth(*equal_objects->front(), index);
+    const auto [object, index, cost] = entry.second;
     if (cost <= allowance) {
       allowance -= cost;
-      for (Object* object : *equal_objects) {
-        Frame& frame = object->content.frames[index];
-        std::tie(object->offsets[index], frame.packed_size) = object->lz4_frames[index];
-        frame.lz4 = true;
-      }
+      Frame& frame = object->content.frames[index];
+      std::tie(object->offsets[index], frame.packed_size) = object->lz4_frames[index];
+      frame.lz4 = true;
     }
   }
 }
@@ -181,22 +166,29 @@ void choose_lz4_frames(std::map<Extent, Object>& objects, const std::vector<Plan
 }  // namespace
 
 void ObjectStore::compress(std::vector<Plan>& plans, int level, bool fast, bool quiet) {
-  std::map<Extent, Object> objects;
+  std::map<Extent, Object> inputs;
   std::uint64_t total = 0;
   for (const Plan& plan : plans) {
     for (const Origin& origin : plan.origins) {
-      total += objects.try_emplace(origin.bytes).second ? origin.bytes.size : 0;
+      const auto [input, is_new] = inputs.try_emplace(origin.bytes);
+      input->second.platforms.insert(plan.platform);
+      total += is_new ? origin.bytes.size : 0;
     }
   }
   Progress progress("compressing", total, quiet);
   Compressor compressor(spool_, level, fast, std::min(os::usable_cores(), most_threads));
-  for (auto& [bytes, object] : objects) {
-    compressor.queue(bytes, object, progress);
+  for (auto& [bytes, input] : inputs) {
+    compressor.queue(bytes, input, progress);
   }
   compressor.finish();
-  choose_lz4_frames(objects, plans);
 
-  for (auto& [bytes, object] : objects) {
+  // Inputs with the same hash share one object.
+  std::map<std::string, Object> objects;
+  for (auto& [bytes, input] : inputs) {
+    objects.try_emplace(input.content.sha256, input).first->second.platforms.merge(input.platforms);
+  }
+  choose_lz4_frames(objects);
+  for (auto& [content_hash, object] : objects) {
     Sha256 hash;
     copy_frames(spool_, object.content, object.offsets, [&](auto packed) { hash.add(packed); });
     object.content.object = to_hex(hash.finish());
@@ -205,7 +197,7 @@ void ObjectStore::compress(std::vector<Plan>& plans, int level, bool fast, bool 
   for (Plan& plan : plans) {
     for (std::size_t file = 0; file < plan.size(); ++file) {
       Content& content = plan.variant.files[file].content;
-      content = objects.at(plan.origins[file].bytes).content;
+      content = objects.at(inputs.at(plan.origins[file].bytes).content.sha256).content;
       content.relocations = plan.origins[file].relocations;
     }
   }

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <set>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -187,32 +188,6 @@ Json manifest_json(const Manifest& manifest, Style style) {
   return json;
 }
 
-/// Returns the first key, at any depth, that `given` has and `from` lacks, or "" if there is none.
-std::string first_key_missing(const Json& from, const Json& given) {
-  if (!given.is_structured()) {
-    return "";
-  }
-  std::size_t index = 0;
-  for (const auto& item : given.items()) {
-    if (given.is_object() && !from.contains(item.key())) {
-      // These keys of earlier formats are no longer needed, or are written in another form.
-      const bool is_retired = item.key() == "listing_sha256" || item.key() == "load_alone" ||
-                              item.key() == "search_order" || item.key() == "frames" ||
-                              item.key() == format_2_patches_key;
-      if (!says_nothing(item.value()) && !is_retired) {
-        return item.key();
-      }
-      continue;
-    }
-    std::string key =
-        first_key_missing(given.is_object() ? from.at(item.key()) : from.at(index++), item.value());
-    if (!key.empty()) {
-      return key;
-    }
-  }
-  return "";
-}
-
 std::string sealed_text(const Manifest& manifest) {
   return with_seal(manifest_json(manifest, Style::manifest).dump());
 }
@@ -254,7 +229,18 @@ std::string manifest_text(const Manifest& manifest) {
 }
 
 std::string first_unknown_key(const std::string& text, const Manifest& manifest) {
-  return first_key_missing(Json::parse(sealed_text(manifest)), Json::parse(text));
+  // These keys of earlier formats are not needed in this one, or are written in another form.
+  const std::set<std::string> retired{"listing_sha256", "load_alone", "search_order", "frames",
+                                      format_2_patches_key};
+  for (const Json& change : Json::diff(Json::parse(sealed_text(manifest)), Json::parse(text))) {
+    if (change.at("op") == "add" && !says_nothing(change.at("value"))) {
+      std::string key = Json::json_pointer(change.at("path").get<std::string>()).back();
+      if (!retired.contains(key)) {
+        return key;
+      }
+    }
+  }
+  return "";
 }
 
 std::string inspection_json(const std::vector<Found>& bundles) {
