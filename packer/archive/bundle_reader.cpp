@@ -2,7 +2,6 @@
 
 #include "base/text.hpp"
 #include "source/archives.hpp"
-#include "source/find_manifest.hpp"
 #include "unpack/damage.hpp"
 #include "unpack/frame_decoder.hpp"
 #include "unpack/object.hpp"
@@ -19,8 +18,7 @@ BundleReader::BundleReader(const Path& path)
 StoredManifest BundleReader::read(const Location& location,
                                   const std::vector<std::string>& trusted_keys) const {
   try {
-    std::string text = read_manifest_text(*source_, location);
-    return {accept_manifest(text, *source_, location, trusted_keys), std::move(text)};
+    return read_manifest(*source_, location, trusted_keys);
   } catch (const Error& error) {
     throw about(location, error);
   }

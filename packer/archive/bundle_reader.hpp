@@ -6,19 +6,10 @@
 #include <vector>
 
 #include "archive/entry.hpp"
-#include "base/error.hpp"
-#include "format/layout.hpp"
-#include "format/manifest.hpp"
-#include "source/source.hpp"
+#include "source/find_manifest.hpp"
 #include "util/paths.hpp"
 
 namespace nb::pack {
-
-/// A validated manifest with the text that it was parsed from. A signature covers that text.
-struct StoredManifest {
-  Manifest manifest;
-  std::string text;
-};
 
 /// An archive or a folder that holds at least one bundle.
 class BundleReader {

@@ -1,7 +1,6 @@
 #include "choose/fallbacks.hpp"
 
 #include <algorithm>
-#include <functional>
 #include <set>
 
 #include "base/names.hpp"
@@ -12,9 +11,6 @@
 namespace nb {
 namespace {
 
-/// Looks for the host's copy of a library, and checks it for the versions and symbols in `terms`.
-using AskHost = std::function<HostCopy(const std::string& name, const Terms& terms)>;
-
 template <typename Item>
 void add_all(std::vector<Item>& list, const std::vector<Item>& more) {
   list.insert(list.end(), more.begin(), more.end());
@@ -24,11 +20,17 @@ void add_all(std::vector<Item>& list, const std::vector<Item>& more) {
 /// the variant to say so.
 class FallbackDecision {
  public:
-  FallbackDecision(Variant& variant, const AskHost& ask)
-      : variant_(variant), ask_(ask), uses_(variant.files.size()), copies_(uses_.size()) {
+  FallbackDecision(Variant& variant, SystemLibraries& system, const Log& log)
+      : variant_(variant),
+        system_(system),
+        log_(log),
+        uses_(variant.files.size()),
+        copies_(uses_.size()) {
     for (std::size_t importer = 0; importer < uses_.size(); ++importer) {
-      for (const Need& need : variant.files[importer].needs) {
+      const File& file = variant.files[importer];
+      for (const Need& need : file.needs) {
         uses_[need.file].push_back({importer, &need});
+        has_programs_ = has_programs_ || file.kind == FileKind::data;
       }
     }
   }
@@ -86,7 +88,13 @@ class FallbackDecision {
       return {};
     }
     const std::string& import = uses_[index].front().need->import;
-    return ask_(is_private_name(import) ? leaf_of(file.name) : import, terms);
+    const std::string name = is_private_name(import) ? leaf_of(file.name) : import;
+    HostCopy copy = system_.copy_of(name, terms);
+    copy.is_usable = copy.is_usable && (!has_programs_ || would_serve_a_program(name, terms));
+    log_.debug(printable(name) + (copy.path.empty() ? " is not on this system"
+                                  : copy.is_usable  ? " is the host's " + copy.path
+                                                    : " is too old in " + copy.path));
+    return copy;
   }
 
   void leave_to_host(std::size_t index) {
@@ -141,7 +149,9 @@ class FallbackDecision {
   }
 
   Variant& variant_;
-  const AskHost& ask_;
+  SystemLibraries& system_;
+  const Log& log_;
+  bool has_programs_ = false;           ///< A bundled program imports a bundled library.
   std::vector<std::vector<Use>> uses_;  ///< For each file, the imports of it.
   std::vector<HostCopy> copies_;
 };
@@ -157,18 +167,7 @@ void decide_fallbacks(Variant& variant, const std::vector<std::string>& search, 
   Variant bare;
   bare.system_search = variant.system_search;
   SystemLibraries system(bare, search, {}, false);
-  const bool has_programs = std::any_of(variant.files.begin(), variant.files.end(), [](auto& file) {
-    return file.kind == FileKind::data && !file.needs.empty();
-  });
-  const AskHost ask = [&](const std::string& name, const Terms& terms) {
-    HostCopy copy = system.copy_of(name, terms);
-    copy.is_usable = copy.is_usable && (!has_programs || would_serve_a_program(name, terms));
-    log.debug(printable(name) + (copy.path.empty() ? " is not on this system"
-                                 : copy.is_usable  ? " is the host's " + copy.path
-                                                   : " is too old in " + copy.path));
-    return copy;
-  };
-  FallbackDecision(variant, ask).apply();
+  FallbackDecision(variant, system, log).apply();
 }
 
 }  // namespace nb

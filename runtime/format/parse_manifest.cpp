@@ -295,9 +295,12 @@ std::vector<Frame> parse_frame_list(const Fields& fields, const std::string& fil
   std::vector<Frame> frames;
   for (const Json& item : fields.list("frames")) {
     const Fields frame(item, "a frame of " + file);
-    const std::string hash = from_hex(frame.hash("sha256")).value_or("");
+    const std::optional<std::string> hash = from_hex(frame.text("sha256"));
+    if (!hash || hash->size() != sizeof(Digest)) {
+      frame.bad("sha256");
+    }
     frames.push_back(checked_frame(file, frame.number("size"), frame.number("packed_size"),
-                                   hash.data(), frame.flag("lz4")));
+                                   hash->data(), frame.flag("lz4")));
   }
   return frames;
 }

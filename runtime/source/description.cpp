@@ -25,8 +25,7 @@ Description describe(Source& source, const Settings& settings) {
     if (!is_valid_name(location.bundle)) {
       throw Error(NB_INVALID_ARGUMENT, "a bundle's name has " + std::string(name_rule));
     }
-    const std::string text = read_manifest_text(source, location);
-    Manifest manifest = accept_manifest(text, source, location, settings.trusted_keys);
+    auto [manifest, text] = read_manifest(source, location, settings.trusted_keys);
     if (settings.version && *settings.version != manifest.version) {
       throw Error(NB_WRONG_VERSION, "its version is " + in_quotes(manifest.version) + ", not " +
                                         in_quotes(*settings.version) +

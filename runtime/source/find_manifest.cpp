@@ -93,27 +93,23 @@ std::string only_bundle_in(Source& source) {
   return names.front();
 }
 
-std::string read_manifest_text(Source& source, const Location& location) {
+StoredManifest read_manifest(Source& source, const Location& location,
+                             const std::vector<std::string>& trusted_keys) {
   std::optional<std::string> text = source.read_entry(location.manifest(), limits::manifest_bytes);
   if (!text) {
     throw_missing_manifest(source, location);
   }
-  return std::move(*text);
-}
-
-Manifest accept_manifest(std::string_view text, Source& source, const Location& location,
-                         const std::vector<std::string>& trusted_keys) {
   if (!trusted_keys.empty()) {
-    require_signature(source, location, text, trusted_keys);
+    require_signature(source, location, *text, trusted_keys);
   }
-  Manifest manifest = parse_manifest(text);
+  Manifest manifest = parse_manifest(*text);
   if (manifest.name != location.bundle || manifest.platform != location.platform) {
     throw Error(trusted_keys.empty() ? NB_DAMAGED : NB_UNTRUSTED,
                 "its manifest was written for " + in_quotes(manifest.name) + " (" +
                     printable(manifest.platform) + "), and has been renamed or moved" +
                     detail("source", source.description()));
   }
-  return manifest;
+  return {std::move(manifest), std::move(*text)};
 }
 
 std::string read_signatures(Source& source, const Location& location) {

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "base/error.hpp"
@@ -18,13 +17,17 @@ Error no_bundle_in(const Source& source);
 /// The name of the one bundle in a source. Throws if there is none, or there are several.
 std::string only_bundle_in(Source& source);
 
-/// Reads a manifest. If it is absent, the error lists the bundles or platforms that the source has.
-std::string read_manifest_text(Source& source, const Location& location);
+/// A validated manifest with the text that it was parsed from. A signature covers that text.
+struct StoredManifest {
+  Manifest manifest;
+  std::string text;
+};
 
-/// Parses a manifest, and checks that it was written for `location`. If there are `trusted_keys`,
-/// the signature is checked first, so that untrusted text never reaches the parser.
-Manifest accept_manifest(std::string_view text, Source& source, const Location& location,
-                         const std::vector<std::string>& trusted_keys);
+/// Reads a manifest, and checks that it was written for `location`. If there are `trusted_keys`,
+/// the signature is checked first, so that untrusted text never reaches the parser. If the manifest
+/// is absent, the error lists the bundles or platforms that the source has.
+StoredManifest read_manifest(Source& source, const Location& location,
+                             const std::vector<std::string>& trusted_keys);
 
 /// The manifest's signatures, one after another. Empty if the bundle is not signed.
 std::string read_signatures(Source& source, const Location& location);
