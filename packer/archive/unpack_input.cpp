@@ -140,8 +140,13 @@ class Unpacker {
         refuse_if_needed(name, safe_name(member.target));
       }
     });
-    may_lack_a_library_ |=
-        !added && member.kind == Member::Kind::file && !selection_.is_excluded(name);
+    if (!added && member.kind == Member::Kind::file && !selection_.is_excluded(name)) {
+      if (is_metadata_file(name) && is_named_like_a_licence(name)) {
+        tree_.refuse(in_quotes(name) + " cannot be read, so the bundle would lack that licence" +
+                     detail("fix", "unpack the archive with another tool, or use --exclude"));
+      }
+      may_lack_a_library_ = true;
+    }
   }
 
   /// Reads enough of a file to tell what it is. A licence or a package description is read whole,

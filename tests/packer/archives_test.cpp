@@ -159,6 +159,13 @@ TEST_CASE_FIXTURE(Workspace, "a faulty entry stops an archive only if it is aske
   check_refused({archive, "--data", archive + "/odd"}, reason);
 }
 
+TEST_CASE_FIXTURE(Workspace, "an archive's licence that cannot be read is not left out unasked") {
+  library("libf.so", "");
+  in_shell("echo terms >LICENSE; zip -q a.zip libf.so; zip -q -P secret a.zip LICENSE");
+  check_refused({"a.zip"}, "a.zip: \"LICENSE\" cannot be read, so the bundle would lack");
+  pack({"a.zip", "--exclude", "LICENSE", "-o", "app.nbundle"});
+}
+
 TEST_CASE_FIXTURE(Workspace, "data is unpacked wherever its links lead in the archive") {
   library("in/libf.so", "");
   in_shell(
