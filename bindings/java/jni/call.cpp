@@ -216,12 +216,4 @@ jclass jdk_class(const char* name, const char* older_name) {
                   name);
 }
 
-void warn(const std::string& message) noexcept {
-  // A separate Call keeps a logger's exception from becoming the cause of the outer call's error.
-  Call own(env(), Call::current()->core);
-  if (own.core != nullptr) {
-    own.attempt([&] { call(own.core, "warn", "(Ljava/lang/String;)V", {message}); });
-  }
-}
-
 }  // namespace nb::jni

@@ -158,9 +158,6 @@ Found required(Found found, const char* name) {
   return found;
 }
 
-/// Logs a warning, if this call has a Core and its log level allows.
-void warn(const std::string& message) noexcept;
-
 /// Locks a Java object's monitor. Unlike a mutex, it is shared by all copies of the core.
 class Monitor {
  public:

@@ -1,11 +1,11 @@
-#include "declarations.hpp"
-
-#include <algorithm>
+// Makes the environment variables and system properties that a bundle declares visible to Java.
 #include <optional>
 #include <string_view>
+#include <utility>
 
 #include "base/text.hpp"
 #include "call.hpp"
+#include "natives.hpp"
 #include "os/host.hpp"
 
 namespace nb::jni {
@@ -76,45 +76,68 @@ bool is_from_user(const std::string& name, const char* value) {
   return os::variable(name) && !(mark && mark->substr(mark->find(':') + 1) == value);
 }
 
-/// The open bundles that declare properties, oldest first. SystemProperties' lock guards the list.
-std::vector<const nb_bundle*>& declarers() {
-  static auto* const all = new std::vector<const nb_bundle*>;  // never freed: threads outlive exit
-  return *all;
-}
+/// Whether this thread has failed to set a variable for Java since apply_declarations last looked.
+thread_local bool mirror_failed = false;
 
-std::vector<nb_variable> properties_of(const nb_bundle* bundle) {
-  std::vector<nb_variable> properties;
+struct Declaration {
+  const nb_bundle* bundle;
+  std::string name;
+  std::string value;
+};
+
+std::vector<Declaration> properties_of(const nb_bundle* bundle) {
+  std::vector<Declaration> properties;
   while (const nb_variable* next = nb_bundle_property(bundle, properties.size())) {
-    properties.push_back(*next);
+    properties.push_back({bundle, next->name, next->value});
   }
   return properties;
 }
 
-/// Reads and writes Java's system properties, under a lock that keeps other bundles out.
-class SystemProperties {
- public:
-  [[nodiscard]] Value get(const std::string& name) const {
-    env()->EnsureLocalCapacity(64);
-    jobject value =
-        call_static(system_, "getProperty", "(Ljava/lang/String;)Ljava/lang/String;", {name}).l;
-    return value == nullptr ? Value() : to_text(value);
-  }
+/// The properties that open bundles have set, oldest first. The monitor of java.lang.System guards
+/// the list.
+std::vector<Declaration>& declarations() {
+  static auto* const all = new std::vector<Declaration>;  // never freed: threads outlive exit
+  return *all;
+}
 
-  [[nodiscard]] bool is_from_user(const std::string& name) const {
-    return get(name) && get(name) != get(mark + name);
-  }
+void forget_declarations(const nb_bundle* bundle) {
+  std::erase_if(declarations(), [&](const Declaration& each) { return each.bundle == bundle; });
+}
 
-  void set_with_mark(const std::string& name, const Value& value) const {
-    jobject all = call_static(system_, "getProperties", "()Ljava/util/Properties;").l;
-    put(all, name, value);
-    put(all, mark + name, value);
-  }
+/// A bundle's value is also stored under this prefix, which tells it from a user's value.
+constexpr const char* mark_prefix = "nativebundle.set.";
 
- private:
-  static constexpr const char* mark = "nativebundle.set.";
-  jclass system_ = jdk_class("java.lang.System");
-  Monitor monitor_{system_};
-};
+Value get_property(jclass system, const std::string& name) {
+  env()->EnsureLocalCapacity(64);
+  jobject value =
+      call_static(system, "getProperty", "(Ljava/lang/String;)Ljava/lang/String;", {name}).l;
+  return value == nullptr ? Value() : to_text(value);
+}
+
+bool is_users_property(jclass system, const std::string& name) {
+  const Value value = get_property(system, name);
+  return value && value != get_property(system, mark_prefix + name);
+}
+
+void set_property(jclass system, const std::string& name, const Value& value) {
+  jobject all = call_static(system, "getProperties", "()Ljava/util/Properties;").l;
+  put(all, name, value);
+  put(all, mark_prefix + name, value);
+}
+
+/// Throws if another bundle has set a property to another value. A bundle of the same name does not
+/// count, because a redeployed application's old copy stays open until its loader is collected.
+void require_no_conflict(const Declaration& property) {
+  const std::string_view name = nb_bundle_info(property.bundle)->name;
+  for (const Declaration& other : declarations()) {
+    const char* other_name = nb_bundle_info(other.bundle)->name;
+    if (other.name == property.name && other.value != property.value && other_name != name) {
+      throw Error(NB_CLASH, "bundles " + in_quotes(name) + " and " + in_quotes(other_name) +
+                                " need different values of the system property " + property.name +
+                                detail("fix", "set that property yourself, or pack them as one"));
+    }
+  }
+}
 
 }  // namespace
 
@@ -126,48 +149,46 @@ void mirror_variable(void* /*user*/, const char* name, const char* value) noexce
     }
   };
   // There is no call in progress at exit.
-  if (Call::current() != nullptr && !Call::current()->attempt(mirror)) {
-    warn("on this JVM, only native code sees the environment variables that a bundle sets");
+  if (Call::current() != nullptr && !Call::current()->attempt(mirror) && value != nullptr) {
+    mirror_failed = true;
   }
 }
 
-void declare_properties(const nb_bundle* bundle) {
+void apply_declarations(const nb_bundle* bundle) {
+  const nb_variable* variable = nb_bundle_environment(bundle, 0);
+  if (std::exchange(mirror_failed, false) && variable != nullptr) {
+    throw Error(NB_LOAD_FAILED,
+                "on this JVM, Java code would not see the environment variables of bundle " +
+                    in_quotes(nb_bundle_info(bundle)->name) + ", such as " + variable->name +
+                    detail("fix", "set them before you start the JVM"));
+  }
   if (nb_bundle_property(bundle, 0) == nullptr) {
     return;
   }
-  std::vector<std::string> replaced;
-  {
-    const SystemProperties properties;
-    const bool is_new = std::erase(declarers(), bundle) == 0;
-    declarers().push_back(bundle);
-    for (const auto& [name, value] : properties_of(bundle)) {
-      if (properties.is_from_user(name)) {
-        continue;
-      }
-      if (is_new && properties.get(name).value_or(value) != value) {
-        replaced.emplace_back(name);
-      }
-      properties.set_with_mark(name, value);
+  jclass system = jdk_class("java.lang.System");
+  const Monitor monitor(system);
+  forget_declarations(bundle);
+  for (const Declaration& property : properties_of(bundle)) {
+    if (!is_users_property(system, property.name)) {
+      require_no_conflict(property);
+      declarations().push_back(property);
+      set_property(system, property.name, property.value);
     }
-  }
-  if (!replaced.empty()) {
-    warn("bundle " + in_quotes(nb_bundle_info(bundle)->name) + " changes the system properties [" +
-         joined(replaced) + "], which another bundle in this process has set");
   }
 }
 
 void withdraw_properties(const nb_bundle* bundle) {
-  const SystemProperties properties;
-  std::erase(declarers(), bundle);
-  for (const auto& [name, value] : properties_of(bundle)) {
+  jclass system = jdk_class("java.lang.System");
+  const Monitor monitor(system);
+  forget_declarations(bundle);
+  for (const Declaration& property : properties_of(bundle)) {
     Value earlier;
-    for (const nb_bundle* other : declarers()) {
-      for (const nb_variable& theirs : properties_of(other)) {
-        earlier = std::string_view(theirs.name) == name ? theirs.value : earlier;
-      }
+    for (const Declaration& other : declarations()) {
+      earlier = other.name == property.name ? other.value : earlier;
     }
-    if (properties.get(name) == value && !properties.is_from_user(name)) {
-      properties.set_with_mark(name, earlier);
+    if (get_property(system, property.name) == property.value &&
+        !is_users_property(system, property.name)) {
+      set_property(system, property.name, earlier);
     }
   }
 }

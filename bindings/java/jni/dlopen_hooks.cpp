@@ -10,14 +10,19 @@
 namespace nb::jni {
 namespace {
 
+struct JvmLibrary {
+  const nb_bundle* bundle;
+  std::string path;
+};
+
 struct Ffm {
   void* original_open = nullptr;
   /// The function that find_entry forwards to: the JDK's findEntry0, or another core's hook. It is
   /// null if this core has not hooked findEntry0.
   void* next_find = nullptr;
   std::mutex mutex;
-  /// Maps each dlopen handle that we have given the JVM to the path of its bundled library.
-  std::map<void*, std::string> libraries;
+  /// Maps each dlopen handle that we have given the JVM to its bundled library.
+  std::map<void*, JvmLibrary> libraries;
 };
 
 Ffm& ffm() {
@@ -82,7 +87,7 @@ jlong JNICALL find_entry(JNIEnv* jni, jclass holder, jlong handle, jstring name)
   return address == 0 ? 0 : native_method(jni, nullptr, [&]() -> jlong {
     std::unique_lock lock(ffm().mutex);
     const auto found = ffm().libraries.find(to_pointer<void*>(handle));
-    const std::string library = found == ffm().libraries.end() ? "" : found->second;
+    const std::string library = found == ffm().libraries.end() ? "" : found->second.path;
     lock.unlock();
     const bool is_hidden = !library.empty() && !to_text(name).starts_with("Java_") &&
                            for_jni::is_of_dependency(to_pointer<void*>(address), library);
@@ -92,10 +97,10 @@ jlong JNICALL find_entry(JNIEnv* jni, jclass holder, jlong handle, jstring name)
 
 }  // namespace
 
-void install_jna_hook(jclass jna) {
+void JNICALL install_jna_hook(JNIEnv* jni, jclass /*core*/, jclass jna) {
   const JNINativeMethod method = native("open", "(Ljava/lang/String;I)J", open_for_jna);
-  env()->RegisterNatives(jna, &method, 1);
-  env()->ExceptionClear();  // JNA 3 has no such method
+  jni->RegisterNatives(jna, &method, 1);
+  jni->ExceptionClear();  // JNA 3 has no such method
 }
 
 void install_ffm_hooks() {
@@ -116,19 +121,18 @@ void install_ffm_hooks() {
                      ffm().next_find);
 }
 
-void* remember_jvm_handle(const std::string& path, const std::string& library) {
-  const auto loaded = ffm().next_find == nullptr ? std::nullopt : os::Library::find_loaded(path);
-  if (!loaded) {
-    return nullptr;
+void remember_jvm_library(const nb_bundle* bundle, const std::string& path,
+                          const std::string& library) {
+  if (const auto loaded =
+          ffm().next_find == nullptr ? std::nullopt : os::Library::find_loaded(path)) {
+    const std::lock_guard lock(ffm().mutex);
+    ffm().libraries[loaded->native_handle()] = {bundle, library};
   }
-  const std::lock_guard lock(ffm().mutex);
-  ffm().libraries[loaded->native_handle()] = library;
-  return loaded->native_handle();
 }
 
-void forget_jvm_handle(void* handle) {
+void forget_jvm_libraries(const nb_bundle* bundle) {
   const std::lock_guard lock(ffm().mutex);
-  ffm().libraries.erase(handle);
+  std::erase_if(ffm().libraries, [&](const auto& each) { return each.second.bundle == bundle; });
 }
 
 }  // namespace nb::jni

@@ -1,11 +1,11 @@
-#include "exports.hpp"
-
+// Finds out which Java classes a JNI library serves. RelocationCheck.java and Agent.java use that.
 #include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string_view>
 
 #include "base/buffer.hpp"
+#include "natives.hpp"
 #include "os/file.hpp"
 #include "os/library.hpp"
 
@@ -41,9 +41,10 @@ std::optional<std::string> class_of(std::string_view symbol) {
 }  // namespace
 
 // No OS loader can list a library's exports, but ELF, PE and Mach-O all store the names together as
-// C strings. So this scans the file for them, and stops a megabyte after the last new class. If the
-// library is loaded, a symbol lookup confirms each name.
-void add_exported_classes(const std::string& path, std::set<std::string>& classes) {
+// C strings. So this scans the file for them, and a quick scan stops a megabyte after the last new
+// class. If the library is loaded, a symbol lookup confirms each name.
+void add_exported_classes(const std::string& path, bool whole_file,
+                          std::set<std::string>& classes) {
   constexpr std::size_t step = 1U << 16U;
   constexpr std::size_t longest_name = 1024;
   constexpr std::uint64_t widest_gap = 1U << 20U;
@@ -61,7 +62,7 @@ void add_exported_classes(const std::string& path, std::set<std::string>& classe
       if (name && !classes.contains(*name) &&
           (!library || library->symbol(std::string(symbol)) != nullptr)) {
         classes.insert(*name);
-        end = std::min(size, offset + widest_gap);
+        end = whole_file ? size : std::min(size, offset + widest_gap);
       }
     }
   }

@@ -1,13 +1,11 @@
 #include "handover.hpp"
 
 #include <algorithm>
-#include <array>
-#include <utility>
 
 #include "api/for_jni.hpp"
 #include "call.hpp"
-#include "declarations.hpp"
 #include "hook.hpp"
+#include "natives.hpp"
 #include "os/host.hpp"
 
 namespace nb::jni {
@@ -71,8 +69,9 @@ void Handover::load(std::size_t file, jclass caller, std::vector<std::string>& r
   bool is_visible = is_jni(file) || is_registered(file);
   Call::current()->attempt([&] { is_visible = is_visible || register_file(file, caller); });
   if (!is_visible) {
-    warn(nb_bundle_file(bundle_, file)->name +
-         (" is loaded, but loaderLookup will not see it: " + Call::current()->failure));
+    call(Call::current()->core, "warn", "(Ljava/lang/String;)V",
+         {nb_bundle_file(bundle_, file)->name +
+          (" is loaded, but loaderLookup will not see it: " + Call::current()->failure)});
   }
 }
 
@@ -113,9 +112,7 @@ bool Handover::is_any_registered(bool only_jni) {
 
 void Handover::close() {
   Call::current()->attempt([&] { withdraw_properties(bundle_); });
-  for (Registration& registration : registrations_) {
-    forget_jvm_handle(std::exchange(registration.handle, nullptr));
-  }
+  forget_jvm_libraries(bundle_);
   nb_bundle_close(bundle_);
   const std::lock_guard lock(claims().mutex);
   std::erase(claims().bundles, bundle_);
@@ -151,35 +148,39 @@ void Handover::claim_cached_files() {
 bool Handover::is_served_by(std::size_t file, std::size_t importer) {
   const std::vector<std::size_t> imported = for_jni::closure_of(bundle_, importer);
   const Callbacks callbacks = callbacks_of(file);
-  return callbacks == callbacks_of(importer) && callbacks != Callbacks(callback_names.size()) &&
+  return callbacks == callbacks_of(importer) && callbacks != Callbacks{} &&
          std::count(imported.begin(), imported.end(), file) > 0 &&
          !for_jni::loaded_library(bundle_, file).is_shared &&
          !for_jni::loaded_library(bundle_, importer).imports_other_copies;
 }
 
+/// Names the callbacks that the JVM would find in `file` but must not run: those that it has got
+/// with another library, and any in a library that has no JNI functions of its own.
+std::vector<std::string> Handover::callbacks_to_hide(std::size_t file) {
+  const Callbacks callbacks = callbacks_of(file);
+  std::vector<std::string> hidden;
+  const std::lock_guard lock(mutex_);
+  for (std::size_t at = 0; at < callbacks.size(); ++at) {
+    const auto has_it = [&](const Registration& other) {
+      return other.callbacks[at] == callbacks[at];
+    };
+    if (callbacks[at] != nullptr &&
+        (!is_jni(file) || std::any_of(registrations_.begin(), registrations_.end(), has_it))) {
+      hidden.emplace_back(callback_names.at(at));
+    }
+  }
+  return hidden;
+}
+
 /// Registers a library's own file, or else a proxy for it. Returns false if the JVM refuses.
 bool Handover::register_file(std::size_t file, jclass caller) {
   const for_jni::LoadedLibrary loaded = for_jni::loaded_library(bundle_, file);
-  const Callbacks callbacks = callbacks_of(file);
-  if (!is_jni(file) && !has_proxies() &&
-      (loaded.is_shared || callbacks != Callbacks(callbacks.size()))) {
+  const std::vector<std::string> hidden = callbacks_to_hide(file);
+  if (!is_jni(file) && !has_proxies() && (loaded.is_shared || !hidden.empty())) {
     // The library stays unregistered. With no proxy, the JVM would load a second copy of it, or run
     // a dependency's JNI_OnLoad again.
     return true;
   }
-  std::vector<std::string> hidden;
-  std::vector<void*> fresh;
-  std::unique_lock lock(mutex_);
-  for (std::size_t callback = 0; callback < callbacks.size(); ++callback) {
-    const bool is_known =
-        std::count(known_callbacks_.begin(), known_callbacks_.end(), callbacks[callback]) > 0;
-    if (callbacks[callback] != nullptr && (is_known || !is_jni(file))) {
-      hidden.emplace_back(callback_names.at(callback));
-    } else {
-      fresh.push_back(callbacks[callback]);
-    }
-  }
-  lock.unlock();
   // A library with no JNI functions gets a proxy, which leaves its own path free for other class
   // loaders. A JNI library gets one to hide a callback, or to keep lookups away from other copies
   // of its dependencies. But if the bundle is using an equal copy that someone else loaded, the JVM
@@ -193,15 +194,6 @@ bool Handover::register_file(std::size_t file, jclass caller) {
   if (!wants_proxy || !for_jni::open_proxy(bundle_, file, hidden, open)) {
     open(nb_bundle_file(bundle_, file)->path);
   }
-  lock.lock();
-  for (void* callback : fresh) {
-    if (is_accepted) {
-      known_callbacks_.push_back(callback);
-    } else {
-      // A load from inside the failed JNI_OnLoad may have added it.
-      std::erase(known_callbacks_, callback);
-    }
-  }
   return is_accepted;
 }
 
@@ -214,13 +206,13 @@ bool Handover::register_path(std::size_t file, const std::string& proposed, jcla
       registration.path.empty() ? (registration.path = proposed) : registration.path;
   lock.unlock();
   const bool is_accepted = Call::current()->attempt([&] { load_as(caller, path); });
-  void* handle = nullptr;
   if (is_accepted) {
-    handle = remember_jvm_handle(path, for_jni::loaded_library(bundle_, file).library->path());
+    remember_jvm_library(bundle_, path, for_jni::loaded_library(bundle_, file).library->path());
   }
+  const Callbacks callbacks = is_jni(file) ? callbacks_of(file) : Callbacks{};
   lock.lock();
   if (is_accepted) {
-    registration = {path, true, handle != nullptr ? handle : registration.handle};
+    registration = {path, true, callbacks};
   } else if (path == proposed || !registration.is_done) {  // keep another thread's success
     registration = {};
   }

@@ -6,6 +6,7 @@
 #include <jni.h>
 #include <nativebundle/nativebundle.h>
 
+#include <array>
 #include <cstddef>
 #include <mutex>
 #include <string>
@@ -50,18 +51,19 @@ class Handover {
 
  private:
   /// The addresses that the JVM would find in a library for JNI_OnLoad and JNI_OnUnload.
-  using Callbacks = std::vector<void*>;
+  using Callbacks = std::array<void*, 2>;
 
   struct Registration {
-    std::string path;        // The path that System.load is given.
-    bool is_done = false;    // Whether JNI_OnLoad has returned.
-    void* handle = nullptr;  // The result of remember_jvm_handle.
+    std::string path;       // The path that System.load is given.
+    bool is_done = false;   // Whether JNI_OnLoad has returned.
+    Callbacks callbacks{};  // Those that the JVM has got with it, and must not get again.
   };
 
   [[nodiscard]] bool is_jni(std::size_t file) const;
   Callbacks callbacks_of(std::size_t file);
   void claim_cached_files();
   bool is_served_by(std::size_t file, std::size_t importer);
+  std::vector<std::string> callbacks_to_hide(std::size_t file);
   bool register_file(std::size_t file, jclass caller);
   bool register_path(std::size_t file, const std::string& proposed, jclass caller);
 
@@ -69,8 +71,6 @@ class Handover {
   /// This is never held while the JVM loads a library, as a JNI_OnLoad may wait for any thread.
   std::mutex mutex_;
   std::vector<Registration> registrations_;
-  /// The JNI_OnLoad and JNI_OnUnload functions that the JVM has already, and must not get again.
-  Callbacks known_callbacks_;
 };
 
 }  // namespace nb::jni

@@ -38,6 +38,7 @@ struct Jvm {
   void* original_find = nullptr;
   void* original_load = nullptr;
   std::string java_library;
+  std::string failure;
   Finder* first = nullptr;
   std::mutex mutex;
   /// The class Core of each shim.
@@ -252,35 +253,31 @@ void* find_in_libjava(const std::string& symbol) {
   return address;
 }
 
-bool try_to_install(const std::string& api, Work install) {
-  const bool installed = Call::current()->attempt(install);
-  if (!installed) {
-    warn(api + " will not find bundled libraries, since " + Call::current()->failure +
-         detail("fix", "give such a wrapper the path from bundle.find") +
-         detail("silence", "-Dnativebundle.hook=off"));
-  }
-  return installed;
+/// Returns "", or the reason why `api` will not be served.
+std::string try_to_install(const std::string& api, Work install) {
+  return Call::current()->attempt(install)
+             ? ""
+             : api + " will not find bundled libraries, since " + Call::current()->failure;
 }
 
 }  // namespace
 
-bool install_hook(jclass core, const std::string& java_library) {
+jstring install_hook(jstring java_library) {
   jclass libraries = find_jdk_class("jdk.internal.loader.NativeLibraries");  // from Java 15
   jclass holder = libraries != nullptr ? libraries : jdk_class("java.lang.ClassLoader");
   const Monitor monitor(holder);
   if (jvm().first == nullptr) {
-    jvm().java_library = java_library;
-    if (!try_to_install("System.loadLibrary", [&] { list_this_finder(libraries, holder); })) {
-      return false;
-    }
+    jvm().java_library = to_text(java_library);
+    jvm().failure =
+        try_to_install("System.loadLibrary", [&] { list_this_finder(libraries, holder); });
     constexpr jint java_19 = 0x00130000;
-    if (env()->GetVersion() >= java_19) {
-      try_to_install("libraryLookup", [] { install_ffm_hooks(); });
+    if (jvm().failure.empty() && env()->GetVersion() >= java_19) {
+      jvm().failure = try_to_install("libraryLookup", [] { install_ffm_hooks(); });
     }
   }
   const std::lock_guard lock(jvm().mutex);
-  jvm().shims.push_back(env()->NewWeakGlobalRef(core));
-  return true;
+  jvm().shims.push_back(env()->NewWeakGlobalRef(env()->GetObjectClass(Call::current()->core)));
+  return to_string(jvm().failure);
 }
 
 void load_as(jclass caller, const std::string& path) {

@@ -15,14 +15,15 @@
 #pragma once
 
 #include <jni.h>
+#include <nativebundle/nativebundle.h>
 
 #include <string>
 
 namespace nb::jni {
 
-/// Sends requests to a shim's class Core from now on. `java_library` is the path of the JDK's
-/// libjava. On a JVM that lacks the methods to replace, it warns and returns false.
-bool install_hook(jclass core, const std::string& java_library);
+/// Sends requests to the calling shim's class Core from now on. `java_library` is the path of the
+/// JDK's libjava. Returns "", or says what will not work because this JVM lacks a method.
+jstring install_hook(jstring java_library);
 
 /// Does what System.load(path) does when the class `caller` calls it. The hook passes this load
 /// straight to the JDK, and does not ask the shims about it.
@@ -39,16 +40,16 @@ void replace_jdk_method(jclass holder, const JNINativeMethod& method, const std:
 // The functions below are in dlopen_hooks.cpp.
 
 /// Replaces JNA's Native.open. `jna` is the class com.sun.jna.Native.
-void install_jna_hook(jclass jna);
+void JNICALL install_jna_hook(JNIEnv* jni, jclass core, jclass jna);
 
 /// Replaces the JDK's methods behind SymbolLookup. It needs Java 19 or later.
 void install_ffm_hooks();
 
-/// Records that the JVM has loaded `path`, which is the bundled `library` or a proxy for it (see
-/// for_jni::open_proxy). SymbolLookup.loaderLookup then no longer finds the symbols of the
-/// library's bundled dependencies through it. Returns the dlopen handle to pass to
-/// forget_jvm_handle, or null if symbol lookup is not hooked or `path` is not loaded.
-void* remember_jvm_handle(const std::string& path, const std::string& library);
-void forget_jvm_handle(void* handle);
+/// Records that the JVM has loaded `path`, which is the `library` of `bundle` or a proxy for it
+/// (see for_jni::open_proxy). Until the bundle's records are forgotten, SymbolLookup.loaderLookup
+/// does not find the symbols of the library's bundled dependencies through it.
+void remember_jvm_library(const nb_bundle* bundle, const std::string& path,
+                          const std::string& library);
+void forget_jvm_libraries(const nb_bundle* bundle);
 
 }  // namespace nb::jni

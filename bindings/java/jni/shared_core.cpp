@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "base/class_file.hpp"
-#include "call.hpp"
+#include "natives.hpp"
 #include "os/host.hpp"
 
 namespace nb::jni {
@@ -76,7 +76,8 @@ void bind_first() {
 
 }  // namespace
 
-bool share_core(std::string class_name) {
+jboolean share_core(jstring dotted_name) {
+  std::string class_name = to_text(dotted_name);
   std::replace(class_name.begin(), class_name.end(), '.', '/');
   const std::string bytes = shared_class_file(class_name);
   jclass type =
@@ -84,7 +85,7 @@ bool share_core(std::string class_name) {
                          static_cast<jsize>(bytes.size()));
   if (type == nullptr) {
     env()->ExceptionClear();
-    return false;
+    return JNI_FALSE;
   }
   const std::array methods = {native("bind", "(Ljava/lang/Class;)V", bind_another),
                               native("run", "()V", run_task)};
@@ -92,7 +93,7 @@ bool share_core(std::string class_name) {
   check();
   shared_class = static_cast<jclass>(env()->NewGlobalRef(type));
   os::at_exit([] {});  // registering a handler pins the core in memory
-  return true;
+  return JNI_TRUE;
 }
 
 // This uses the JDK's cleaner thread. A thread of our own would inherit thread-locals and

@@ -9,17 +9,12 @@
 
 #include <jni.h>
 
-#include <string>
-
 #include "call.hpp"
 
 namespace nb::jni {
 
-/// Registers the functions of natives.cpp as the native methods of a shim's class Core.
-void bind_natives(jclass core);
-
 /// Defines the shared class. Returns false if another copy of the core has just done so.
-bool share_core(std::string class_name);
+jboolean share_core(jstring dotted_name);
 
 /// Makes the JDK's cleaner thread call `function(argument)` after `object` has been collected.
 void run_when_collected(jobject object, void (*function)(void*), void* argument);

@@ -1,10 +1,10 @@
-#include "source.hpp"
-
+// Lets the core read a bundle from a Java class loader, through ResourceSource.java.
 #include <algorithm>
 #include <optional>
 #include <utility>
 
 #include "call.hpp"
+#include "natives.hpp"
 #include "os/file.hpp"
 
 namespace nb::jni {
@@ -15,18 +15,13 @@ class Source {
   explicit Source(jobject source) : source_(env()->NewGlobalRef(source)) {}
   Source(const Source&) = delete;
   Source& operator=(const Source&) = delete;
-  ~Source() {
-    env()->DeleteGlobalRef(source_);
-    env()->DeleteGlobalRef(stream_);
-    env()->DeleteGlobalRef(buffer_);
-  }
+  ~Source() { env()->DeleteGlobalRef(source_); }
 
   bool open(const std::string& entry) {
     jobject stream = call(source_, "open", "(Ljava/lang/String;)Ljava/io/InputStream;", {entry}).l;
-    env()->DeleteGlobalRef(std::exchange(stream_, env()->NewGlobalRef(stream)));
     file_.reset();
     if (jobject jar = call(source_, "jarOfStream", "()Ljava/lang/String;").l) {
-      bypass_stream(to_text(jar));
+      bypass_stream(stream, to_text(jar));
     }
     return stream != nullptr;
   }
@@ -40,14 +35,11 @@ class Source {
       return count;
     }
     const auto wanted = static_cast<jint>(std::min(into.size(), buffer_size));
-    if (buffer_ == nullptr || env()->GetArrayLength(buffer_) < wanted) {
-      jbyteArray larger = env()->NewByteArray(wanted);
-      check();
-      env()->DeleteGlobalRef(
-          std::exchange(buffer_, static_cast<jbyteArray>(env()->NewGlobalRef(larger))));
-    }
-    const jint count = call(source_, "read", "([BI)I", {buffer_, wanted}).i;
-    env()->GetByteArrayRegion(buffer_, 0, count, reinterpret_cast<jbyte*>(into.data()));
+    const jint count = call(source_, "read", "(I)I", {wanted}).i;
+    jfieldID field = env()->GetFieldID(env()->GetObjectClass(source_), "buffer", "[B");
+    auto* buffer =
+        static_cast<jbyteArray>(env()->GetObjectField(source_, required(field, "buffer")));
+    env()->GetByteArrayRegion(buffer, 0, count, reinterpret_cast<jbyte*>(into.data()));
     return static_cast<std::size_t>(count);
   }
 
@@ -59,18 +51,16 @@ class Source {
 
   /// From Java 9, the stream of an uncompressed JAR entry can give the offset of its bytes. Reading
   /// them straight from the file saves two copies.
-  void bypass_stream(const std::string& jar) {
-    if (has_method(env()->GetObjectClass(stream_), "initDataOffset", "()J") &&
+  void bypass_stream(jobject stream, const std::string& jar) {
+    if (has_method(env()->GetObjectClass(stream), "initDataOffset", "()J") &&
         os::kind_following_links(jar) == os::Kind::file) {
-      offset_ = static_cast<std::uint64_t>(call(stream_, "initDataOffset", "()J").j);
-      end_ = offset_ + static_cast<std::uint64_t>(call(stream_, "size", "()J").j);
+      offset_ = static_cast<std::uint64_t>(call(stream, "initDataOffset", "()J").j);
+      end_ = offset_ + static_cast<std::uint64_t>(call(stream, "size", "()J").j);
       file_ = os::File::open(jar);
     }
   }
 
   jobject source_;
-  jobject stream_ = nullptr;
-  jbyteArray buffer_ = nullptr;
   std::optional<os::File> file_;
   std::uint64_t offset_ = 0;
   std::uint64_t end_ = 0;

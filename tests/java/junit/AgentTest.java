@@ -33,6 +33,22 @@ class AgentTest extends Sandbox {
   }
 
   @Test
+  void findsAClassWhoseMethodsLieFarFromTheOthers() throws Exception {
+    String padding = String.join("", Collections.nCopies(2 << 20, "x"));
+    String[] names = {
+      "Java_absent_First_f", "a" + padding, "Java_user_Natives_extra", "b" + padding,
+      "Java_absent_Last_f"
+    };
+    Path source =
+        write("wide.c", "int " + String.join("(void) { return 7; }\nint ", names) + "(void) {}");
+    Path library = folder.resolve("libwide.so");
+    new Command("cc", "-shared", "-fPIC", "-s", source, "-o", library).output();
+    Command.Result result = app("=" + pack("wide.jar", library)).with("extra").run();
+    assertEquals("[7]", result.lines().toString());
+    assertEquals("", result.err);
+  }
+
+  @Test
   void servesAnApplicationInALoaderOfItsOwn() throws Exception {
     Command app = app("=" + packAnswer() + "," + packEager());
     Command.Result result = app.with("in-child=library:answer,value,eager").run();

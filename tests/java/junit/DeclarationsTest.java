@@ -1,5 +1,6 @@
 package org.nativebundle;
 
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotNull;
 import static org.junit.jupiter.api.Assertions.assertNull;
@@ -10,6 +11,7 @@ import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.function.Executable;
 
 /** What a bundle declares with --env and --property. */
 class DeclarationsTest extends Sandbox {
@@ -66,11 +68,40 @@ class DeclarationsTest extends Sandbox {
   @Test
   void aCollectedLoaderHandsAPropertyBack() throws Exception {
     Path jar = packAnswer("--property", "handed.back=${BUNDLE}");
-    Options quiet = Options.defaults().withLog(LogLevel.ERROR);
-    NativeBundle kept = NativeBundle.open(new App(jar).lookup(), "answer", quiet);
-    Path gone = NativeBundle.open(new App(jar).lookup(), "answer", quiet).directory();
+    NativeBundle kept = NativeBundle.open(new App(jar).lookup(), "answer");
+    Path gone = NativeBundle.open(new App(jar).lookup(), "answer").directory();
     collectUntil("the second directory is gone", () -> !Files.exists(gone));
     assertEquals(kept.directory().toString(), System.getProperty("handed.back"));
+  }
+
+  @Test
+  void twoBundlesThatDisagreeOnAPropertyAreRefusedUnlessTheUserSetsIt() throws Exception {
+    Path answer = packAnswer("--property", "contested=one");
+    Path same = pack("same.jar", library("extra"), "--property", "contested=one");
+    Path other =
+        pack("other.jar", library("extra"), "--property", "a=1", "--property", "contested=two");
+    App app = new App(answer, same, other);
+    app.load();
+    NativeBundle.open(app.lookup(), "same");
+    Executable openOther = () -> NativeBundle.open(app.lookup(), "other");
+    assertFails(ErrorCode.CLASH, openOther, "\"other\" and \"answer\"", "property contested");
+    assertEquals("one", System.getProperty("contested"));
+    assertNull(System.getProperty("a"));
+    assertEquals(2, names(root).size());
+
+    System.setProperty("contested", "mine");
+    assertDoesNotThrow(openOther);
+    assertEquals("mine", System.getProperty("contested"));
+  }
+
+  @Test
+  void aJvmThatHidesItsEnvironmentIsRefusedUnlessTheUserSetsTheVariable() throws Exception {
+    String patch = patchJdk("java/lang/ProcessEnvironment.class", "theUnmod", "ourUnmod");
+    Path jar = packDeclaring();
+    Command open = runSteps(java().with(patch), jar).with("open=answer", "getenv=ANSWER_DATA");
+    assertContains(open.failure(), "Java code would not see", "ANSWER_DATA");
+    assertRootIsEmpty();
+    assertPrints(open.env("ANSWER_DATA", "own"), "own own");
   }
 
   @Test
@@ -79,10 +110,7 @@ class DeclarationsTest extends Sandbox {
     App first = App.withItsOwnShim(jar);
     assertEquals(first.call("load") + "/data", System.getProperty("answer.data"));
     App second = new App(jar);
-    StringBuilder log = new StringBuilder();
-    Options options = Options.defaults().withLogSink((level, text) -> log.append(text));
-    String data = second.load(options).directory() + "/data";
-    assertContains(log.toString(), "changes ANSWER_DATA", "system properties [answer.data]");
+    String data = second.load().directory() + "/data";
     assertEquals(data, System.getProperty("answer.data"));
     assertEquals(data, System.getenv("ANSWER_DATA"));
     assertEquals(data, new Command("printenv", "ANSWER_DATA").output().get(0));

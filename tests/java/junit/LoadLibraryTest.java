@@ -8,7 +8,6 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.lang.ref.WeakReference;
 import java.lang.reflect.Method;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.Paths;
@@ -145,11 +144,10 @@ class LoadLibraryTest extends Sandbox {
   @Test
   void aDeclaredPathIntoAnotherLoadersCopyIsRefused() throws Exception {
     Object[] declared = {"--property", "swapped.path=${BUNDLE}/libanswer.so"};
-    Options quiet = Options.defaults().withLog(LogLevel.ERROR);
     App first = new App(packAnswerAs("old.jar", 1, declared));
     App second = new App(packAnswerAs("new.jar", 2, declared));
-    NativeBundle own = NativeBundle.open(first.lookup(), "answer", quiet);
-    NativeBundle.open(second.lookup(), "answer", quiet);
+    NativeBundle own = NativeBundle.open(first.lookup(), "answer");
+    NativeBundle.open(second.lookup(), "answer");
     String path = System.getProperty("swapped.path");
     assertFails(ErrorCode.CLASH, () -> first.loadPath(path), "another class loader's copy");
     second.loadPath(path);
@@ -198,18 +196,26 @@ class LoadLibraryTest extends Sandbox {
 
   @Test
   void anUnknownJvmIsToldOfAndStillLoads() throws Exception {
-    Path patch = folder.resolve("patch");
-    String name = (JAVA == 8 ? "sun" : "jdk/internal") + "/misc/VM.class";
-    byte[] bytes = Zips.bytes(ClassLoader.getSystemResourceAsStream(name));
-    String renamed =
-        new String(bytes, StandardCharsets.ISO_8859_1).replace("latestUser", "newestUser");
-    Files.createDirectories(patch.resolve(name).getParent());
-    Files.write(patch.resolve(name), renamed.getBytes(StandardCharsets.ISO_8859_1));
-    String option = (JAVA == 8 ? "-Xbootclasspath/p:" : "--patch-module=java.base=") + patch;
-
-    Command.Result result = steps(packAnswer(), option).with("load=answer", "value").run();
+    Command steps = runSteps(java().with(withoutHookedMethod()), packAnswer());
+    Command.Result result = steps.with("load=answer", "value").run();
     assertEquals(Arrays.asList("1"), result.lines());
     assertContains(result.err, "System.loadLibrary will not find", "latestUserDefinedLoader");
+  }
+
+  @Test
+  void anUnknownJvmIsRefusedIfItWouldFindAnInstalledCopy() throws Exception {
+    Path jar = packAnswer();
+    Command open = steps(jar, withoutHookedMethod()).with("open=answer", "library=answer", "value");
+    assertContains(
+        open.failure(), "latestUserDefinedLoader", INSTALLED.resolve("libanswer.so"), "hook=off");
+    assertRootIsEmpty();
+    Command mended = steps(jar, withoutHookedMethod(), "-Dnativebundle.hook=off");
+    assertPrints(mended.with("load=answer", "value"), 1);
+  }
+
+  private String withoutHookedMethod() throws Exception {
+    String name = (JAVA == 8 ? "sun" : "jdk/internal") + "/misc/VM.class";
+    return patchJdk(name, "latestUser", "newestUser");
   }
 
   @Test

@@ -102,6 +102,16 @@ abstract class Sandbox {
     return JAVA < 24 ? bareJava() : bareJava().with("--enable-native-access=ALL-UNNAMED");
   }
 
+  /** Returns the JVM option under which a class of the JDK has a member renamed. */
+  String patchJdk(String classFile, String from, String to) throws IOException {
+    byte[] bytes = Zips.bytes(ClassLoader.getSystemResourceAsStream(classFile));
+    String renamed = new String(bytes, StandardCharsets.ISO_8859_1).replace(from, to);
+    Path patch = folder.resolve("patch");
+    Files.createDirectories(patch.resolve(classFile).getParent());
+    Files.write(patch.resolve(classFile), renamed.getBytes(StandardCharsets.ISO_8859_1));
+    return (JAVA == 8 ? "-Xbootclasspath/p:" : "--patch-module=java.base=") + patch;
+  }
+
   /** A new JVM that runs user.Main, which prints the dependency's value and the directory. */
   Command runMain(Path bundle, Object... jvmOptions) {
     return java()

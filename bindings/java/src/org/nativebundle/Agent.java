@@ -66,10 +66,11 @@ public final class Agent {
       OpenBundle bundle = OpenBundle.get(core, name, false).openBundle();
       // Without the hook, System.loadLibrary never reaches the bundle, so we must register all the
       // entries with the JVM now.
-      bundle.load(core, null, !bundle.hooked);
+      bundle.load(core, null, !bundle.isServedByHook());
       for (String entry : core.passiveEntries(bundle.handle)) {
-        String[] classes = core.classesOf(bundle.handle, entry);
-        if (classes.length == 0 || RelocationCheck.hasAny(core.sourceLoader(), classes)) {
+        String[] classes = core.classesOf(bundle.handle, entry, false);
+        if (classes.length == 0
+            || RelocationCheck.binds(core, bundle.handle, entry, classes, core.sourceLoader())) {
           bundle.load(core, entry, true);
         }
       }

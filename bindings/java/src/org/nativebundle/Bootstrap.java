@@ -85,7 +85,7 @@ final class Bootstrap {
       return false;
     }
     synchronized (sharedClass) {
-      return Core.share(sharedClass) || bindToSharedCore(sharedClass);
+      return core.share(sharedClass) || bindToSharedCore(sharedClass);
     }
   }
 

@@ -9,9 +9,9 @@ import java.util.List;
  * The native methods of the core, and the Java methods that the core calls back. An instance holds
  * the class that called NativeBundle, and the options that it passed. The native side is in jni/.
  *
- * <p>The methods that take a handle are instance methods so that the caller's class loader stays
- * reachable, and its bundles open, while they run. No signature names a class of this package,
- * because shading may have renamed the package.
+ * <p>The native methods are instance methods so that the caller's class loader stays reachable, and
+ * its bundles open, while they run. No signature names a class of this package, because shading may
+ * have renamed the package.
  *
  * <p>A shim may have to use an earlier release's core: see {@link EarlierCore}. So these native
  * methods and callbacks must keep their names and signatures.
@@ -118,8 +118,11 @@ final class Core {
   /** Returns the loaded entries that could be registered without running any JNI_OnLoad. */
   native String[] passiveEntries(long handle);
 
-  /** Lists the classes whose native methods a library implements. Null means all libraries. */
-  native String[] classesOf(long handle, String library);
+  /**
+   * Lists the classes whose native methods a library implements. Null means all libraries. Without
+   * {@code wholeFile}, the scan is quick, but may miss some classes of a very large library.
+   */
+  native String[] classesOf(long handle, String library, boolean wholeFile);
 
   /** Returns the fields of a {@link Match} for a file's name or path, or null. It never blocks. */
   native String[] match(long handle, String file);
@@ -132,29 +135,29 @@ final class Core {
   native String[] report(long handle);
 
   /** Returns whether any library (with onlyJni, any JNI library) is registered with the JVM. */
-  native boolean hasGiven(long handle, boolean onlyJni);
+  native boolean hasRegistered(long handle, boolean onlyJni);
 
   /** Unloads a bundle and removes its directory. The handle stays valid. */
   native void close(long handle);
 
-  /** Redirects the JDK's library loads to {@link #answer}, or else warns and returns false. */
-  native boolean installHook(String javaLibrary);
+  /** Redirects the JDK's library loads to {@link #answer}, and returns "" or what has failed. */
+  native String installHook(String javaLibrary);
 
   private static native void installJnaHook(Class<?> jna);
 
   native void addToClassPath(ClassLoader systemLoader, String jar);
 
   /** Searches only the class path, and not the JDK's modules. Returns null if this JVM cannot. */
-  static native Enumeration<URL> onClassPath(ClassLoader systemLoader, String resource);
+  native Enumeration<URL> onClassPath(ClassLoader systemLoader, String resource);
 
   /** Returns an environment variable, or "". It avoids System.getenv, which takes 1 ms at first. */
-  static native String variable(String name);
+  native String variable(String name);
 
   /** Writes the core into the cache, if that is possible. */
   native void cacheCore(String[] settings, String name, byte[] bytes);
 
   /** Defines the class by which other shims find this core. Returns false if it already exists. */
-  static native boolean share(String className);
+  native boolean share(String className);
 
   // The core calls the methods below.
 

@@ -10,7 +10,7 @@ import java.security.CodeSource;
  * class so that a successful start does not spend time loading it.
  */
 final class ErrorHints {
-  private static final String SHADING_FIX =
+  static final String SHADING_FIX =
       detail("fix", "if shading relocated that class, exclude its package from the relocation");
 
   private ErrorHints() {}
@@ -126,11 +126,5 @@ final class ErrorHints {
         error.code(),
         message.contains(ownFix) ? message.replace(ownFix, fix + detail("or", "")) : message + fix,
         error.getCause());
-  }
-
-  static void warnOfShading(Core core, String library, String expected, String found) {
-    core.warn(
-        "the native methods in " + library + " will not bind: they are named for " + expected
-            + ", but " + found + SHADING_FIX);
   }
 }

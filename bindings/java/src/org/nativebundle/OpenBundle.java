@@ -15,7 +15,8 @@ import java.util.Locale;
  */
 final class OpenBundle {
   private static final List<OpenBundle> ALL = new ArrayList<>();
-  private static volatile Boolean hookIsInstalled;
+  /** The result of {@link Core#installHook}, or null if that has not been called. */
+  private static volatile String hookFailure;
 
   final String name;
   /** Null for the boot loader. */
@@ -35,7 +36,7 @@ final class OpenBundle {
   // loads a bundled library, because a JNI_OnLoad may wait for another thread, which may in turn
   // need a library of this bundle.
   volatile long handle;
-  volatile boolean hooked; // whether System.loadLibrary, JNA and FFM are served from this bundle
+  private volatile boolean hooked; // whether it is to serve System.loadLibrary, JNA and FFM
   private int loads; // the number of loads in progress
   private volatile WeakReference<Class<?>> opener;
   /** The options that the bundle was opened with, without a log sink that could leak a loader. */
@@ -163,16 +164,24 @@ final class OpenBundle {
     ClassLoader owner = core.caller.getClassLoader();
     opener = new WeakReference<>(core.caller);
     options = owner == Core.class.getClassLoader() ? core.options : core.options.loggingTo(null);
-    hooked = wantsHook(core) && installHook(core);
+    hooked = wantsHook(core);
+    String unserved = hooked ? installHook(core) : "";
     handle = ResourceSource.openBundle(core, name);
     if (hooked) {
       Core.hookJna(owner);
     }
+    if (!unserved.isEmpty()) {
+      MissingHook.refuseOrWarn(core, handle, name, unserved);
+    }
+  }
+
+  boolean isServedByHook() {
+    return hooked && hookFailure.isEmpty();
   }
 
   private static boolean wantsHook(Core core) {
     String given = core.options.explicitSetting("hook");
-    String setting = given != null ? given : Core.variable("NATIVEBUNDLE_HOOK");
+    String setting = given != null ? given : core.variable("NATIVEBUNDLE_HOOK");
     String word = " " + (setting.isEmpty() ? "on" : setting.toLowerCase(Locale.ROOT)) + " ";
     if (!" on true 1 off false 0 ".contains(word)) {
       core.warn("nativebundle.hook is \"" + setting + "\", not on or off");
@@ -180,16 +189,16 @@ final class OpenBundle {
     return !" off false 0 ".contains(word);
   }
 
-  private static synchronized boolean installHook(Core core) {
-    if (hookIsInstalled == null) {
+  private static synchronized String installHook(Core core) {
+    if (hookFailure == null) {
       String name = System.mapLibraryName("java");
       File library = new File(name);
       for (String folder : Core.jdkFolders()) {
         library = new File(folder, name).exists() ? new File(folder, name) : library;
       }
-      hookIsInstalled = core.installHook(library.getAbsolutePath());
+      hookFailure = core.installHook(library.getAbsolutePath());
     }
-    return hookIsInstalled;
+    return hookFailure;
   }
 
   /**
@@ -205,7 +214,7 @@ final class OpenBundle {
     }
     try {
       for (String registered : loadOrLeaveCache(core, tried, library, register)) {
-        String[] classes = core.classesOf(handle, registered);
+        String[] classes = core.classesOf(handle, registered, false);
         if (classes.length > 0 && !Arrays.asList(classes).contains(core.caller.getName())) {
           RelocationCheck.warnIfRelocated(core, handle, registered, classes);
         }
@@ -228,7 +237,7 @@ final class OpenBundle {
     } catch (NativeBundleError e) {
       if (!e.getMessage().contains("in another classloader")
           || !"1".equals(core.info(tried)[Core.INFO_CACHED])
-          || core.hasGiven(tried, true)) {
+          || core.hasRegistered(tried, true)) {
         throw e;
       }
     }
@@ -242,7 +251,7 @@ final class OpenBundle {
   }
 
   private synchronized void closeIfUnused(Core core) {
-    if (handle != 0 && loads == 0 && !core.hasGiven(handle, false)) {
+    if (handle != 0 && loads == 0 && !core.hasRegistered(handle, false)) {
       long unused = handle;
       handle = 0;
       core.close(unused);

@@ -11,22 +11,36 @@ import java.util.Arrays;
 final class RelocationCheck {
   private RelocationCheck() {}
 
-  /** The library has native methods for the classes {@code names}, which exclude the caller. */
+  /** A quick scan of the library has found the classes {@code names}, which exclude the caller. */
   static void warnIfRelocated(Core core, long handle, String library, String[] names) {
     String caller = core.caller.getName();
     for (String name : names) {
       if (withoutPackage(name).equals(withoutPackage(caller)) && hasNatives(core.caller)
-          && !Arrays.asList(core.classesOf(handle, null)).contains(caller)) {
-        ErrorHints.warnOfShading(core, library, name, "the class that loads it is " + caller);
+          && !Arrays.asList(core.classesOf(handle, null, true)).contains(caller)) {
+        warn(core, library, name, "the class that loads it is " + caller);
         return;
       }
     }
-    if (!hasAny(core.caller.getClassLoader(), names)) {
-      ErrorHints.warnOfShading(core, library, names[0], "its class loader has no such class");
+    if (!binds(core, handle, library, names, core.caller.getClassLoader())) {
+      warn(core, library, names[0], "its class loader has no such class");
     }
   }
 
-  static boolean hasAny(ClassLoader loader, String[] names) {
+  /**
+   * Returns whether a class loader has a class that the library implements. It reads the whole
+   * library only if the loader has none of the {@code names} that a quick scan has found.
+   */
+  static boolean binds(Core core, long handle, String library, String[] names, ClassLoader loader) {
+    return hasAny(loader, names) || hasAny(loader, core.classesOf(handle, library, true));
+  }
+
+  private static void warn(Core core, String library, String expected, String found) {
+    core.warn(
+        "the native methods in " + library + " will not bind: they are named for " + expected
+            + ", but " + found + ErrorHints.SHADING_FIX);
+  }
+
+  private static boolean hasAny(ClassLoader loader, String[] names) {
     for (String name : names) {
       if (Core.classOf(loader, name) != null) {
         return true;

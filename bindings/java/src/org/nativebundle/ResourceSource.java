@@ -37,6 +37,8 @@ final class ResourceSource {
   private final JarFile jar;
   private InputStream stream;
   private boolean streamIsOfJar;
+  /** The core copies what {@link #read} has read from here. */
+  private byte[] buffer = new byte[0];
 
   /**
    * Serves a bundle's entries. All arguments but the first may be null.
@@ -57,7 +59,7 @@ final class ResourceSource {
     String entry = manifestOf(name);
     ClassLoader loader = core.sourceLoader();
     try {
-      List<URL> copies = Collections.list(findAll(loader, entry));
+      List<URL> copies = Collections.list(findAll(core, entry));
       if (copies.size() > 1) {
         return new DuplicateBundles(core, name, copies).open();
       }
@@ -90,11 +92,12 @@ final class ResourceSource {
   }
 
   /** Finds every copy of a resource. Where it can, it skips the JDK's modules, to save time. */
-  private static Enumeration<URL> findAll(ClassLoader loader, String name) throws IOException {
+  private static Enumeration<URL> findAll(Core core, String name) throws IOException {
+    ClassLoader loader = core.sourceLoader();
     boolean noModules = System.getProperty("jdk.module.path") == null
         && System.getProperty("jdk.module.main") == null;
     Enumeration<URL> found =
-        noModules && isJdkSystemLoader(loader) ? Core.onClassPath(loader, name) : null;
+        noModules && isJdkSystemLoader(loader) ? core.onClassPath(loader, name) : null;
     return found != null && found.hasMoreElements() ? found : loader.getResources(name);
   }
 
@@ -170,7 +173,8 @@ final class ResourceSource {
   }
 
   /** Fills the buffer from the current entry. Returns the number of bytes, or 0 at the end. */
-  private int read(byte[] buffer, int capacity) throws IOException {
+  private int read(int capacity) throws IOException {
+    buffer = buffer.length < capacity ? new byte[capacity] : buffer;
     int filled = 0;
     for (int count = 0; count >= 0 && filled < capacity; filled += Math.max(count, 0)) {
       count = stream.read(buffer, filled, capacity - filled);
