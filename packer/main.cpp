@@ -11,7 +11,6 @@
 #include "base/text.hpp"
 #include "commands/commands.hpp"
 #include "host/host.hpp"
-#include "report/console.hpp"
 
 namespace nb::pack {
 namespace {
@@ -37,9 +36,7 @@ class HelpFormatter final : public CLI::Formatter {
 CLI::Option* add_repeated(CLI::App& command, const std::string& name, const std::string& type,
                           const std::function<void(const std::string&)>& take,
                           const std::string& help) {
-  const auto take_all = [take](const std::vector<std::string>& given) {
-    std::for_each(given.begin(), given.end(), take);
-  };
+  const auto take_all = [take](const auto& given) { std::ranges::for_each(given, take); };
   return command.add_option_function<std::vector<std::string>>(name, take_all, help)
       ->type_name(type)
       ->allow_extra_args(!name.starts_with('-'));
@@ -87,16 +84,15 @@ std::string check_folder(std::string& path) {
   return path_in_archive(path) ? "" : CLI::ExistingDirectory(path);
 }
 
-std::string check_platform(const std::string& platform) {
-  return platform_problem(platform).value_or("");
-}
-
+/// Adds a subcommand. Returns it, and the arguments that it will pass to `run`.
 template <typename Arguments>
-CLI::App& add_command(CLI::App& app, const char* name, const char* help, const char* examples,
-                      void (*run)(const Arguments&), const Arguments& arguments) {
-  return *app.add_subcommand(name, help)
-              ->footer(std::string("Examples:\n") + examples)
-              ->callback([run, &arguments] { run(arguments); });
+std::pair<CLI::App&, Arguments&> add_command(CLI::App& app, void (*run)(const Arguments&),
+                                             const char* name, const char* help,
+                                             const std::string& examples) {
+  const auto arguments = std::make_shared<Arguments>();
+  CLI::App& command = *app.add_subcommand(name, help)->footer("Examples:\n" + examples);
+  command.callback([run, arguments] { run(*arguments); });
+  return {command, *arguments};
 }
 
 void add_bundle(CLI::App& command, Path& bundle) {
@@ -117,10 +113,10 @@ void add_dependency_flags(CLI::App& command, Recipe& flags) {
             "Look in this root's system folders, not this machine's")
       ->check(CLI::Validator(CLI::ExistingDirectory).description(""));
   add_value(command, "--glibc", "VERSION", flags.glibc, "Fail if any file needs a later glibc")
-      ->check([](const std::string& version) { return glibc_problem(version).value_or(""); });
+      ->check(glibc_problem);
   add_list(command, "--exclude", "GLOB", flags.common.exclude, "Pass over these files and folders");
   add_list(command, "--platform", "ID", flags.platforms, "Pack only these platforms")
-      ->check(check_platform);
+      ->check(platform_problem);
 }
 
 void add_layout_flags(CLI::App& command, Recipe& flags) {
@@ -174,16 +170,15 @@ void add_publishing_flags(CLI::App& command, Recipe& flags) {
   add_value(command, "--description", "TEXT", flags.description, "The description of a .nupkg");
 }
 
-void add_build(CLI::App& app, BuildArguments& arguments) {
-  CLI::App& command = add_command(
-      app, "build", "Pack libraries, with all that they need",
+void add_build(CLI::App& app) {
+  auto [command, arguments] = add_command(
+      app, build, "build", "Pack libraries, with all that they need",
       "  nbpack build libz3java.so -o z3.jar\n"
       "  nbpack build zstd-jni.jar -o zstd-natives.jar\n"
       "  nbpack build runtimes/ -o Foo.Native.1.2.0.nupkg\n"
       "  nbpack build libnet.so -L /opt/cuda/lib64 --system 'libmpi.so.*' -o net.nbundle\n"
       "  nbpack build lib/ --plugin 'libcodec_*' --data models -o target/classes --name media\n"
-      "  nbpack build -c nbpack.toml -o speech.jar",
-      build, arguments);
+      "  nbpack build -c nbpack.toml -o speech.jar");
   Recipe& flags = arguments.flags;
   add_list(command, "INPUT", "", flags.common.inputs, "Libraries, or folders or archives of them");
   add_value(command, "-o,--output", "OUT", flags.output,
@@ -199,26 +194,26 @@ void add_build(CLI::App& app, BuildArguments& arguments) {
   add_publishing_flags(command, flags);
   command.option_defaults()->group("For build tools");
   command.add_flag("--strict", flags.strict, "Make warnings errors");
-  add_value(command, "--depfile", "FILE", arguments.flags.depfile,
+  add_value(command, "--depfile", "FILE", flags.depfile,
             "List the files that were read, for Make or Ninja");
   command.add_flag("--dry-run", arguments.dry_run, "Check the inputs, and write only the depfile");
 }
 
-void add_inspect(CLI::App& app, InspectArguments& arguments) {
-  CLI::App& command = add_command(app, "inspect", "Show what a bundle holds and needs",
-                                  "  nbpack inspect z3.jar\n"
-                                  "  nbpack inspect z3.jar --dot | dot -Tsvg -o z3.svg",
-                                  inspect, arguments);
+void add_inspect(CLI::App& app) {
+  auto [command, arguments] =
+      add_command(app, inspect, "inspect", "Show what a bundle holds and needs",
+                  "  nbpack inspect z3.jar\n"
+                  "  nbpack inspect z3.jar --dot | dot -Tsvg -o z3.svg");
   add_bundle(command, arguments.bundle);
   CLI::Option* json = command.add_flag("--json", arguments.json, "Print JSON");
   command.add_flag("--dot", arguments.dot, "Print a Graphviz graph")->excludes(json);
 }
 
-void add_extract(CLI::App& app, ExtractArguments& arguments) {
-  CLI::App& command = add_command(app, "extract", "Unpack a bundle into a folder or a cache",
-                                  "  nbpack extract speech.jar -o libs --variant cpu\n"
-                                  "  nbpack extract speech.jar --cache /opt/app/cache",
-                                  extract, arguments);
+void add_extract(CLI::App& app) {
+  auto [command, arguments] =
+      add_command(app, extract, "extract", "Unpack a bundle into a folder or a cache",
+                  "  nbpack extract speech.jar -o libs --variant cpu\n"
+                  "  nbpack extract speech.jar --cache /opt/app/cache");
   add_bundle(command, arguments.bundle);
   CLI::App& where = *command.add_option_group("Destination")->require_option(1);
   add_value(where, "-o,--output", "DIR", arguments.output, "Write the files here");
@@ -226,48 +221,48 @@ void add_extract(CLI::App& app, ExtractArguments& arguments) {
   add_value(command, "--name", "NAME", arguments.name, "Which bundle, if there are several");
   add_value(command, "--platform", "ID", arguments.platform,
             "Which platform (default: the only one, or this machine's)")
-      ->check(check_platform);
+      ->check(platform_problem);
   add_value(command, "--variant", "NAME", arguments.variant,
             "Which variant (default: the first; all for a cache)");
   command.add_flag("--print-directory", arguments.print_directory,
                    "Print only the absolute path of each variant's directory");
 }
 
-void add_cache(CLI::App& app, CacheArguments& arguments) {
+void add_cache(CLI::App& app) {
   CLI::App& cache = *app.add_subcommand("cache", "Look into a cache, or clean it");
   cache.require_subcommand(1)->footer(
       "Examples:\n  nbpack cache list /opt/app/cache\n  nbpack cache prune /opt/app/cache");
-  CLI::App& list = add_command(cache, "list", "Show each entry's size and last use",
-                               "  nbpack cache list /opt/app/cache", list_cache, arguments);
-  CLI::App& prune =
-      add_command(cache, "prune", "Remove the entries that no process is using",
-                  "  nbpack cache prune /opt/app/cache --older-than 7", prune_cache, arguments);
-  for (CLI::App* command : {&list, &prune}) {
-    add_value(*command, "DIR", "", arguments.cache, "The cache")->required();
-  }
-  prune.add_option("--older-than", arguments.older_than_days, "Keep what was used in these days")
+  auto [list, to_list] =
+      add_command(cache, list_cache, "list", "Show each entry's size and last use",
+                  "  nbpack cache list /opt/app/cache");
+  add_value(list, "DIR", "", to_list.cache, "The cache")->required();
+  auto [prune, to_prune] =
+      add_command(cache, prune_cache, "prune", "Remove the entries that no process is using",
+                  "  nbpack cache prune /opt/app/cache --older-than 7");
+  add_value(prune, "DIR", "", to_prune.cache, "The cache")->required();
+  prune.add_option("--older-than", to_prune.older_than_days, "Keep what was used in these days")
       ->type_name("DAYS")
       ->check(CLI::Range(0, 36500).description(""));
 }
 
-void add_merge(CLI::App& app, MergeArguments& arguments) {
-  CLI::App& command = add_command(app, "merge", "Merge bundles, or pick platforms from them",
-                                  "  nbpack merge linux.jar windows.jar -o all.jar\n"
-                                  "  nbpack merge all.jar --platform win-x64 -o windows.jar",
-                                  merge, arguments);
+void add_merge(CLI::App& app) {
+  auto [command, arguments] =
+      add_command(app, merge, "merge", "Merge bundles, or pick platforms from them",
+                  "  nbpack merge linux.jar windows.jar -o all.jar\n"
+                  "  nbpack merge all.jar --platform win-x64 -o windows.jar");
   add_list(command, "BUNDLE", "", arguments.bundles, "Their variants are preferred in this order")
       ->required();
   add_value(command, "-o,--output", "OUT", arguments.output, "As for build")->required();
   add_value(command, "--description", "TEXT", arguments.description, "As for build");
   add_value(command, "--sbom", "FILE", arguments.sbom, "As for build");
   add_list(command, "--platform", "ID", arguments.platforms, "Keep only these platforms")
-      ->check(check_platform);
+      ->check(platform_problem);
 }
 
-void add_embed(CLI::App& app, EmbedArguments& arguments) {
-  CLI::App& command =
-      add_command(app, "embed", "Make a Windows object file that holds a bundle",
-                  "  nbpack embed calc.nbundle --symbol calc_bundle -o calc.obj", embed, arguments);
+void add_embed(CLI::App& app) {
+  auto [command, arguments] =
+      add_command(app, embed, "embed", "Make a Windows object file that holds a bundle",
+                  "  nbpack embed calc.nbundle --symbol calc_bundle -o calc.obj");
   add_value(command, "BUNDLE", "", arguments.bundle, "A .nbundle file")->required();
   add_value(command, "-o,--output", "FILE", arguments.output, "The object file")->required();
   add_value(command, "--symbol", "NAME", arguments.symbol,
@@ -277,58 +272,48 @@ void add_embed(CLI::App& app, EmbedArguments& arguments) {
             "The program's platform (default: win-x64)");
 }
 
-void add_sign_and_verify(CLI::App& app, KeyArguments& arguments) {
-  CLI::App& signing = add_command(app, "sign", "Add an Ed25519 signature to a bundle, in place",
-                                  "  openssl genpkey -algorithm ed25519 -out private.pem\n"
-                                  "  nbpack sign plugins.nbundle --key private.pem",
-                                  sign, arguments);
-  add_bundle(signing, arguments.bundle);
-  add_value(signing, "--key", "PRIVATE.pem", arguments.key, "The private key")->required();
-
-  CLI::App& verifying = add_command(app, "verify", "Check every hash, and a signature",
-                                    "  openssl pkey -in private.pem -pubout -out public.pem\n"
-                                    "  nbpack verify plugins.nbundle --key public.pem",
-                                    verify, arguments);
-  add_bundle(verifying, arguments.bundle);
-  add_value(verifying, "--key", "PUBLIC.pem", arguments.key, "Require this key's signature");
+void add_sign(CLI::App& app) {
+  auto [command, arguments] =
+      add_command(app, sign, "sign", "Add an Ed25519 signature to a bundle, in place",
+                  "  openssl genpkey -algorithm ed25519 -out private.pem\n"
+                  "  nbpack sign plugins.nbundle --key private.pem");
+  add_bundle(command, arguments.bundle);
+  add_value(command, "--key", "PRIVATE.pem", arguments.key, "The private key")->required();
 }
 
-void add_check(CLI::App& app, CheckArguments& arguments) {
-  CLI::App& command =
-      add_command(app, "check", "Really load a bundle on this machine, and explain each choice",
-                  "  nbpack check speech.jar\n"
-                  "  NATIVEBUNDLE_LOG=debug nbpack check speech.jar --variant cuda",
-                  check, arguments);
+void add_verify(CLI::App& app) {
+  auto [command, arguments] =
+      add_command(app, verify, "verify", "Check every hash, and a signature",
+                  "  openssl pkey -in private.pem -pubout -out public.pem\n"
+                  "  nbpack verify plugins.nbundle --key public.pem");
+  add_bundle(command, arguments.bundle);
+  add_value(command, "--key", "PUBLIC.pem", arguments.key, "Require this key's signature");
+}
+
+void add_check(CLI::App& app) {
+  auto [command, arguments] = add_command(
+      app, check, "check", "Really load a bundle on this machine, and explain each choice",
+      "  nbpack check speech.jar\n"
+      "  NATIVEBUNDLE_LOG=debug nbpack check speech.jar --variant cuda");
   add_bundle(command, arguments.bundle);
   add_value(command, "--name", "NAME", arguments.name, "Which bundle, if there are several");
   add_value(command, "--variant", "NAME", arguments.variant, "Try only this variant");
 }
-
-struct AllArguments {
-  BuildArguments build;
-  InspectArguments inspect;
-  ExtractArguments extract;
-  CacheArguments cache;
-  MergeArguments merge;
-  EmbedArguments embed;
-  KeyArguments keys;
-  CheckArguments check;
-};
 
 int run(int argc, char** argv) {
   CLI::App app("Packs native libraries for a JAR, a NuGet package or a C++ program.", "nbpack");
   app.set_version_flag("--version", "nbpack " NATIVEBUNDLE_VERSION);
   app.allow_windows_style_options(false);  // On Windows too, /src/lib is a path and not an option.
   app.formatter(std::make_shared<HelpFormatter>());
-  AllArguments arguments;
-  add_build(app, arguments.build);
-  add_inspect(app, arguments.inspect);
-  add_extract(app, arguments.extract);
-  add_cache(app, arguments.cache);
-  add_merge(app, arguments.merge);
-  add_embed(app, arguments.embed);
-  add_sign_and_verify(app, arguments.keys);
-  add_check(app, arguments.check);
+  add_build(app);
+  add_inspect(app);
+  add_extract(app);
+  add_cache(app);
+  add_merge(app);
+  add_embed(app);
+  add_sign(app);
+  add_verify(app);
+  add_check(app);
   app.require_subcommand(0, 1);
   app.footer(
       "Examples:\n"

@@ -4,9 +4,7 @@
 
 #include "base/names.hpp"
 #include "base/text.hpp"
-#include "credit/purl.hpp"
-#include "credit/source_package.hpp"
-#include "credit/xml.hpp"
+#include "credit/formats.hpp"
 
 namespace nb::pack {
 namespace {
@@ -20,13 +18,18 @@ std::string without_all(std::string text, const std::string& open, const std::st
   return text;
 }
 
+/// Returns the text of one metadata file, or "" if the archive lacks it.
+std::string metadata_text(const PackageMetadata& metadata, const std::string& name) {
+  return metadata.contains(name) ? metadata.at(name) : "";
+}
+
 /// Returns up to 1000 bytes of an element's text, as one trimmed line.
 std::string xml_field(const std::string& xml, const std::string& name) {
   static const std::regex line_break("[\r\n]\\s*");
   return value_after(std::regex_replace(xml_text(xml, name).substr(0, 1000), line_break, " "), "");
 }
 
-void read_nuspec(const std::string& nuspec, const PackageMetadata& package_metadata,
+void read_nuspec(const std::string& nuspec, const PackageMetadata& metadata,
                  SourcePackage& package) {
   package.name = xml_field(nuspec, "id");
   package.version = xml_field(nuspec, "version");
@@ -34,8 +37,7 @@ void read_nuspec(const std::string& nuspec, const PackageMetadata& package_metad
   package.copyright = xml_field(nuspec, "copyright");
   package.license = xml_field(nuspec, "license");
   if (contains(nuspec, "<license type=\"file\"")) {
-    const auto text = package_metadata.find(package.license);
-    package.texts.add(package.license, text == package_metadata.end() ? "" : text->second);
+    package.texts.add(package.license, metadata_text(metadata, package.license));
     package.license.clear();
   } else if (package.license.empty()) {
     package.license = xml_field(nuspec, "licenseUrl");
@@ -87,19 +89,15 @@ void name_after_file(const std::string& file_name, SourcePackage& package) {
 }  // namespace
 
 std::shared_ptr<const SourcePackage> package_of_archive(const Path& archive,
-                                                        const PackageMetadata& package_metadata) {
-  const auto paper = [&](const std::string& name) {
-    const auto found = package_metadata.find(name);
-    return found == package_metadata.end() ? "" : found->second;
-  };
+                                                        const PackageMetadata& metadata) {
   const std::string file_name = text_of(archive.filename());
   auto package = std::make_shared<SourcePackage>();
-  for (const auto& [name, text] : package_metadata) {
+  for (const auto& [name, text] : metadata) {
     if (name.ends_with(".nuspec") && !contains(name, "/")) {
-      read_nuspec(without_all(text, "<!--", "-->"), package_metadata, *package);
+      read_nuspec(without_all(text, "<!--", "-->"), metadata, *package);
     } else if (name.ends_with("/pom.properties")) {
-      read_pom(text, without_all(paper(folder_of(name) + "/pom.xml"), "<!--", "-->"), file_name,
-               *package);
+      const std::string pom = metadata_text(metadata, folder_of(name) + "/pom.xml");
+      read_pom(text, without_all(pom, "<!--", "-->"), file_name, *package);
     } else if (name.ends_with(".dist-info/METADATA")) {
       read_wheel(text, *package);
     } else if (is_named_like_a_licence(name)) {
@@ -108,8 +106,8 @@ std::shared_ptr<const SourcePackage> package_of_archive(const Path& archive,
   }
   if (package->license.empty()) {
     // An OSGi manifest may state the licence. A line that starts with a space continues the last.
-    package->license = value_after(
-        without_all(without_all(paper("META-INF/MANIFEST.MF"), "\r"), "\n "), "Bundle-License:");
+    const std::string manifest = without_all(metadata_text(metadata, "META-INF/MANIFEST.MF"), "\r");
+    package->license = value_after(without_all(manifest, "\n "), "Bundle-License:");
   }
   if (package->name.empty() && package->states_a_licence()) {
     name_after_file(file_name, *package);
@@ -121,13 +119,13 @@ void find_in_nuget_folder(const Path& root, PackagesByPath& packages) {
   if (!is_present(root / ".nupkg.metadata")) {
     return;
   }
-  PackageMetadata package_metadata;
+  PackageMetadata metadata;
   for (const Path& file : files_below(root)) {
     if (const std::string name = text_of(file.lexically_relative(root)); is_metadata_file(name)) {
-      package_metadata.emplace(name, text_if_present(file));
+      metadata.emplace(name, text_if_present(file));
     }
   }
-  const std::shared_ptr<const SourcePackage> package = package_of_archive(root, package_metadata);
+  const std::shared_ptr<const SourcePackage> package = package_of_archive(root, metadata);
   for (auto& owner : packages) {
     owner.second = package;
   }

@@ -90,9 +90,7 @@ void Credits::add(const Credits& more) {
   for (const auto& [file, key] : more.origins_) {
     add(file.first, file.second, more.packages_.at(key));
   }
-  for (const auto& [name, text] : more.own.by_name()) {
-    own.add(name, text);
-  }
+  own.add(more.own);
 }
 
 const SourcePackage* Credits::package_of(const std::string& variant,

@@ -5,26 +5,44 @@
 #include <sstream>
 
 #include "base/text.hpp"
-#include "credit/source_package.hpp"
+#include "credit/formats.hpp"
 
 namespace nb::pack {
 namespace {
 
-std::string paragraph_at(const std::string& text, std::size_t start) {
-  return start == std::string::npos ? "" : text.substr(start, text.find("\n\n", start + 2) - start);
+/// One paragraph of a Debian control file. The keys are the fields' names in lower case.
+using Paragraph = std::map<std::string, std::string>;
+
+std::vector<Paragraph> paragraphs_of(const std::string& text) {
+  std::vector<Paragraph> paragraphs(1);
+  std::string field;
+  for (std::string line : split(text, '\n')) {
+    line.erase(line.find_last_not_of(" \t\r") + 1);
+    if (line.empty()) {
+      paragraphs.emplace_back();
+    } else if (line.starts_with(' ') || line.starts_with('\t')) {
+      paragraphs.back()[field] += '\n' + line;
+    } else if (!line.starts_with('#')) {
+      field = lower_case(line.substr(0, line.find(':')));
+      paragraphs.back()[field] = value_after(line.substr(line.find(':') + 1), "");
+    }
+  }
+  return paragraphs;
 }
 
 /// Returns a package's paragraph of dpkg's status file. `listed` is "name" or "name:architecture".
-std::string status_of(const std::string& status, const std::string& listed) {
+/// The file is large, so only the paragraphs of that name are parsed.
+Paragraph status_of(const std::string& status, const std::string& listed) {
   const std::vector<std::string> parts = split(listed, ':');
   const std::string head = "\nPackage: " + parts.front() + '\n';
   for (auto at = status.find(head); at != std::string::npos; at = status.find(head, at + 1)) {
-    std::string paragraph = paragraph_at(status, at);
-    if (parts.size() == 1 || value_after(paragraph, "Architecture:") == parts.back()) {
+    Paragraph paragraph =
+        paragraphs_of(status.substr(at + 1, status.find("\n\n", at) - at)).front();
+    if (parts.size() == 1 || paragraph["architecture"] == parts.back()) {
       return paragraph;
     }
   }
-  return "";
+  return {};
 }
 
 /// Adds the texts in /usr/share/common-licenses that a copyright file refers to.
@@ -38,47 +56,29 @@ void add_common_licences(const Path& root, const std::string& copyright, Licence
   }
 }
 
-/// Turns the field "Source: name (version)" into "name@version". dpkg gives the version only if it
-/// differs from the package's.
-std::string source_package(const std::string& status) {
-  std::string field = value_after(status, "Source:");
-  std::erase_if(field, [](char c) { return c == '(' || c == ')'; });
-  return joined(split(field, ' '), "@");
-}
-
-std::shared_ptr<SourcePackage> debian_package(const Path& root, const std::string& status) {
-  auto package = std::make_shared<SourcePackage>();
-  package->name = value_after(status, "Package:");
-  package->version = value_after(status, "Version:");
-  package->purl = system_purl(
-      root, "deb", *package,
-      {{"arch", value_after(status, "Architecture:")}, {"upstream", source_package(status)}});
+SourcePackage debian_package(const Path& root, Paragraph status) {
+  SourcePackage package;
+  package.name = status["package"];
+  package.version = status["version"];
+  // The purl needs "name@version". dpkg writes "name (version)", or only the name if the source
+  // has the package's own version.
+  std::erase_if(status["source"], [](char c) { return c == '(' || c == ')'; });
+  const std::string upstream = joined(split(status["source"], ' '), "@");
+  package.purl =
+      system_purl(root, "deb", package, {{"arch", status["architecture"]}, {"upstream", upstream}});
   const std::string copyright =
-      text_if_present(root / "usr/share/doc" / package->name / "copyright");
-  package->license = debian_licence(copyright);
-  package->texts.add("copyright", copyright);
-  add_common_licences(root, copyright, package->texts);
+      text_if_present(root / "usr/share/doc" / package.name / "copyright");
+  package.license = debian_licence(copyright);
+  package.texts.add("copyright", copyright);
+  add_common_licences(root, copyright, package.texts);
   return package;
 }
 
 }  // namespace
 
 std::string debian_licence(const std::string& copyright) {
-  std::vector<std::map<std::string, std::string>> paragraphs(1);
-  std::string field;
-  for (std::string line : split(copyright, '\n')) {
-    line.erase(line.find_last_not_of(" \t\r") + 1);
-    if (line.empty()) {
-      paragraphs.emplace_back();
-    } else if (line.starts_with(' ') || line.starts_with('\t')) {
-      paragraphs.back()[field] += '\n' + value_after(line, "");
-    } else if (!line.starts_with('#')) {
-      field = lower_case(line.substr(0, line.find(':')));
-      paragraphs.back()[field] = line.substr(line.find(':') + 1);
-    }
-  }
   std::set<std::string> licences;
-  for (auto& paragraph : paragraphs) {
+  for (Paragraph& paragraph : paragraphs_of(copyright)) {
     std::istringstream globs(paragraph["files"]);
     // Files under debian/ do not end up in a library, except for the patches.
     if (std::any_of(std::istream_iterator<std::string>(globs), {}, [](const std::string& glob) {
@@ -101,13 +101,8 @@ void find_in_dpkg(const Path& root, PackagesByPath& packages) {
   std::erase_if(lists, [](const Path& file) { return file.extension() != ".list"; });
   std::sort(lists.begin(), lists.end());
   for (const Path& list : lists) {
-    std::shared_ptr<SourcePackage> package;
-    for (const std::string& path : split(text_if_present(list), '\n')) {
-      if (const auto owner = find_system_path(packages, path); owner != packages.end()) {
-        package = package ? package : debian_package(root, status_of(status, text_of(list.stem())));
-        owner->second = package->name.empty() ? nullptr : package;
-      }
-    }
+    assign_files(split(text_if_present(list), '\n'), packages,
+                 [&] { return debian_package(root, status_of(status, text_of(list.stem()))); });
   }
 }
 

@@ -16,8 +16,7 @@ using PackagesByFile = std::map<Path, std::shared_ptr<const SourcePackage>>;
 /// home or temp folder.
 bool may_be_system_file(const std::string& path) {
   const auto folders = {"usr/", "lib", "opt/", "bin/", "sbin/", "etc/"};
-  return std::any_of(folders.begin(), folders.end(),
-                     [&](auto top) { return path.starts_with(top); });
+  return std::ranges::any_of(folders, [&](auto top) { return path.starts_with(top); });
 }
 
 /// Any folder above a file may be the root of a system, a conda environment or an unpacked package.
@@ -31,8 +30,8 @@ void search_package_databases(PackagesByFile& packages) {
     }
   }
   for (auto& [root, below] : by_root) {
-    if (std::any_of(below.begin(), below.end(),
-                    [](const auto& file) { return may_be_system_file(file.first); })) {
+    if (std::ranges::any_of(below,
+                            [](const auto& file) { return may_be_system_file(file.first); })) {
       find_in_rpm(root, below);
       find_in_dpkg(root, below);
     }
@@ -84,15 +83,10 @@ LicenceTexts own_licences(const Recipe& recipe, Diagnostics& diagnostics) {
   return texts;
 }
 
-void note_gaps(const std::set<std::string>& unknown, const std::set<std::string>& without_text,
-               Diagnostics& diagnostics) {
-  if (!unknown.empty()) {
-    diagnostics.note("no licence is known for " + first_few({unknown.begin(), unknown.end()}) +
-                     detail("fix", "add the text with --license"));
-  }
-  if (!without_text.empty()) {
-    diagnostics.note("only a licence's name, and no text, was found for " +
-                     first_few({without_text.begin(), without_text.end()}) +
+void note_gap(const std::string& gap, const std::set<std::string>& names,
+              Diagnostics& diagnostics) {
+  if (!names.empty()) {
+    diagnostics.note(gap + first_few({names.begin(), names.end()}) +
                      detail("fix", "add the text with --license"));
   }
 }
@@ -130,7 +124,8 @@ std::map<std::string, Credits> find_credits(const std::vector<Plan>& plans, cons
   // Gaps are reported only if some file has a package, or the user asked for licences or an SBOM.
   // Nobody would take a bundle with no credits at all for a fully credited one.
   if (has_packages || !recipe.licenses.empty() || !recipe.sbom.empty()) {
-    note_gaps(unknown, without_text, diagnostics);
+    note_gap("no licence is known for ", unknown, diagnostics);
+    note_gap("only a licence's name, and no text, was found for ", without_text, diagnostics);
   }
   return credits;
 }

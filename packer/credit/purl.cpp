@@ -1,6 +1,6 @@
-#include "credit/purl.hpp"
-
+// Writes and reads package URLs.
 #include "base/text.hpp"
+#include "credit/formats.hpp"
 #include "util/percent.hpp"
 
 namespace nb::pack {
@@ -17,6 +17,18 @@ std::string purl_of(const std::string& type, const std::string& name, const std:
     }
   }
   return purl;
+}
+
+std::string system_purl(const Path& root, const std::string& type, const SourcePackage& package,
+                        std::map<std::string, std::string> qualifiers) {
+  const std::string os_release = text_if_present(root / "usr/lib/os-release") + '\n' +
+                                 text_if_present(root / "etc/os-release");
+  const std::string id = value_after(os_release, "ID=");
+  const std::string version = value_after(os_release, "VERSION_ID=");
+  qualifiers["distro"] = version.empty() ? "" : id + '-' + version;
+  const std::string default_vendor = type == "deb" ? "debian" : "unknown";
+  return purl_of(type, (id.empty() ? default_vendor : id) + '/' + package.name, package.version,
+                 qualifiers);
 }
 
 std::string purl_qualifier(const std::string& purl, const std::string& key) {

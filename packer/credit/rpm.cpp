@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "credit/source_package.hpp"
+#include "credit/formats.hpp"
 #include "host/host.hpp"
 
 namespace nb::pack {
@@ -13,41 +13,47 @@ constexpr const char* rpm_query =
     "Name: %{NAME}\nVersion: %{VERSION}-%{RELEASE}\nEpoch: %|EPOCH?{%{EPOCH}}|\nArch: %{ARCH}\n"
     "License: %{LICENSE}\nSource: %{SOURCERPM}\n[%{FILEFLAGS:fflags}\t%{FILENAMES}\n]\f";
 
-/// Calls `visit` with the flags and the path of each file in one record of `rpm_query`'s output.
-template <typename Visit>
-void for_each_rpm_file(const std::string& record, Visit visit) {
-  for (const std::string& line : split(record, '\n')) {
-    if (const std::size_t tab = line.find("\t/"); tab != std::string::npos) {
-      visit(line.substr(0, tab), line.substr(tab + 1));
+/// What `rpm_query` prints for one package.
+struct RpmRecord {
+  explicit RpmRecord(const std::string& text) : fields(text.substr(0, text.find("\t/"))) {
+    for (const std::string& line : split(text, '\n')) {
+      if (const std::size_t tab = line.find("\t/"); tab != std::string::npos) {
+        const std::string flags = line.substr(0, tab);
+        const std::string& path = files.emplace_back(line.substr(tab + 1));
+        // The flag "l" marks a licence file, and "d" marks documentation.
+        if (contains(flags, "l") || (contains(flags, "d") && is_named_like_a_licence(path))) {
+          licences.emplace_back(path);
+        }
+      }
     }
   }
-}
 
-void add_rpm_licences(const Path& root, const std::string& record, LicenceTexts& texts) {
-  for_each_rpm_file(record, [&](const std::string& flags, const std::string& path) {
-    // The flag "l" marks a licence file, and "d" marks documentation.
-    if (contains(flags, "l") || (contains(flags, "d") && is_named_like_a_licence(path))) {
-      texts.add(text_of(Path(path).filename()), text_if_present(root / path.substr(1)));
+  std::string fields;
+  std::vector<std::string> files;
+  std::vector<Path> licences;
+};
+
+SourcePackage rpm_package(const Path& root, const RpmRecord& record,
+                          const std::vector<RpmRecord>& all) {
+  SourcePackage package;
+  package.name = value_after(record.fields, "Name:");
+  package.version = value_after(record.fields, "Version:");
+  package.license = value_after(record.fields, "License:");
+  const std::string source = value_after(record.fields, "Source:");
+  package.purl = system_purl(root, "rpm", package,
+                             {{"arch", value_after(record.fields, "Arch:")},
+                              {"epoch", value_after(record.fields, "Epoch:")},
+                              {"upstream", source}});
+  const auto add_licences_of = [&](const RpmRecord& owner) {
+    for (const Path& path : owner.licences) {
+      package.texts.add(text_of(path.filename()), text_if_present(root / path.relative_path()));
     }
-  });
-}
-
-std::shared_ptr<SourcePackage> rpm_package(const Path& root, const std::string& record,
-                                           const std::vector<std::string>& all) {
-  auto package = std::make_shared<SourcePackage>();
-  package->name = value_after(record, "Name:");
-  package->version = value_after(record, "Version:");
-  package->license = value_after(record, "License:");
-  const std::string source = value_after(record, "Source:");
-  package->purl = system_purl(root, "rpm", *package,
-                              {{"arch", value_after(record, "Arch:")},
-                               {"epoch", value_after(record, "Epoch:")},
-                               {"upstream", source}});
-  add_rpm_licences(root, record, package->texts);
+  };
+  add_licences_of(record);
   // Often only one of the packages that were built from one source has the licence text.
-  for (auto other = all.begin(); package->texts.by_name().empty() && other != all.end(); ++other) {
-    if (value_after(*other, "Source:") == source) {
-      add_rpm_licences(root, *other, package->texts);
+  for (const RpmRecord& other : all) {
+    if (package.texts.by_name().empty() && value_after(other.fields, "Source:") == source) {
+      add_licences_of(other);
     }
   }
   return package;
@@ -62,18 +68,14 @@ void find_in_rpm(const Path& root, PackagesByPath& packages) {
         !is_present(database / "Packages.db")) {
       continue;
     }
-    std::vector<std::string> all =
+    std::vector<std::string> texts =
         split(host::output_of({"rpm", "--dbpath", text_of(database), "--query", "--all",
                                "--nosignature", "--queryformat", rpm_query}),
               '\f');
-    std::sort(all.begin(), all.end());
-    for (const std::string& record : all) {
-      std::shared_ptr<SourcePackage> package;
-      for_each_rpm_file(record, [&](const std::string& /*flags*/, const std::string& path) {
-        if (const auto owner = find_system_path(packages, path); owner != packages.end()) {
-          owner->second = package = package ? package : rpm_package(root, record, all);
-        }
-      });
+    std::sort(texts.begin(), texts.end());
+    const std::vector<RpmRecord> all(texts.begin(), texts.end());
+    for (const RpmRecord& record : all) {
+      assign_files(record.files, packages, [&] { return rpm_package(root, record, all); });
     }
     return;
   }

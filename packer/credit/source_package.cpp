@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "credit/purl.hpp"
+#include "credit/formats.hpp"
 #include "format/file_names.hpp"
 #include "os/file.hpp"
 #include "util/percent.hpp"
@@ -13,7 +13,7 @@ namespace nb::pack {
 
 void LicenceTexts::add(const std::string& name, const std::string& text) {
   const auto has_it = [&](const auto& known) { return known.second == text; };
-  if (text.empty() || std::any_of(texts_.begin(), texts_.end(), has_it)) {
+  if (text.empty() || std::ranges::any_of(texts_, has_it)) {
     return;
   }
   std::string stem = safe_file_name(name);
@@ -22,10 +22,16 @@ void LicenceTexts::add(const std::string& name, const std::string& text) {
   const auto has_name = [&](const auto& known) {
     return lower_case(known.first) == lower_case(free);
   };
-  for (int number = 2; std::any_of(texts_.begin(), texts_.end(), has_name); ++number) {
+  for (int number = 2; std::ranges::any_of(texts_, has_name); ++number) {
     free = stem + '-' + std::to_string(number) + ".txt";
   }
   texts_.emplace(free, text);
+}
+
+void LicenceTexts::add(const LicenceTexts& more) {
+  for (const auto& [name, text] : more.texts_) {
+    add(name, text);
+  }
 }
 
 void LicenceTexts::add_from(const Path& path) {
@@ -54,18 +60,6 @@ std::string value_after(const std::string& text, const std::string& key) {
   return value.erase(0, value.find_first_not_of(" \t\""));
 }
 
-std::string system_purl(const Path& root, const std::string& type, const SourcePackage& package,
-                        std::map<std::string, std::string> qualifiers) {
-  const std::string os_release = text_if_present(root / "usr/lib/os-release") + '\n' +
-                                 text_if_present(root / "etc/os-release");
-  const std::string id = value_after(os_release, "ID=");
-  const std::string version = value_after(os_release, "VERSION_ID=");
-  qualifiers["distro"] = version.empty() ? "" : id + '-' + version;
-  const std::string default_vendor = type == "deb" ? "debian" : "unknown";
-  return purl_of(type, (id.empty() ? default_vendor : id) + '/' + package.name, package.version,
-                 qualifiers);
-}
-
 std::string text_if_present(const Path& path) {
   std::error_code missing;
   const std::uintmax_t size = std::filesystem::file_size(path, missing);
@@ -76,9 +70,21 @@ std::string text_if_present(const Path& path) {
   }
 }
 
-PackagesByPath::iterator find_system_path(PackagesByPath& packages, const std::string& absolute) {
-  const auto found = absolute.empty() ? packages.end() : packages.find(absolute.substr(1));
-  return found == packages.end() ? packages.find("usr" + absolute) : found;
+void assign_files(const std::vector<std::string>& files, PackagesByPath& packages,
+                  const std::function<SourcePackage()>& describe) {
+  std::shared_ptr<const SourcePackage> package;
+  for (const std::string& file : files) {
+    // dpkg and rpm list absolute paths, and may say /lib where the file is in /usr/lib.
+    const bool is_absolute = file.starts_with('/');
+    auto owner = packages.find(file.substr(is_absolute ? 1 : 0));
+    if (owner == packages.end() && is_absolute) {
+      owner = packages.find("usr" + file);
+    }
+    if (owner != packages.end()) {
+      package = package ? package : std::make_shared<const SourcePackage>(describe());
+      owner->second = package->name.empty() ? nullptr : package;
+    }
+  }
 }
 
 }  // namespace nb::pack

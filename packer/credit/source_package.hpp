@@ -2,6 +2,7 @@
 // database. find_credits.cpp calls them.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -17,6 +18,7 @@ class LicenceTexts {
  public:
   /// Adds a text, unless it is empty or a duplicate. If the name is taken, a number is appended.
   void add(const std::string& name, const std::string& text);
+  void add(const LicenceTexts& more);
   /// Adds a file, or all files below a folder. Missing and hidden files are skipped.
   void add_from(const Path& path);
 
@@ -51,9 +53,14 @@ void find_in_rpm(const Path& root, PackagesByPath& packages);
 /// Here `root` is a package in NuGet's cache of unpacked packages.
 void find_in_nuget_folder(const Path& root, PackagesByPath& packages);
 
+/// Records a package as the owner of those of its `files` that are keys of `packages`. `describe`
+/// reads the package's licences, so it is called only if there is such a file.
+void assign_files(const std::vector<std::string>& files, PackagesByPath& packages,
+                  const std::function<SourcePackage()>& describe);
+
 /// Describes an input archive as a package. Returns null if it states no name and no licence.
 std::shared_ptr<const SourcePackage> package_of_archive(const Path& archive,
-                                                        const PackageMetadata& package_metadata);
+                                                        const PackageMetadata& metadata);
 
 /// Returns the licence that a Debian copyright file gives to all of a package's code. Returns "" if
 /// there are several, because the file does not say which sources went into which library.
@@ -63,18 +70,7 @@ std::string debian_licence(const std::string& copyright);
 /// unusual characters with '_'.
 std::string safe_file_name(const std::string& text);
 
-/// Returns the rest of the first line that starts with `key`, without spaces or quotes around it.
-std::string value_after(const std::string& text, const std::string& key);
-
-/// Returns the purl of a "deb" or "rpm" package. The distribution comes from `root`'s os-release.
-std::string system_purl(const Path& root, const std::string& type, const SourcePackage& package,
-                        std::map<std::string, std::string> qualifiers);
-
 /// Returns a file's bytes, or "" if it cannot be read.
 std::string text_if_present(const Path& path);
-
-/// Looks up a path that a deb or rpm package lists. The package may say /lib where the file is in
-/// /usr/lib.
-PackagesByPath::iterator find_system_path(PackagesByPath& packages, const std::string& absolute);
 
 }  // namespace nb::pack

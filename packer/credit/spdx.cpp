@@ -1,6 +1,6 @@
-#include "credit/spdx.hpp"
-
+// Recognises SPDX licence expressions, for the SBOM.
 #include "base/text.hpp"
+#include "credit/formats.hpp"
 
 namespace nb::pack {
 namespace {
@@ -19,9 +19,8 @@ constexpr std::string_view spdx_licences =
     " LGPL-2.1 LGPL-2.1-only LGPL-2.1-or-later LGPL-3.0 LGPL-3.0-only LGPL-3.0-or-later Libpng"
     " libpng-2.0 libtiff MIT MIT-0 MIT-CMU MIT-Modern-Variant MIT-open-group MPL-1.1 MPL-2.0 MS-PL"
     " MS-RL NCSA OFL-1.1 OLDAP-2.8 OpenSSL PHP-3.01 PostgreSQL PSF-2.0 Python-2.0 Qhull Ruby"
-    " SGI-B-2.0 Sleepycat SSPL-1.0 TCL Unicode-3.0 Unicode-DFS-2016 Unlicense UPL-1.0 WTFPL X11 "
-    "Zlib"
-    " zlib-acknowledgement ZPL-2.1 ";
+    " SGI-B-2.0 Sleepycat SSPL-1.0 TCL Unicode-3.0 Unicode-DFS-2016 Unlicense UPL-1.0 WTFPL X11"
+    " Zlib zlib-acknowledgement ZPL-2.1 ";
 constexpr std::string_view spdx_exceptions =
     " Autoconf-exception-3.0 Bison-exception-2.2 Classpath-exception-2.0 GCC-exception-2.0"
     " GCC-exception-3.1 Libtool-exception Linux-syscall-note LLVM-exception OCCT-exception-1.0"

@@ -1,7 +1,8 @@
-#include "credit/xml.hpp"
-
+// Just enough XML to read fields from a .nuspec or a POM, and to write a .nuspec.
 #include <algorithm>
 #include <map>
+
+#include "credit/formats.hpp"
 
 namespace nb::pack {
 

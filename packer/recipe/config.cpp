@@ -17,58 +17,50 @@
 namespace nb::pack {
 namespace {
 
+constexpr const char* use_slashes = "write paths with forward slashes";
+
+/// Returns what is wrong with a value, or "" if nothing is.
+using Check = std::string (*)(const std::string& value);
+
 /// Returns whether a path was written with backslashes. Inside double quotes, TOML turns some of
 /// them into control characters, as in "dist\new".
 bool had_backslashes(const std::string& path) {
   return contains(path, "\\") || printable(path) != path;
 }
 
-/// One string of a TOML list. The node gives the line number for error messages.
-struct Item {
-  std::string text;
-  const toml::node* node;
+struct ConfigFile {
+  Path path;
+  bool is_named;  ///< See read_config.
+  Diagnostics& diagnostics;
+  std::vector<Path> searched_folders = {};
+
+  /// `place` is a TOML node or a parse error.
+  void complain(const auto& place, const std::string& problem) const {
+    diagnostics.error(shown(path) + ':' + std::to_string(place.source().begin.line) + ": " +
+                      problem);
+  }
 };
 
-/// Reads typed values from one TOML table. It remembers which keys were asked for, so that it can
-/// report the others as unknown.
-class Table {
- public:
-  Table(const toml::table& table, const Path& file, bool is_named, Diagnostics& diagnostics)
-      : table_(table), file_(file), is_named_(is_named), diagnostics_(diagnostics) {}
+/// Reads typed values from one TOML table. An absent key gives an empty value. The table remembers
+/// which keys were asked for, so that it can report the others as unknown.
+struct Table {
+  const toml::table& table;
+  ConfigFile& file;
+  std::set<std::string> known_keys = {};
 
-  [[nodiscard]] Table inner(const toml::table& table) const {
-    return {table, file_, is_named_, diagnostics_};
-  }
-  [[nodiscard]] bool is_in_named_file() const { return is_named_; }
-  [[nodiscard]] Path folder() const { return file_.parent_path(); }
-
-  void complain(const toml::node& node, const std::string& problem) const {
-    diagnostics_.error(shown(file_) + ':' + std::to_string(node.source().begin.line) + ": " +
-                       problem);
+  const toml::node* find(const std::string& key) {
+    known_keys.insert(key);
+    return table.get(key);
   }
 
-  /// Returns null if the key is absent. A value of another type is reported, and also gives null.
+  /// A value of another type is reported, and gives null.
   template <typename Type>
   auto get(const std::string& key, const char* expected) {
     const toml::node* node = find(key);
     if (node != nullptr && !node->is<Type>()) {
-      complain(*node, key + " must be " + expected);
+      file.complain(*node, key + " must be " + expected);
     }
     return node == nullptr ? nullptr : node->as<Type>();
-  }
-
-  std::string text(const std::string& key) {
-    const auto* value = get<std::string>(key, "text in quotes");
-    return value == nullptr ? "" : value->get();
-  }
-
-  std::string name(const std::string& key) {
-    std::string value = text(key);
-    if (!value.empty() && !is_valid_name(value)) {
-      complain(*table_.get(key),
-               in_quotes(value) + " is not a name: use " + std::string(name_rule));
-    }
-    return value;
   }
 
   bool flag(const std::string& key) {
@@ -76,15 +68,28 @@ class Table {
     return value != nullptr && value->get();
   }
 
-  /// Reads a list of strings. A single string counts as a list of one.
-  std::vector<Item> list(const std::string& key) {
-    std::vector<Item> items;
+  [[nodiscard]] std::string checked(const toml::value<std::string>& value, Check check) const {
+    if (const std::string problem = check == nullptr ? "" : check(value.get()); !problem.empty()) {
+      file.complain(value, problem);
+    }
+    return value.get();
+  }
+
+  std::string text(const std::string& key, Check check = nullptr,
+                   const char* expected = "text in quotes") {
+    const auto* value = get<std::string>(key, expected);
+    return value == nullptr ? "" : checked(*value, check);
+  }
+
+  /// Finds the strings of a list. A single string counts as a list of one.
+  std::vector<const toml::value<std::string>*> items(const std::string& key) {
+    std::vector<const toml::value<std::string>*> found;
     const auto add = [&](const toml::node& item) {
       const std::string value = item.value_exact<std::string>().value_or("");
       if (value.empty() || value.find('\0') != std::string::npos) {
-        complain(item, key + " must be a list of texts in quotes, none of them empty");
+        file.complain(item, key + " must be a list of texts in quotes, none of them empty");
       } else {
-        items.push_back({value, &item});
+        found.push_back(item.as_string());
       }
     };
     if (const toml::node* node = find(key); node != nullptr && node->is_array()) {
@@ -92,96 +97,116 @@ class Table {
     } else if (node != nullptr) {
       add(*node);
     }
-    return items;
+    return found;
   }
 
-  std::vector<std::string> texts(const std::string& key) {
+  std::vector<std::string> texts(const std::string& key, Check check = nullptr) {
     std::vector<std::string> values;
-    for (Item& item : list(key)) {
-      values.push_back(std::move(item.text));
+    for (const auto* item : items(key)) {
+      values.push_back(checked(*item, check));
     }
     return values;
   }
 
   /// Reads paths or globs, relative to the TOML file's folder. Each must match something.
   std::vector<Path> existing_paths(const std::string& key) {
+    const Path folder = file.path.parent_path();
     std::vector<Path> paths;
-    for (const Item& item : list(key)) {
-      const Path path = folder() / item.text;
-      if (is_present(path) || path_in_archive(path)) {
-        paths.push_back(path);
-      } else if (const std::vector<Path> matches =
-                     expand_glob(folder(), item.text, &searched_folders_);
-                 !matches.empty()) {
-        paths.insert(paths.end(), matches.begin(), matches.end());
-      } else {
-        complain(*item.node, shown(path) + " does not exist" +
-                                 detail("fix", had_backslashes(item.text)
-                                                   ? "write paths with forward slashes"
-                                                   : "give a path relative to this file's folder"));
+    for (const auto* item : items(key)) {
+      const Path path = folder / item->get();
+      const std::vector<Path> matches =
+          is_present(path) || path_in_archive(path)
+              ? std::vector{path}
+              : expand_glob(folder, item->get(), &file.searched_folders);
+      if (matches.empty()) {
+        const char* fix = had_backslashes(item->get())
+                              ? use_slashes
+                              : "give a path relative to this file's folder";
+        file.complain(*item, shown(path) + " does not exist" + detail("fix", fix));
       }
+      paths.insert(paths.end(), matches.begin(), matches.end());
     }
     return paths;
   }
 
+  /// Reads a path, or a glob that has exactly one match.
   Path existing_path(const std::string& key) {
     const std::vector<Path> paths = text(key).empty() ? std::vector<Path>() : existing_paths(key);
+    if (paths.size() > 1) {
+      file.complain(*find(key), key + " matches both " + shown(paths[0]) + " and " +
+                                    shown(paths[1]) + detail("fix", "name one folder"));
+    }
     return paths.empty() ? Path() : paths.front();
   }
 
-  /// Reads a path that need not exist yet. Returns an empty path if the key is absent.
+  /// Reads a path that need not exist yet.
   Path new_path(const std::string& key) {
-    const auto* path = get<std::string>(key, "text in quotes");
-    if (path == nullptr || path->get().empty()) {
-      return {};
+    const std::string path = text(key);
+    if (had_backslashes(path)) {
+      file.complain(*find(key), key + " has a backslash" + detail("fix", use_slashes));
     }
-    if (had_backslashes(path->get())) {
-      complain(*path, key + " has a backslash" + detail("fix", "write paths with forward slashes"));
-    }
-    return folder() / path->get();
+    return path.empty() ? Path() : file.path.parent_path() / path;
   }
 
-  [[nodiscard]] const std::vector<Path>& searched_folders() const { return searched_folders_; }
-
   void reject_unknown_keys() const {
-    for (const auto& [key, node] : table_) {
-      if (!known_.contains(std::string(key.str()))) {
-        complain(node, "unknown key " + in_quotes(key.str()) +
-                           detail("known", joined({known_.begin(), known_.end()})));
+    for (const auto& [key, node] : table) {
+      if (!known_keys.contains(std::string(key.str()))) {
+        file.complain(node, "unknown key " + in_quotes(key.str()) +
+                                detail("known", joined({known_keys.begin(), known_keys.end()})));
       }
     }
   }
-
-  /// Marks the key as known, and returns its node, or null if it is absent.
-  const toml::node* find(const std::string& key) {
-    known_.insert(key);
-    return table_.get(key);
-  }
-
- private:
-  const toml::table& table_;
-  const Path& file_;
-  bool is_named_;
-  Diagnostics& diagnostics_;
-  std::set<std::string> known_;
-  std::vector<Path> searched_folders_;
 };
+
+/// Returns the manifest's name for a CPU feature, which the user may spell as /proc/cpuinfo does.
+std::string feature_named(const std::string& text) {
+  static const std::map<std::string, std::string> spellings{
+      {"pni", "sse3"},      {"pclmulqdq", "pclmul"}, {"sha_ni", "sha"},   {"asimd", "neon"},
+      {"atomics", "lse"},   {"fphp", "fp16"},        {"asimdhp", "fp16"}, {"asimddp", "dotprod"},
+      {"sse4_1", "sse4.1"}, {"sse4_2", "sse4.2"}};
+  std::string name = lower_case(text);
+  if (name.starts_with("avx")) {
+    std::erase(name, '_');  // as in avx512_vnni
+  }
+  return spellings.contains(name) ? spellings.at(name) : name;
+}
+
+std::string feature_problem(const std::string& text) {
+  std::set<std::string> known(os::x86_features.begin(), os::x86_features.end());
+  for (const std::string_view feature : os::arm_features) {
+    known.emplace(feature);
+  }
+  return known.contains(feature_named(text))
+             ? ""
+             : "unknown CPU feature " + in_quotes(text) +
+                   detail("known", joined({known.begin(), known.end()}));
+}
+
+std::string cuda_problem(const std::string& version) {
+  return version_numbers(version).empty() ? "cuda must be a version, such as \"12.0\"" : "";
+}
+
+std::string bundle_name_problem(const std::string& name) {
+  return name.empty() || is_valid_name(name)
+             ? ""
+             : in_quotes(name) + " is not a name: use " + std::string(name_rule);
+}
 
 /// Java properties have dots in their names, and TOML reads a.b = "c" as nested tables. This joins
 /// such names again.
-void add_variables(const Table& owner, const toml::table& table, const std::string& prefix,
+void add_variables(const ConfigFile& file, const toml::table& table, const std::string& prefix,
                    VariableKind kind, Variables& variables) {
   for (const auto& [key, node] : table) {
     const std::string name = prefix + std::string(key.str());
     const std::optional<std::string> value = node.value_exact<std::string>();
     if (node.is_table() && kind == VariableKind::property) {
-      add_variables(owner, *node.as_table(), name + '.', kind, variables);
+      add_variables(file, *node.as_table(), name + '.', kind, variables);
     } else if (!value) {
-      owner.complain(node, "the value of " + in_quotes(name) + " must be text in quotes");
+      file.complain(node, "the value of " + in_quotes(name) + " must be text in quotes");
     } else if (const auto problem = variable_problem(name, *value, kind)) {
-      owner.complain(node, *problem);
+      file.complain(node, *problem);
     } else if (!variables.emplace(name, *value).second) {
-      owner.complain(node, in_quotes(name) + " is given twice");
+      file.complain(node, in_quotes(name) + " is given twice");
     }
   }
 }
@@ -189,38 +214,34 @@ void add_variables(const Table& owner, const toml::table& table, const std::stri
 Variables read_variables(Table& table, const std::string& key, VariableKind kind) {
   Variables variables;
   if (const auto* given = table.get<toml::table>(key, "a table: { NAME = \"value\" }")) {
-    add_variables(table, *given, "", kind, variables);
+    add_variables(table.file, *given, "", kind, variables);
   }
   return variables;
 }
 
 /// Reads sign_command, which is one command for both Windows and macOS, or a table of one for each.
-SignCommands read_sign_commands(Table& table) {
+SignCommands read_sign_commands(const ConfigFile& file, const toml::node& node) {
+  if (!file.is_named) {
+    file.complain(node, "sign_command runs a program, so this file must be named" +
+                            detail("fix", "give -c nbpack.toml, or set the plug-in's config"));
+  }
   SignCommands commands;
-  const toml::node* node = table.find("sign_command");
-  if (node == nullptr) {
-    return commands;
-  }
-  if (!table.is_in_named_file()) {
-    table.complain(*node, "sign_command runs a program, so this file must be named" +
-                              detail("fix", "give -c nbpack.toml, or set the plug-in's config"));
-  }
   const auto add = [&](const std::string& prefix, const toml::node& value) {
     try {
       if (!value.is_string()) {
         throw UsageError(R"(sign_command must be text in quotes, or { win = "...", osx = "..." })");
       }
-      add_sign_command(commands, prefix + value.as_string()->get(), table.folder());
+      add_sign_command(commands, prefix + value.as_string()->get(), file.path.parent_path());
     } catch (const UsageError& error) {
-      table.complain(value, error.what());
+      file.complain(value, error.what());
     }
   };
-  if (!node->is_table()) {
-    add("", *node);
-    return commands;
-  }
-  for (const auto& [system, value] : *node->as_table()) {
-    add(std::string(system.str()) + '=', value);
+  if (node.is_table()) {
+    for (const auto& [system, value] : *node.as_table()) {
+      add(std::string(system.str()) + '=', value);
+    }
+  } else {
+    add("", node);
   }
   return commands;
 }
@@ -239,18 +260,18 @@ Contents read_contents(Table& table) {
   contents.exclude = table.texts("exclude");
   contents.environment = read_variables(table, "env", VariableKind::environment);
   contents.properties = read_variables(table, "property", VariableKind::property);
-  contents.sign_commands = read_sign_commands(table);
+  if (const toml::node* node = table.find("sign_command")) {
+    contents.sign_commands = read_sign_commands(table.file, *node);
+  }
   contents.sysroot = table.existing_path("sysroot");
   contents.prefix = table.existing_path("prefix");
-  contents.searched_folders = table.searched_folders();
   for (const std::string& glob : table.texts("plugin")) {
-    contents.plugins.emplace_back(glob, table.folder());
+    contents.plugins.emplace_back(glob, table.file.path.parent_path());
   }
   if (const auto* aliases = table.get<toml::table>("alias", "a table: { name = \"file\" }")) {
-    Table files = table.inner(*aliases);
     for (const auto& alias : *aliases) {
       const std::string name(alias.first.str());
-      for (const std::string& file : files.texts(name)) {
+      for (const std::string& file : Table{*aliases, table.file}.texts(name)) {
         contents.aliases.emplace_back(name, file);
       }
     }
@@ -258,74 +279,39 @@ Contents read_contents(Table& table) {
   return contents;
 }
 
-/// Returns the manifest's name for a CPU feature, which the user may spell as /proc/cpuinfo does.
-std::string feature_named(const std::string& text) {
-  static const std::map<std::string, std::string> spellings{{"pni", "sse3"},
-                                                            {"sse4_1", "sse4.1"},
-                                                            {"sse4_2", "sse4.2"},
-                                                            {"pclmulqdq", "pclmul"},
-                                                            {"sha_ni", "sha"},
-                                                            {"avx_vnni", "avxvnni"},
-                                                            {"avx512_vnni", "avx512vnni"},
-                                                            {"avx512_bf16", "avx512bf16"},
-                                                            {"avx512_vbmi", "avx512vbmi"},
-                                                            {"asimd", "neon"},
-                                                            {"atomics", "lse"},
-                                                            {"fphp", "fp16"},
-                                                            {"asimdhp", "fp16"},
-                                                            {"asimddp", "dotprod"}};
-  const auto found = spellings.find(lower_case(text));
-  return found == spellings.end() ? lower_case(text) : found->second;
-}
-
 Requirements read_requirements(Table& variant) {
-  const auto* node = variant.get<toml::table>("requires", "a table: { cpu = [\"avx2\"] }");
-  if (node == nullptr) {
-    return {};
-  }
-  Table table = variant.inner(*node);
-  std::set<std::string> features(os::x86_features.begin(), os::x86_features.end());
-  for (const std::string_view feature : os::arm_features) {
-    features.emplace(feature);
-  }
   Requirements requirements;
-  for (const Item& feature : table.list("cpu")) {
-    requirements.cpu.push_back(feature_named(feature.text));
-    if (!features.contains(requirements.cpu.back())) {
-      table.complain(*feature.node,
-                     "unknown CPU feature " + in_quotes(feature.text) +
-                         detail("known", joined({features.begin(), features.end()})));
+  if (const auto* node = variant.get<toml::table>("requires", "a table: { cpu = [\"avx2\"] }")) {
+    Table table{*node, variant.file};
+    for (const std::string& feature : table.texts("cpu", feature_problem)) {
+      requirements.cpu.push_back(feature_named(feature));
     }
+    requirements.cuda = table.text("cuda", cuda_problem, "a version in quotes, such as \"12.0\"");
+    table.reject_unknown_keys();
   }
-  if (const auto* cuda = table.get<std::string>("cuda", "a version in quotes, such as \"12.0\"")) {
-    requirements.cuda = cuda->get();
-    if (version_numbers(requirements.cuda).empty()) {
-      table.complain(*cuda, "cuda must be a version, such as \"12.0\"");
-    }
-  }
-  table.reject_unknown_keys();
   return requirements;
 }
 
 std::vector<VariantRecipe> read_variants(Table& top) {
   constexpr const char* form = "written as [[variant]], with two brackets";
-  std::vector<VariantRecipe> variants;
   const auto* list = top.get<toml::array>("variant", form);
   if (list == nullptr) {
-    return variants;
+    return {};
   }
+  std::vector<VariantRecipe> variants;
   std::set<std::string> names;
   for (const toml::node& node : *list) {
     if (!node.is_table()) {
-      top.complain(node, std::string("variant must be ") + form);
+      top.file.complain(node, std::string("variant must be ") + form);
       continue;
     }
-    Table table = top.inner(*node.as_table());
-    variants.push_back({table.name("name"), read_requirements(table), read_contents(table)});
-    if (variants.back().name.empty()) {
-      top.complain(node, "this variant has no name");
-    } else if (!names.insert(variants.back().name).second) {
-      top.complain(node, "there is already a variant named " + in_quotes(variants.back().name));
+    Table table{*node.as_table(), top.file};
+    const std::string name = table.text("name", bundle_name_problem);
+    variants.push_back({name, read_requirements(table), read_contents(table)});
+    if (name.empty()) {
+      top.file.complain(node, "this variant has no name");
+    } else if (!names.insert(name).second) {
+      top.file.complain(node, "there is already a variant named " + in_quotes(name));
     }
     table.reject_unknown_keys();
   }
@@ -334,29 +320,19 @@ std::vector<VariantRecipe> read_variants(Table& top) {
 
 Recipe read_recipe(Table table) {
   Recipe recipe;
-  recipe.name = table.name("name");
+  recipe.name = table.text("name", bundle_name_problem);
   recipe.version = table.text("version");
   recipe.description = table.text("description");
   recipe.output = table.new_path("output");
-  for (const Item& platform : table.list("platform")) {
-    if (const auto problem = platform_problem(platform.text)) {
-      table.complain(*platform.node, *problem);
-    }
-    recipe.platforms.push_back(platform.text);
-  }
+  recipe.platforms = table.texts("platform", platform_problem);
   if (const auto* level = table.get<std::int64_t>("level", "a number from 1 to 19")) {
     if (level->get() < lowest_level || level->get() > highest_level) {
-      table.complain(*level, "level must be a number from 1 to 19");
+      table.file.complain(*level, "level must be a number from 1 to 19");
     } else {
       recipe.level = static_cast<int>(level->get());
     }
   }
-  if (const auto* glibc = table.get<std::string>("glibc", "a version in quotes")) {
-    recipe.glibc = glibc->get();
-    if (const auto problem = glibc_problem(recipe.glibc)) {
-      table.complain(*glibc, *problem);
-    }
-  }
+  recipe.glibc = table.text("glibc", glibc_problem, "a version in quotes");
   recipe.sbom = table.new_path("sbom");
   recipe.licenses = table.existing_paths("license");
   recipe.fast = table.flag("fast");
@@ -367,24 +343,26 @@ Recipe read_recipe(Table table) {
   recipe.strict = table.flag("strict");
   recipe.common = read_contents(table);
   recipe.variants = read_variants(table);
+  recipe.common.searched_folders = table.file.searched_folders;
   table.reject_unknown_keys();
   return recipe;
 }
 
 }  // namespace
 
-Recipe read_config(const Path& file, bool is_named, Diagnostics& diagnostics) {
+Recipe read_config(const Path& path, bool is_named, Diagnostics& diagnostics) {
+  ConfigFile file{path, is_named, diagnostics};
   try {
-    const toml::table root = toml::parse(read_whole_file(file));
-    return read_recipe(Table(root, file, is_named, diagnostics));
+    const toml::table root = toml::parse(read_whole_file(path));
+    return read_recipe({root, file});
   } catch (const toml::parse_error& error) {
-    const std::string problem = printable(error.description());
-    diagnostics.error(shown(file) + ':' + std::to_string(error.source().begin.line) + ": " +
-                      problem +
-                      (contains(problem, "utf-8") ? detail("fix", "save the file as UTF-8") : "") +
-                      (contains(problem, "escape") || contains(problem, "unicode scalar")
-                           ? detail("fix", "write paths with forward slashes")
-                           : ""));
+    std::string problem = printable(error.description());
+    if (contains(problem, "utf-8")) {
+      problem += detail("fix", "save the file as UTF-8");
+    } else if (contains(problem, "escape") || contains(problem, "unicode scalar")) {
+      problem += detail("fix", use_slashes);
+    }
+    file.complain(error, problem);
     return {};
   }
 }

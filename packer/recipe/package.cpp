@@ -36,16 +36,19 @@ void check_version(const std::string& version) {
 
 /// Refuses what XML cannot hold even when escaped: control characters, U+FFFE and U+FFFF.
 void check_description(const std::string& text) {
-  const auto is_control = [](unsigned char c) {
-    return c < ' ' && c != '\t' && c != '\n' && c != '\r';
-  };
-  if (!characters_of(text) || std::any_of(text.begin(), text.end(), is_control) ||
-      contains(text, "\xEF\xBF\xBE") || contains(text, "\xEF\xBF\xBF")) {
+  if (!is_plain_text(text, "\t\n\r") || contains(text, "\xEF\xBF\xBE") ||
+      contains(text, "\xEF\xBF\xBF")) {
     throw UsageError("the description must be UTF-8 text with no control character in it");
   }
 }
 
 }  // namespace
+
+bool is_plain_text(const std::string& text, std::string_view allowed) {
+  return characters_of(text) && std::ranges::none_of(text, [&](char c) {
+           return static_cast<unsigned char>(c) < ' ' && !contains(allowed, {&c, 1});
+         });
+}
 
 bool is_package_name(const Path& output) {
   return lower_case(text_of(output.extension())) == ".nupkg";

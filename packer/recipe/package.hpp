@@ -15,6 +15,9 @@ struct Package {
   bool version_in_file_name = false;
 };
 
+/// Returns whether `text` is UTF-8, with no control characters but those that are `allowed`.
+bool is_plain_text(const std::string& text, std::string_view allowed);
+
 bool is_package_name(const Path& output);
 
 /// Derives the metadata from `output`, which is named <id>.nupkg or <id>.<version>.nupkg. `version`

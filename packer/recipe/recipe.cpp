@@ -25,13 +25,6 @@ void default_to(Value& value, const Value& fallback) {
   }
 }
 
-template <typename Map>
-void replace_with(Map& map, const Map& winners) {
-  for (const auto& [key, value] : winners) {
-    map.insert_or_assign(key, value);
-  }
-}
-
 /// Expands the globs and splits the comma-separated lists that were given on the command line.
 void expand_flags(Recipe& recipe) {
   for (auto* paths :
@@ -71,15 +64,11 @@ void add_config(Recipe& recipe, const Recipe& config) {
   default_to(recipe.strict, config.strict);
   recipe.variants = config.variants;
   for (VariantRecipe& variant : recipe.variants) {
-    if (!recipe.common.sysroot.empty()) {
-      variant.contents.sysroot = recipe.common.sysroot;
-    }
-    if (!recipe.common.prefix.empty()) {
-      variant.contents.prefix = recipe.common.prefix;
-    }
-    replace_with(variant.contents.environment, recipe.common.environment);
-    replace_with(variant.contents.properties, recipe.common.properties);
-    replace_with(variant.contents.sign_commands, recipe.common.sign_commands);
+    // A variant's own settings win over the common ones, so the flags are put in front of them.
+    Contents contents;
+    contents.take_defaults_from(recipe.common);
+    contents.add(variant.contents);
+    variant.contents = std::move(contents);
   }
   recipe.common.add(config.common);
 }
@@ -130,6 +119,10 @@ void Contents::add(const Contents& more) {
   append(on_demand, more.on_demand);
   append(exclude, more.exclude);
   append(searched_folders, more.searched_folders);
+  take_defaults_from(more);
+}
+
+void Contents::take_defaults_from(const Contents& more) {
   default_to(prefix, more.prefix);
   default_to(sysroot, more.sysroot);
   environment.insert(more.environment.begin(), more.environment.end());
@@ -166,18 +159,18 @@ Recipe complete_recipe(Recipe flags, const Recipe& config) {
   return recipe;
 }
 
-std::optional<std::string> platform_problem(const std::string& platform) {
+std::string platform_problem(const std::string& platform) {
   const std::vector<std::string> known = known_platforms();
   if (std::find(known.begin(), known.end(), platform) != known.end()) {
-    return std::nullopt;
+    return "";
   }
   return in_quotes(platform) +
          " is not a platform. They look like linux-x64, linux-musl-x64, win-x64 and osx-arm64";
 }
 
-std::optional<std::string> glibc_problem(const std::string& version) {
+std::string glibc_problem(const std::string& version) {
   if (version.starts_with("2.") && !version_numbers(version).empty()) {
-    return std::nullopt;
+    return "";
   }
   return in_quotes(version) + " is not a version of glibc. They look like 2.28";
 }

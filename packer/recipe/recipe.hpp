@@ -61,8 +61,10 @@ struct Contents {
   Variables properties;
   SignCommands sign_commands;
 
-  /// Appends the lists of `more`. Its other settings are taken only where this object has none.
+  /// Appends the lists of `more`, and takes its other settings as defaults.
   void add(const Contents& more);
+  /// Takes the single values and table entries of `more`, where this object has none.
+  void take_defaults_from(const Contents& more);
 };
 
 /// Returns why a bundle cannot declare this variable, or nullopt if it can.
@@ -100,17 +102,15 @@ struct Recipe {
 
 /// Reads nbpack.toml, and reports each mistake with its line. `is_named` means that the user gave
 /// the file with -c. A file that was only found in the working directory may not set sign_command.
-Recipe read_config(const Path& file, bool is_named, Diagnostics& diagnostics);
+Recipe read_config(const Path& path, bool is_named, Diagnostics& diagnostics);
 
 /// Combines the flags with a configuration file, and fills in the defaults. The flags win. Throws
 /// UsageError if something is missing or invalid.
 Recipe complete_recipe(Recipe flags, const Recipe& config);
 
-/// Returns an error message unless `platform` is a known platform.
-std::optional<std::string> platform_problem(const std::string& platform);
-
-/// Returns an error message unless `version` looks like a version of glibc.
-std::optional<std::string> glibc_problem(const std::string& version);
+/// Each returns what is wrong with a value of --platform or --glibc, or "" if nothing is.
+std::string platform_problem(const std::string& platform);
+std::string glibc_problem(const std::string& version);
 
 /// Reports each value of --platform for which no input was `found`.
 void require_platforms(const std::vector<std::string>& wanted, const std::set<std::string>& found,

@@ -1,11 +1,11 @@
-#include "report/console.hpp"
-
+// Implements `say`, through which all of nbpack's errors, warnings and notes reach stderr.
 #include <spdlog/logger.h>
 #include <spdlog/sinks/sink.h>
 
 #include <iostream>
 
 #include "host/host.hpp"
+#include "report/diagnostics.hpp"
 
 namespace nb::pack {
 namespace {

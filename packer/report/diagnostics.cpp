@@ -5,7 +5,6 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "host/shell.hpp"
-#include "report/console.hpp"
 
 namespace nb::pack {
 namespace {
@@ -30,7 +29,7 @@ std::pair<std::size_t, std::size_t> file_name_range(const std::string& message) 
 
 /// Quotes a value for pasting into a shell, if it needs that.
 std::string shell_word(const std::string& text) {
-  const bool is_plain = std::all_of(text.begin(), text.end(), [](char c) {
+  const bool is_plain = std::ranges::all_of(text, [](char c) {
     return (c >= '+' && c <= ':') || (c >= '@' && c <= 'Z') || (c >= 'a' && c <= 'z') || c == '_';
   });
   return is_plain ? text : shell_quoted(printable(text));
@@ -43,11 +42,8 @@ void Diagnostics::error(const std::string& message, const std::string& cause) {
 }
 
 void Diagnostics::warning(const std::string& message, const std::string& cause) {
-  if (strict_) {
-    errors_ += add("error (--strict)", message, cause) ? 1 : 0;
-  } else {
-    add("warning", message, cause);
-  }
+  const bool is_new = add(strict_ ? "error (--strict)" : "warning", message, cause);
+  errors_ += is_new && strict_ ? 1 : 0;
 }
 
 void Diagnostics::note(const std::string& message) {

@@ -84,6 +84,9 @@ class Diagnostics {
   std::map<std::string, std::string> folder_names_;
 };
 
+/// Prints a message to stderr, after "nbpack: ". It may have several lines.
+void say(const std::string& message);
+
 /// Formats a path for a message, with forward slashes and without control characters.
 std::string shown(const std::filesystem::path& path);
 

@@ -1,6 +1,7 @@
 #include "write/describe.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <set>
 
 #include "base/error.hpp"
@@ -34,13 +35,14 @@ std::string requirements_text(const Requirements& requirements) {
   return printable(joined(parts));
 }
 
-std::string glibc_text(const Variant& variant, const std::string& platform) {
+/// Returns the latest version that `needed_by` gives for any file, or "" if it gives none.
+std::string newest_needed(const Variant& variant, const auto& needed_by) {
   std::string newest;
   for (const File& file : variant.files) {
-    const std::string needed = glibc_needed_by(file, platform);
+    const std::string& needed = needed_by(file);
     newest = version_numbers(needed) > version_numbers(newest) ? needed : newest;
   }
-  return newest.empty() ? "glibc" : "glibc " + newest + " or later";
+  return newest;
 }
 
 /// Lists what the user's system must have: the C library or macOS version, and other libraries.
@@ -60,15 +62,16 @@ std::string system_text(const Variant& variant, const std::string& platform) {
     }
   }
   std::vector<std::string> parts;
-  if (is_linux(platform)) {
-    parts.emplace_back(is_musl(platform) ? "musl" : glibc_text(variant, platform));
+  if (is_musl(platform)) {
+    parts.emplace_back("musl");
+  } else if (is_linux(platform)) {
+    const std::string glibc =
+        newest_needed(variant, [&](const File& file) { return glibc_needed_by(file, platform); });
+    parts.push_back(glibc.empty() ? "glibc" : "glibc " + glibc + " or later");
   }
-  const auto is_older = [](const File& a, const File& b) {
-    return version_numbers(a.min_os) < version_numbers(b.min_os);
-  };
-  if (const File& newest = *std::max_element(variant.files.begin(), variant.files.end(), is_older);
-      !newest.min_os.empty()) {
-    parts.push_back("macOS " + newest.min_os + " or later");
+  if (const std::string macos = newest_needed(variant, std::mem_fn(&File::min_os));
+      !macos.empty()) {
+    parts.push_back("macOS " + macos + " or later");
   }
   for (const auto& [name, versions] : versions_of) {
     const std::string newest =
@@ -96,96 +99,83 @@ std::string variables_text(std::string_view label, const Variables& variables) {
   return text;
 }
 
-class DependencyTree {
- public:
-  DependencyTree(const Variant& variant, const Credits& credits)
-      : variant_(variant), credits_(credits), drawn_(variant.files.size()) {}
+/// The manifest lists a program as data that has imports.
+bool is_program_file(const File& file) {
+  return file.kind == FileKind::data && !(file.needs.empty() && file.system.empty());
+}
 
-  std::string draw() {
-    for (const std::size_t entry : variant_.entries) {
-      draw_file(entry, "  ", "  ");
-    }
-    for (std::size_t file = variant_.files.size(); file-- > 0;) {
-      if (!drawn_[file] &&
-          (variant_.files[file].kind != FileKind::data || is_program(variant_.files[file]))) {
-        draw_file(file, "  ", "  ");
-      }
-    }
-    for (const File& file : variant_.files) {
-      if (file.kind == FileKind::data && !is_program(file)) {
-        text_ += "  " + label(file) + '\n';
-      }
-    }
-    for (const auto& [name, folder] : variant_.links) {
-      text_ += "  link " + printable(name + " -> " + (folder.empty() ? "." : folder)) + '\n';
-    }
-    for (const auto& [alias, file] : variant_.aliases) {
-      text_ += "  alias " + printable(alias + " = " + variant_.files[file].name) + '\n';
-    }
-    return std::move(text_);
-  }
+bool is_plain_data(const File& file) {
+  return file.kind == FileKind::data && !is_program_file(file);
+}
 
- private:
-  static bool is_program(const File& file) {
-    return file.kind == FileKind::data && !(file.needs.empty() && file.system.empty());
+std::string file_label(const File& file, const SourcePackage* package) {
+  const std::vector<std::pair<bool, std::string>> traits{
+      {is_program_file(file), "program"},
+      {is_plain_data(file), "data"},
+      {file.kind == FileKind::plugin, "plug-in"},
+      {file.global, "global"},
+      {file.jni, "JNI"},
+      {file.on_demand, "on demand"},
+      {!file.original_sha256.empty(), "edited"},
+      {!file.content.relocations.empty(), "relocated"},
+      {!file.other_names.empty(), "also " + joined(file.other_names)}};
+  std::string label = file.name + "  (" + size_text(file.content.size);
+  for (const auto& [applies, word] : traits) {
+    label += applies ? ", " + word : "";
   }
+  return printable(label + ')' + (package == nullptr ? "" : "  from " + package->title()));
+}
 
-  [[nodiscard]] std::string label(const File& file) const {
-    std::vector<std::string> notes{size_text(file.content.size)};
-    if (is_program(file)) {
-      notes.emplace_back("program");
-    } else if (file.kind != FileKind::library) {
-      notes.emplace_back(file.kind == FileKind::plugin ? "plug-in" : "data");
-    }
-    if (file.global) {
-      notes.emplace_back("global");
-    }
-    if (file.jni) {
-      notes.emplace_back("JNI");
-    }
-    if (file.on_demand) {
-      notes.emplace_back("on demand");
-    }
-    if (!file.original_sha256.empty()) {
-      notes.emplace_back("edited");
-    }
-    if (!file.content.relocations.empty()) {
-      notes.emplace_back("relocated");
-    }
-    if (!file.other_names.empty()) {
-      notes.push_back("also " + joined(file.other_names));
-    }
-    const SourcePackage* package = credits_.package_of(variant_.name, file.name);
-    return printable(file.name + "  (" + joined(notes) + ')' +
-                     (package == nullptr ? "" : "  from " + package->title()));
-  }
+/// Draws files with their dependencies below them, and expands each file only once.
+struct DependencyTree {
+  const Variant& variant;
+  const Credits& credits;
+  std::set<std::size_t> drawn = {};
 
   /// `branch` starts the file's own line, and `below` starts the lines of its dependencies.
-  void draw_file(std::size_t index, const std::string& branch, const std::string& below) {
-    const File& file = variant_.files[index];
-    if (drawn_[index]) {
-      text_ += branch + printable(file.name) + "  (see above)\n";
-      return;
+  std::string draw(std::size_t index, const std::string& branch = "  ",
+                   const std::string& below = "  ") {
+    const File& file = variant.files[index];
+    if (!drawn.insert(index).second) {
+      return branch + printable(file.name) + "  (see above)\n";
     }
-    drawn_[index] = true;
-    text_ += branch + label(file) + '\n';
+    std::string text =
+        branch + file_label(file, credits.package_of(variant.name, file.name)) + '\n';
     std::size_t left = file.needs.size() + file.system.size();
     const auto next_branch = [&] { return below + (--left == 0 ? "└─ " : "├─ "); };
     for (const Need& need : file.needs) {
       const std::string own_branch = next_branch();
-      draw_file(need.file, own_branch, below + (left == 0 ? "   " : "│  "));
+      text += draw(need.file, own_branch, below + (left == 0 ? "   " : "│  "));
     }
     for (const SystemNeed& need : file.system) {
-      text_ += next_branch() + printable(need.name) +
-               (need.optional ? "  (system, optional)\n" : "  (system)\n");
+      text += next_branch() + printable(need.name) +
+              (need.optional ? "  (system, optional)\n" : "  (system)\n");
     }
+    return text;
   }
-
-  const Variant& variant_;
-  const Credits& credits_;
-  std::vector<bool> drawn_;
-  std::string text_;
 };
+
+/// Lists the entries, the other binaries with importers first, the data, the links and the aliases.
+std::string files_text(const Variant& variant, const Credits& credits) {
+  DependencyTree tree{variant, credits};
+  std::string text;
+  for (const std::size_t entry : variant.entries) {
+    text += tree.draw(entry);
+  }
+  for (std::size_t file = variant.files.size(); file-- > 0;) {
+    text += tree.drawn.contains(file) || is_plain_data(variant.files[file]) ? "" : tree.draw(file);
+  }
+  for (std::size_t file = 0; file < variant.files.size(); ++file) {
+    text += is_plain_data(variant.files[file]) ? tree.draw(file) : "";
+  }
+  for (const auto& [name, folder] : variant.links) {
+    text += "  link " + printable(name + " -> " + (folder.empty() ? "." : folder)) + '\n';
+  }
+  for (const auto& [alias, file] : variant.aliases) {
+    text += "  alias " + printable(alias + " = " + variant.files[file].name) + '\n';
+  }
+  return text;
+}
 
 std::string unknown_origins(const Variant& variant, const Credits& credits) {
   std::vector<std::string> names;
@@ -262,8 +252,8 @@ std::string summary(const Manifest& manifest) {
 std::string summary_with_trees(const Manifest& manifest, const Credits& credits) {
   std::vector<std::string> parts;
   for (const Variant& variant : manifest.variants) {
-    parts.push_back(variant_summary(manifest, variant) + "\n\n" +
-                    DependencyTree(variant, credits).draw() + unknown_origins(variant, credits));
+    parts.push_back(variant_summary(manifest, variant) + "\n\n" + files_text(variant, credits) +
+                    unknown_origins(variant, credits));
   }
   return joined(parts, "\n");
 }

@@ -4,8 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "credit/xml.hpp"
-#include "util/unicode.hpp"
+#include "credit/formats.hpp"
 #include "write/registries.hpp"
 
 namespace nb::pack {
@@ -83,12 +82,9 @@ std::string relationships(const std::string& nuspec_name) {
 /// Joins the author's licences into one file. The NuGet gallery shows it, and accepts only plain
 /// text of up to 1 MiB.
 std::string licence_text(const LicenceTexts& own) {
-  const auto is_control = [](unsigned char c) {
-    return c < ' ' && c != '\t' && c != '\n' && c != '\r' && c != '\f';
-  };
   std::string licence;
   for (const auto& [name, text] : own.by_name()) {
-    if (!characters_of(text) || std::any_of(text.begin(), text.end(), is_control)) {
+    if (!is_plain_text(text, "\t\n\r\f")) {
       throw Error(NB_INVALID_ARGUMENT,
                   "a NuGet package cannot declare the licence " + name +
                       ", which is not plain text in UTF-8" +
@@ -158,9 +154,7 @@ std::vector<Entry> package_entries(const Package& package,
   LicenceTexts own;
   std::vector<std::string> notices;
   for (const PackedBundle& bundle : bundles) {
-    for (const auto& [name, text] : bundle.credits.own.by_name()) {
-      own.add(name, text);
-    }
+    own.add(bundle.credits.own);
     if (!bundle.credits.empty()) {
       notices.push_back(bundle.credits.notice(bundle.location()));
     }

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <fstream>
 #include <iostream>
+#include <utility>
 
 #include "base/sha256.hpp"
 #include "base/text.hpp"
+#include "directory/sweep.hpp"
 #include "format/file_names.hpp"
 #include "os/host.hpp"
 #include "report/diagnostics.hpp"
@@ -15,10 +17,6 @@ namespace nb::pack {
 namespace {
 
 namespace fs = std::filesystem;
-
-bool is_text_output(OutputKind kind) {
-  return kind == OutputKind::sbom || kind == OutputKind::depfile;
-}
 
 /// Whether a path is a pipe or a terminal. Standard output counts even if it is redirected to a
 /// file, because the shell has that file open.
@@ -37,8 +35,30 @@ void write_to_stream(const Path& path, const std::string& text) {
   }
 }
 
-bool is_same_version(const os::Status& one, const os::Status& other) {
-  return one.number == other.number && one.size == other.size && one.written == other.written;
+/// Creates a private directory from which a file can be renamed to `output`.
+std::unique_ptr<Directory> create_staging_folder(const Path& output) {
+  Path folder = canonical_path(output);
+  // Find the nearest folder that exists. There is none if the path is on a missing Windows drive.
+  while (!is_folder(folder) && folder.has_relative_path()) {
+    folder = folder.parent_path();
+  }
+  sweep({text_of(folder)}, {NB_LOG_OFF});
+  try {
+    return Directory::create(text_of(folder), Directory::Owner::may_be_unknown);
+  } catch (const Error& error) {
+    throw Error(NB_IO, "cannot write " + shown(output) + ": " + error.what());
+  }
+}
+
+/// Throws if what an edit was made from has changed. The lock does not prevent that on a file
+/// system with no locks, and does not bind other programs.
+void require_unchanged(const Path& path, const os::Status& original) {
+  const os::Status now = os::status(text_of(canonical_path(path)));
+  if (now.number != original.number || now.size != original.size ||
+      now.written != original.written) {
+    throw Error(NB_IO, shown(path) + " was changed by another program while nbpack was editing it" +
+                           detail("fix", "run the command again"));
+  }
 }
 
 /// Renames files and creates their parent folders. The destructor undoes all of that unless `keep`
@@ -133,13 +153,14 @@ void Outputs::lock(const Path& output) {
 }
 
 void Outputs::protect(std::set<Path> inputs) {
-  std::for_each(inputs.begin(), inputs.end(), host::require_supported_name);
+  std::ranges::for_each(inputs, host::require_supported_name);
   inputs_ = std::move(inputs);
 }
 
 void Outputs::claim(OutputKind kind, const Path& output, const std::string& part, Access access) {
   host::require_supported_name(output / part);
-  Claim claim{kind, access, output, part, {}, is_text_output(kind) && is_stream(output), {}};
+  const bool is_text = kind == OutputKind::sbom || kind == OutputKind::depfile;
+  Claim claim{kind, access, output, part, {}, is_text && is_stream(output), {}};
   if (!part.empty() && is_present(output) && !is_folder(output)) {
     throw Error(NB_IO, "cannot write into " + shown(output) + ": it is not a folder" +
                            (kind == OutputKind::bundle_folder
@@ -208,7 +229,7 @@ void Outputs::check_existing_file(const Claim& claim) const {
   }
   // nbpack did not write this file, so the only reason to replace it is that the user named it.
   // That may be a mistake, as in `--depfile liba.so libb.so`, so refuse the suspicious cases.
-  if (std::any_of(inputs_.begin(), inputs_.end(), [&](const Path& input) {
+  if (std::ranges::any_of(inputs_, [&](const Path& input) {
         return is_folder(input) && is_within(claim.destination, canonical_path(input));
       })) {
     claim.refuse("a file of an input folder");
@@ -223,7 +244,18 @@ void Outputs::check_existing_file(const Claim& claim) const {
 
 Path Outputs::scratch(const Path& output) {
   defer_interruption();
-  return stagings_.try_emplace(output, output).first->second.path();
+  if (!stagings_.contains(output)) {
+    stagings_.emplace(output, create_staging_folder(output));
+  }
+  return stagings_.at(output)->path();
+}
+
+void Outputs::remove_staging_folders() {
+  for (auto& [output, directory] : std::exchange(stagings_, {})) {
+    const std::string folder = directory->path();
+    directory.reset();
+    os::remove_tree(folder);  // Directory removes only a folder that it could lock.
+  }
 }
 
 void Outputs::write_text(const Path& output, const std::string& text) {
@@ -248,14 +280,12 @@ void Outputs::commit() {
     if (!stagings_.contains(claim.output) || !is_present(staged(claim.output))) {
       continue;  // a stream, or a dry run
     }
+    if (claim.access == Access::edit) {
+      require_unchanged(claim.below(claim.output), claim.original);
+    }
     const Path from = claim.below(staged(claim.output));
     const Path& to = claim.destination;
     if (claim.access == Access::edit && claim.original.kind == os::Kind::file) {
-      if (!is_same_version(claim.original, os::status(text_of(to)))) {
-        throw Error(NB_IO, shown(claim.below(claim.output)) +
-                               " was changed by another program while nbpack was editing it" +
-                               detail("fix", "run the command again"));
-      }
       host::install_as_update(from, to);
     } else if (is_present(to) && claim.kind == OutputKind::new_file) {
       claim.refuse("a file that has appeared meanwhile");
@@ -271,7 +301,7 @@ void Outputs::commit() {
     }
   }
   moves.keep();
-  stagings_.clear();
+  remove_staging_folders();
   lock_.reset();
   interruption_.reset();
 }

@@ -10,11 +10,11 @@
 #include <vector>
 
 #include "archive/entry.hpp"
+#include "directory/directory.hpp"
 #include "host/host.hpp"
 #include "os/file.hpp"
 #include "util/paths.hpp"
 #include "write/recognize.hpp"
-#include "write/staging.hpp"
 
 namespace nb::pack {
 
@@ -33,6 +33,8 @@ enum class Access {
 /// have only one Outputs object at a time.
 class Outputs {
  public:
+  ~Outputs() { remove_staging_folders(); }
+
   /// Waits until no other nbpack is changing `output`, and keeps the others out from then on. A
   /// command that reads its own output must call this first.
   void lock(const Path& output);
@@ -45,7 +47,8 @@ class Outputs {
   void claim(OutputKind kind, const Path& output, const std::string& part = "",
              Access access = Access::replace);
 
-  /// Returns a folder for temporary files, on the same file system as `output`.
+  /// Returns a folder for temporary files, on the same file system as `output`. The commit or the
+  /// destructor removes it, or the next run does after a crash.
   Path scratch(const Path& output);
 
   /// Returns the path at which to write the file or folder that will become `output`. If a claimed
@@ -74,6 +77,7 @@ class Outputs {
   };
 
   void defer_interruption();
+  void remove_staging_folders();
   void check_against_other_outputs(const Claim& claim) const;
   void check_against_inputs(const Claim& claim) const;
   void check_existing_file(const Claim& claim) const;
@@ -81,7 +85,7 @@ class Outputs {
   // This is declared first, so that Ctrl-C stays deferred until the other members have cleaned up.
   std::optional<host::DeferredInterruption> interruption_;
   std::unique_ptr<host::LockFile> lock_;
-  std::map<Path, Staging> stagings_;
+  std::map<Path, std::unique_ptr<Directory>> stagings_;
   std::set<Path> inputs_;
   std::vector<Claim> claims_;
   std::map<Path, std::string> stream_texts_;

@@ -1,7 +1,5 @@
 #include "write/provenance.hpp"
 
-#include <algorithm>
-
 #include "base/error.hpp"
 #include "base/names.hpp"
 #include "base/text.hpp"
@@ -10,66 +8,95 @@
 namespace nb::pack {
 namespace {
 
-/// Distinguishes the user's own libraries from those that nbpack found elsewhere on this machine.
-class UserFolders {
- public:
-  UserFolders(const Plan& plan, const std::vector<Input>& inputs, const Search& search,
-              const OpenArchives& archives)
-      : search_(search), archives_(archives) {
-    for (const Input& input : inputs) {
-      inputs_.insert(input.path);
-      folders_.insert(input.path.parent_path());
-    }
-    inputs_.insert(plan.contents.programs.begin(), plan.contents.programs.end());
-    for (const auto* list : {&plan.contents.library_path, &plan.contents.data}) {
-      folders_.insert(list->begin(), list->end());
-    }
-    if (!plan.contents.prefix.empty()) {
-      folders_.insert(plan.contents.prefix);
-    }
-    for (const Path& folder : std::set(folders_)) {
-      folders_.insert(canonical_path(folder / "."));
-    }
+/// Returns the folders that the user pointed nbpack at, both as given and as real paths.
+std::set<Path> user_folders(const Contents& contents, const std::vector<Input>& inputs) {
+  std::set<Path> folders(contents.library_path.begin(), contents.library_path.end());
+  folders.insert(contents.data.begin(), contents.data.end());
+  for (const Input& input : inputs) {
+    folders.insert(input.path.parent_path());
   }
+  if (!contents.prefix.empty()) {
+    folders.insert(contents.prefix);
+  }
+  for (const Path& folder : std::set(folders)) {
+    folders.insert(canonical_path(folder / "."));
+  }
+  return folders;
+}
 
-  /// Returns whether a file is the user's. A relative path counts, and so does a path that starts
-  /// in one of the user's folders, even if a later ".." leaves that folder.
-  bool has(const Origin& origin) {
-    if (inputs_.contains(origin.found_at) || archives_.holds(origin.bytes.path)) {
+/// A relative path is the user's, and so is a path that starts in one of the user's folders, even
+/// if a later ".." leaves that folder.
+bool is_user_path(const Path& path, const std::set<Path>& folders) {
+  for (Path place = path; place.has_relative_path(); place = place.parent_path()) {
+    if (folders.contains(place) || folders.contains(place / "")) {
       return true;
     }
-    const auto [known, is_new] = is_user_folder_.emplace(origin.found_at.parent_path(), false);
-    if (is_new && !search_.is_system_folder(known->first) && !archives_.holds(origin.found_at)) {
-      known->second = known->first.is_relative() && !known->first.has_root_directory();
-      for (Path place = known->first; place.has_relative_path(); place = place.parent_path()) {
-        known->second = known->second || folders_.contains(place) || folders_.contains(place / "");
-      }
-    }
-    return known->second;
   }
+  return path.is_relative() && !path.has_root_directory();
+}
 
- private:
-  const Search& search_;
-  const OpenArchives& archives_;
-  std::set<Path> inputs_;
-  std::set<Path> folders_;
-  std::map<Path, bool> is_user_folder_;
-};
-
-/// The newest glibc version that any file needs, and the files that need it.
-struct NewestGlibc {
-  std::string version;
-  std::vector<std::string> files;
-
-  void add(const std::string& needed, const std::string& file) {
-    if (version_numbers(needed) > version_numbers(version)) {
-      *this = {needed, {}};
+/// Returns the binaries that are not the user's own, but that nbpack found elsewhere on this
+/// machine.
+std::set<std::size_t> taken_binaries(const Plan& plan, const std::vector<Input>& inputs,
+                                     const Search& search, const OpenArchives& archives) {
+  const std::set<Path> folders = user_folders(plan.contents, inputs);
+  std::set<Path> named(plan.contents.programs.begin(), plan.contents.programs.end());
+  for (const Input& input : inputs) {
+    named.insert(input.path);
+  }
+  std::set<std::size_t> taken;
+  for (std::size_t index = 0; index < plan.size(); ++index) {
+    const Origin& origin = plan.origins[index];
+    if (origin.binary == nullptr || named.contains(origin.found_at) ||
+        archives.holds(origin.bytes.path)) {
+      continue;
     }
-    if (needed == version) {
-      files.push_back(file);
+    const Path folder = origin.found_at.parent_path();
+    if (search.is_system_folder(folder) || archives.holds(origin.found_at) ||
+        !is_user_path(folder, folders)) {
+      taken.insert(index);
     }
   }
-};
+  return taken;
+}
+
+/// Says which files need the newest glibc, and whether the user's own files need less.
+std::string newest_glibc_text(const Plan& plan, const std::set<std::size_t>& taken) {
+  std::string newest;
+  std::string newest_of_inputs;
+  std::map<std::string, std::vector<std::string>> files_needing;
+  for (std::size_t index = 0; index < plan.size(); ++index) {
+    const File& file = plan.variant.files[index];
+    const std::string needed = glibc_needed_by(file, plan.platform);
+    files_needing[needed].push_back(file.name);
+    if (version_numbers(needed) > version_numbers(newest)) {
+      newest = needed;
+    }
+    if (!taken.contains(index) && version_numbers(needed) > version_numbers(newest_of_inputs)) {
+      newest_of_inputs = needed;
+    }
+  }
+  if (newest.empty()) {
+    return "";
+  }
+  const bool is_raised = !newest_of_inputs.empty() && newest_of_inputs != newest;
+  return detail("glibc", newest + " is needed by " + first_few(files_needing[newest]) +
+                             (is_raised ? "; the inputs need only " + newest_of_inputs : ""));
+}
+
+std::string taken_text(const Plan& plan, const std::set<std::size_t>& taken) {
+  std::map<std::string, std::set<std::string>> by_folder;
+  for (const std::size_t index : taken) {
+    const Path folder = plan.origins[index].found_at.parent_path().lexically_normal();
+    by_folder[shown(folder)].insert(plan.variant.files[index].name);
+  }
+  std::string text;
+  for (const auto& [folder, names] : by_folder) {
+    text += detail("taken", "from this machine's " + folder + ": " +
+                                printable(joined({names.begin(), names.end()})));
+  }
+  return text;
+}
 
 /// Returns a line for each thing that nbpack added unasked, with the number and size of its files.
 std::string additions_text(const Plan& plan) {
@@ -106,38 +133,9 @@ std::string additions_text(const Plan& plan) {
 
 std::string provenance_text(const Plan& plan, const std::vector<Input>& inputs,
                             const Search& search, const OpenArchives& archives) {
-  UserFolders own(plan, inputs, search, archives);
-  std::map<std::string, std::set<std::string>> taken;
-  NewestGlibc newest;
-  NewestGlibc newest_of_inputs;
-  for (std::size_t index = 0; index < plan.size(); ++index) {
-    const Origin& origin = plan.origins[index];
-    const File& file = plan.variant.files[index];
-    if (origin.binary == nullptr) {
-      continue;
-    }
-    const std::string needed = glibc_needed_by(file, plan.platform);
-    newest.add(needed, file.name);
-    if (own.has(origin)) {
-      newest_of_inputs.add(needed, file.name);
-    } else {
-      taken[shown(origin.found_at.parent_path().lexically_normal())].insert(file.name);
-    }
-  }
-  std::string text;
-  if (!newest.version.empty()) {
-    const bool is_raised =
-        !newest_of_inputs.version.empty() && newest_of_inputs.version != newest.version;
-    text = detail("glibc",
-                  newest.version + " is needed by " + first_few(newest.files) +
-                      (is_raised ? "; the inputs need only " + newest_of_inputs.version : ""));
-  }
-  text += machine_requirements_text(plan);
-  for (const auto& [folder, names] : taken) {
-    text += detail("taken", "from this machine's " + folder + ": " +
-                                printable(joined({names.begin(), names.end()})));
-  }
-  return text + additions_text(plan);
+  const std::set<std::size_t> taken = taken_binaries(plan, inputs, search, archives);
+  return newest_glibc_text(plan, taken) + machine_requirements_text(plan) +
+         taken_text(plan, taken) + additions_text(plan);
 }
 
 }  // namespace nb::pack

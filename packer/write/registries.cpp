@@ -8,7 +8,6 @@
 #include "util/unicode.hpp"
 
 namespace nb::pack {
-
 namespace {
 
 /// `built_in` lists the platforms whose cores are inside the shims, and `added` those whose cores

@@ -6,8 +6,7 @@
 #include <set>
 
 #include "base/text.hpp"
-#include "credit/purl.hpp"
-#include "credit/spdx.hpp"
+#include "credit/formats.hpp"
 
 namespace nb::pack {
 namespace {
@@ -18,8 +17,11 @@ Bom bom_hashes(const std::string& sha256) {
   return Bom::array({{{"alg", "SHA-256"}, {"content", sha256}}});
 }
 
-Bom bom_property(const std::string& name, const std::string& value) {
-  return {{"name", "nativebundle:" + name}, {"value", value}};
+/// An empty value is left out.
+void add_property(Bom& component, const std::string& name, const std::string& value) {
+  if (!value.empty()) {
+    component["properties"].push_back({{"name", name}, {"value", value}});
+  }
 }
 
 Bom bom_licence(const std::string& statement) {
@@ -57,12 +59,39 @@ Bom file_component(const PackedBundle& bundle, const Variant& variant, const Fil
   if (const SourcePackage* package = bundle.credits.package_of(variant.name, file.name)) {
     add_package_facts(*package, component);
   }
-  component["properties"] = Bom::array(
-      {bom_property("platform", bundle.manifest.platform), bom_property("variant", variant.name)});
+  add_property(component, "nativebundle:platform", bundle.manifest.platform);
+  add_property(component, "nativebundle:variant", variant.name);
   for (const SystemNeed& need : file.system) {
-    component["properties"].push_back(bom_property("system", need.name));
+    add_property(component, "nativebundle:system", need.name);
   }
   return component;
+}
+
+/// Adds a variant's files and their imports. Returns the references of the files that the bundle
+/// itself depends on: the entries, and whatever no file imports.
+std::set<std::string> add_file_components(const PackedBundle& bundle, const Variant& variant,
+                                          Bom& components, Bom& dependencies) {
+  const auto reference = [&](const File& file) {
+    return joined({bundle.manifest.name, bundle.manifest.platform, variant.name, file.name}, "/");
+  };
+  std::set<std::string> roots;
+  std::set<std::string> imported;
+  for (const File& file : variant.files) {
+    components.push_back(file_component(bundle, variant, file));
+    components.back()["bom-ref"] = reference(file);
+    std::set<std::string> needs;
+    for (const Need& need : file.needs) {
+      needs.insert(reference(variant.files[need.file]));
+    }
+    dependencies.push_back({{"ref", reference(file)}, {"dependsOn", needs}});
+    imported.merge(needs);
+    roots.insert(reference(file));
+  }
+  std::erase_if(roots, [&](const std::string& root) { return imported.contains(root); });
+  for (const std::size_t entry : variant.entries) {
+    roots.insert(reference(variant.files[entry]));
+  }
+  return roots;
 }
 
 /// Security advisories refer to source packages. The Trivy scanner reads the source package's name
@@ -74,14 +103,8 @@ Bom system_package_component(const SourcePackage& package) {
   if (std::string& name = source.front(); name.ends_with(".rpm")) {
     name = name.substr(0, name.rfind('-', name.rfind('-') - 1));  // name-version-release.src.rpm
   }
-  if (!source.front().empty()) {
-    component["properties"].push_back(
-        {{"name", "aquasecurity:trivy:SrcName"}, {"value", source[0]}});
-  }
-  if (source.size() > 1) {
-    component["properties"].push_back(
-        {{"name", "aquasecurity:trivy:SrcVersion"}, {"value", source[1]}});
-  }
+  add_property(component, "aquasecurity:trivy:SrcName", source.front());
+  add_property(component, "aquasecurity:trivy:SrcVersion", source.size() > 1 ? source[1] : "");
   return component;
 }
 
@@ -142,26 +165,7 @@ std::string sbom_text(const std::vector<PackedBundle>& bundles) {
   for (const PackedBundle& bundle : bundles) {
     names.insert(bundle.manifest.name);
     for (const Variant& variant : bundle.manifest.variants) {
-      const std::string start =
-          joined({bundle.manifest.name, bundle.manifest.platform, variant.name, ""}, "/");
-      std::set<std::string> imported;
-      for (const File& file : variant.files) {
-        components.push_back(file_component(bundle, variant, file));
-        components.back()["bom-ref"] = start + file.name;
-        std::set<std::string> needs;
-        for (const Need& need : file.needs) {
-          needs.insert(start + variant.files[need.file].name);
-        }
-        dependencies.push_back({{"ref", start + file.name}, {"dependsOn", needs}});
-        imported.merge(needs);
-      }
-      for (std::size_t index = 0; index < variant.files.size(); ++index) {
-        const std::string reference = start + variant.files[index].name;
-        if (!imported.contains(reference) ||
-            std::count(variant.entries.begin(), variant.entries.end(), index) > 0) {
-          roots.insert(reference);
-        }
-      }
+      roots.merge(add_file_components(bundle, variant, components, dependencies));
     }
   }
   add_system_packages(bundles, components, dependencies);

@@ -10,7 +10,9 @@
 #include <set>
 
 #include "os/handle.hpp"
+#include "support/in_process.hpp"
 #include "support/manifests.hpp"
+#include "write/outputs.hpp"
 
 using namespace test;
 namespace fs = std::filesystem;
@@ -254,6 +256,26 @@ TEST_CASE_FIXTURE(Packable, "editors that run at once each leave their change") 
     CHECK_HAS(nbpack({"sign", bundle, "--key", "one.pem"}).out, "app (linux-x64): 2 signatures");
   }
   CHECK(output_of({"find", ".", "-name", ".nbpack-*"}) == "");
+}
+
+TEST_CASE_FIXTURE(Packable, "an edit of a folder fails if another editor got past the lock") {
+  using nb::pack::OutputKind;
+  pack({"libf.so", "--name", "app", "-o", "classes"});
+  const nb::Location location{"app", "linux-x64"};
+  nb::pack::Outputs outputs;
+  SUBCASE("signing") {
+    outputs.claim(OutputKind::signed_file, "classes", location.signatures(),
+                  nb::pack::Access::edit);
+  }
+  SUBCASE("merging") {
+    fs::last_write_time("classes/" + location.folder(),
+                        fs::file_time_type::clock::now() - std::chrono::hours(1));
+    outputs.claim(OutputKind::bundle_folder, "classes", location.folder(), nb::pack::Access::edit);
+  }
+  write_file(outputs.staged("classes") / location.signatures(), "ours");
+  output_of({built("NBPACK"), "sign", "classes", "--key", "one.pem"});
+  CHECK_HAS(failure_of([&] { outputs.commit(); }), "was changed by another program");
+  CHECK_HAS(nbpack({"sign", "classes", "--key", "two.pem"}).out, "2 signatures");
 }
 
 TEST_CASE_FIXTURE(Packable, "signing never breaks the signature of a JAR or a package") {

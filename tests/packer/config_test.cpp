@@ -205,6 +205,16 @@ TEST_CASE_FIXTURE(Workspace, "the sysroot flag wins over a variant's own") {
         sha256_of("two/usr/lib/libdep.so.1"));
 }
 
+TEST_CASE_FIXTURE(Workspace, "a glob for a single folder must have one match") {
+  library("libf.so", "");
+  write_file("nbpack.toml", "inputs = 'libf.so'\nsysroot = 'root-*'\n");
+  write_file("root-1/etc/os-release", "");
+  pack({"-o", "app.nbundle"});
+  write_file("root-2/etc/os-release", "");
+  CHECK_HAS(nbpack({"build", "-o", "app.nbundle"}).err,
+            "nbpack.toml:2: sysroot matches both root-1 and root-2");
+}
+
 TEST_CASE_FIXTURE(Workspace, "a CPU feature may be spelt as /proc/cpuinfo does") {
   library("libf.so", "");
   write_file("nbpack.toml", R"([[variant]]

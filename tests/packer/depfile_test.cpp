@@ -1,7 +1,7 @@
 // --depfile, judged by Make.
 #include <filesystem>
 
-#include "support/workspace.hpp"
+#include "support/cross.hpp"
 
 using namespace test;
 namespace fs = std::filesystem;
@@ -51,6 +51,18 @@ TEST_CASE_FIXTURE(MadeBundle, "Make packs again when a new file would be packed"
   SUBCASE("a dependency in an earlier folder") { write_file("early/libdep.so.1", ""); }
   SUBCASE("a plug-in") { write_file("plugins/libtwo.so", ""); }
   SUBCASE("a licence") { write_file("terms/LICENSE", "theirs"); }
+  CHECK_FALSE(is_up_to_date());
+}
+
+TEST_CASE_FIXTURE(MadeBundle, "Make watches the globs of a variant that is for other platforms") {
+  library("libf.so", "");
+  dll("fast/f.dll", "int fast;");
+  fs::remove("fast/f.dll.lib");
+  write_file("nbpack.toml",
+             "[[variant]]\nname = 'fast'\ninputs = 'fast/*'\n"
+             "[[variant]]\nname = 'plain'\ninputs = 'libf.so'\n");
+  make("--platform linux-x64");
+  library("fast/libf.so", "int fast;");
   CHECK_FALSE(is_up_to_date());
 }
 

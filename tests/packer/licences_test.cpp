@@ -3,8 +3,8 @@
 
 #include <filesystem>
 
+#include "credit/formats.hpp"
 #include "credit/source_package.hpp"
-#include "credit/spdx.hpp"
 #include "support/cross.hpp"
 #include "support/manifests.hpp"
 
@@ -151,6 +151,17 @@ TEST_CASE_FIXTURE(Workspace, "a conda channel's password and token are not publi
   CHECK(pack({"env/lib", "-o", "app.jar"}).err == "");
   CHECK(origin_of("libtop.so", "purl") == "pkg:conda/top@1.2?channel=ours&subdir=linux-64");
   CHECK(licence_in("app.jar", "top-1.2/third_COPYING.txt") == "terms");
+}
+
+TEST_CASE_FIXTURE(Workspace, "the token of a conda channel that has no name is not published") {
+  library("env/lib/libtop.so", "");
+  const nlohmann::json record = {{"name", "top"},
+                                 {"subdir", "linux-64"},
+                                 {"channel", "https://example.org/t/secret/linux-64"},
+                                 {"files", {"lib/libtop.so"}}};
+  write_file("env/conda-meta/top.json", record.dump());
+  pack({"env/lib", "-o", "app.jar"});
+  CHECK(origin_of("libtop.so", "purl") == "pkg:conda/top?subdir=linux-64");
 }
 
 TEST_CASE_FIXTURE(Workspace, "an archive that states a licence passes it on") {
