@@ -1,12 +1,11 @@
 package org.nativebundle.build;
 
-import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.InputStreamReader;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Scanner;
+import java.util.Set;
 
 /** Adds a core to a bundle for each of its platforms that nativebundle.jar has no core for. */
 final class Cores {
@@ -15,30 +14,20 @@ final class Cores {
   private Cores() {}
 
   static void addTo(Path bundle) throws IOException {
-    for (String platform : Packing.platformsOf(bundle)) {
-      String core = coreFor(platform);
-      if (core != null) {
-        Path file = bundle.resolve(PLACE + core);
-        Files.createDirectories(file.getParent());
-        try (InputStream in = open(core)) {
-          Files.copy(in, file);
+    Set<String> platforms = Packing.platformsOf(bundle);
+    try (Scanner index = new Scanner(open("index.txt"), "UTF-8")) {
+      while (index.hasNextLine()) {
+        String[] fields = index.nextLine().split(" "); // platform, CRC, size and file name
+        String core = "core-" + fields[0] + "-" + fields[1] + "/" + fields[3];
+        // The index lists every core, but the plug-in carries only those that the shim lacks.
+        try (InputStream in = platforms.contains(fields[0]) ? open(core) : null) {
+          if (in != null) {
+            Path file = bundle.resolve(PLACE + core);
+            Files.createDirectories(file.getParent());
+            Files.copy(in, file);
+          }
         }
       }
-    }
-  }
-
-  /** Returns a core's path under {@link #PLACE}, or null if this build plug-in lacks the core. */
-  private static String coreFor(String platform) throws IOException {
-    try (BufferedReader index =
-        new BufferedReader(new InputStreamReader(open("index.txt"), StandardCharsets.UTF_8))) {
-      return index
-          .lines()
-          .map(line -> line.split(" "))
-          .filter(fields -> fields[0].equals(platform))
-          .map(fields -> "core-" + platform + "-" + fields[1] + "/" + fields[3])
-          .filter(core -> Cores.class.getResource("cores/" + core) != null)
-          .findAny()
-          .orElse(null);
     }
   }
 

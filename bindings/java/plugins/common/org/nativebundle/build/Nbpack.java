@@ -6,10 +6,8 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
-import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 
@@ -22,7 +20,6 @@ public final class Nbpack {
   private final Path work;
   private final Consumer<String> info;
   private final Consumer<String> warn;
-  private final Set<String> logged = new HashSet<>();
 
   /**
    * Prepares to run nbpack in the folder {@code project}, with its scratch files in {@code work}.
@@ -78,18 +75,15 @@ public final class Nbpack {
     return new String(Files.readAllBytes(file), StandardCharsets.UTF_8).trim();
   }
 
-  /** Logs nbpack's notes and warnings, each only once, and returns its errors. */
+  /** Logs nbpack's notes and warnings, and returns its errors. */
   private String logFindings(String findings) {
     List<String> errors = new ArrayList<>();
     for (String finding : findings.split("(^|\n)nbpack: ")) {
-      if (finding.isEmpty() || !logged.add(finding)) {
-        continue;
-      }
       if (finding.startsWith("note: ")) {
         info.accept(finding);
       } else if (finding.startsWith("warning: ")) {
         warn.accept(finding.substring("warning: ".length()));
-      } else {
+      } else if (!finding.isEmpty()) {
         errors.add(finding.replaceFirst("^error: ", ""));
       }
     }

@@ -129,7 +129,7 @@ public final class Packing {
   private String currentStamp() throws IOException {
     Stamp stamp = new Stamp(project);
     if (builds()) {
-      stamp.addCommand(buildCommand());
+      buildCommand().forEach(stamp::add);
       for (Path path : Files.exists(depfile) ? pathsInDepfile() : Arrays.asList(depfile)) {
         stamp.addPath(path);
       }

@@ -1,8 +1,8 @@
 package org.nativebundle.build;
 
+import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.PathMatcher;
@@ -18,6 +18,7 @@ import java.util.jar.Manifest;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.zip.CRC32;
+import java.util.zip.CheckedInputStream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
 
@@ -125,16 +126,12 @@ public final class PlatformJar {
   }
 
   private static void storeUncompressed(ZipEntry entry, Path file) throws IOException {
-    CRC32 crc = new CRC32();
-    try (InputStream in = Files.newInputStream(file)) {
-      byte[] chunk = new byte[1 << 16];
-      for (int count = in.read(chunk); count >= 0; count = in.read(chunk)) {
-        crc.update(chunk, 0, count);
-      }
+    try (CheckedInputStream in =
+        new CheckedInputStream(new BufferedInputStream(Files.newInputStream(file)), new CRC32())) {
+      entry.setMethod(ZipEntry.STORED);
+      entry.setSize(in.skip(Long.MAX_VALUE));
+      entry.setCrc(in.getChecksum().getValue());
     }
-    entry.setMethod(ZipEntry.STORED);
-    entry.setSize(Files.size(file));
-    entry.setCrc(crc.getValue());
   }
 
   private static int number(Matcher version, int group) {

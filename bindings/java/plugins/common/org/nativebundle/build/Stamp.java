@@ -24,10 +24,6 @@ final class Stamp {
     lines.add(String.valueOf(Stamp.class.getPackage().getImplementationVersion()));
   }
 
-  void addCommand(List<String> words) {
-    words.forEach(this::add);
-  }
-
   /** Adds a file's hash or a folder's names. A missing path adds a random value, to force a run. */
   void addPath(Path path) throws IOException {
     add(path.toString());
@@ -44,7 +40,7 @@ final class Stamp {
     return String.join("\n", lines).trim();
   }
 
-  private void add(String line) {
+  void add(String line) {
     lines.add(line.replace(project.toString(), "."));
   }
 
