@@ -4,7 +4,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "check/checks.hpp"
-#include "data/relative_paths.hpp"
+#include "data/data.hpp"
 #include "format/closure.hpp"
 #include "format/platform.hpp"
 
@@ -36,20 +36,6 @@ void check_import_names(const Plan& plan, Diagnostics& diagnostics) {
       together.contains(first) && together.contains(need.file) ? diagnostics.error(message)
                                                                : diagnostics.warning(message);
     }
-  }
-}
-
-void check_flattening(const Plan& plan, Diagnostics& diagnostics) {
-  for (const BrokenPath& path : paths_broken_by_flattening(plan)) {
-    const bool is_packed = path.holds_plugins || !path.flat_name.empty();
-    const std::string result = path.holds_plugins ? "its plug-ins lie beside it"
-                               : is_packed ? "that lies beside it, as " + printable(path.flat_name)
-                                           : "there is nothing above it";
-    diagnostics.warning(plan.about(path.file) + "seems to look for " + printable(path.relative) +
-                        " from its own folder, a layout that flattening breaks" +
-                        detail("in the bundle", result) +
-                        detail("fix", "keep the layout with --prefix " + shown(path.prefix) +
-                                          (is_packed ? "" : " --data " + shown(path.target))));
   }
 }
 

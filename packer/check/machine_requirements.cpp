@@ -5,7 +5,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "format/platform.hpp"
-#include "inputs/cpu_levels.hpp"
+#include "inputs/inputs.hpp"
 #include "search/policy.hpp"
 
 namespace nb::pack {
@@ -142,7 +142,7 @@ void check_glibc(const Plan& plan, const std::string& allowed, Diagnostics& diag
 void add_machine_requirements(Plan& plan) {
   Requirements& requirements = plan.variant.requirements;
   if (const std::uint64_t level = demand_of_every_entry(plan, cpu_demand); level != 0) {
-    requirements = with_cpu_level(level_name(level), requirements);
+    require_cpu_level(level_name(level), requirements);
   }
   if (const std::uint64_t demand = demand_of_every_entry(plan, page_demand); demand != 0) {
     requirements.page_size = largest_page - demand;

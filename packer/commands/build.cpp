@@ -8,20 +8,13 @@
 #include "check/machine_requirements.hpp"
 #include "commands/commands.hpp"
 #include "credit/find_credits.hpp"
-#include "data/add_data.hpp"
-#include "data/links.hpp"
+#include "data/data.hpp"
 #include "format/platform.hpp"
 #include "inputs/archive_inputs.hpp"
-#include "inputs/cpu_levels.hpp"
 #include "inputs/inputs.hpp"
-#include "inputs/multiple_builds.hpp"
-#include "plan/aliases.hpp"
-#include "plan/build_run_paths.hpp"
 #include "plan/exclude.hpp"
-#include "plan/fallbacks.hpp"
-#include "plan/globals.hpp"
-#include "plan/on_demand.hpp"
 #include "plan/order.hpp"
+#include "plan/passes.hpp"
 #include "recipe/package.hpp"
 #include "repair/repair.hpp"
 #include "resolve/resolve.hpp"
@@ -39,12 +32,6 @@
 namespace nb::pack {
 namespace {
 
-/// A plan that has no files yet, and the input libraries that it starts from.
-struct EmptyPlan {
-  Plan plan;
-  std::vector<Input> inputs;
-};
-
 /// The state of one build, and its passes.
 struct Build {
   Recipe& recipe;
@@ -55,30 +42,6 @@ struct Build {
   std::vector<Plan> plans = {};
   /// For each platform and variant, the lines of its summary that say where its files came from.
   std::map<std::pair<std::string, std::string>, std::string> provenance = {};
-
-  /// Sorts the inputs by variant, platform and CPU level.
-  std::vector<EmptyPlan> find_inputs(InputFinder& finder) {
-    std::vector<EmptyPlan> found;
-    for (const VariantRecipe& variant : recipe.variants) {
-      Contents contents = variant.contents;
-      contents.add(recipe.common);
-      for (auto& [platform, inputs] : finder.find(variant)) {
-        choose_arm_builds(inputs, diagnostics);
-        for (VariantInputs& level : split_by_cpu_level(variant, platform, std::move(inputs),
-                                                       !contents.prefix.empty(), diagnostics)) {
-          Plan plan{platform, contents, {}, {}};
-          plan.variant.name = level.name;
-          plan.variant.requirements = level.requirements;
-          plan.variant.isolate = recipe.isolate;
-          plan.variant.system_search = contents.system_search;
-          plan.variant.environment = contents.environment;
-          plan.variant.properties = contents.properties;
-          found.push_back({std::move(plan), std::move(level.inputs)});
-        }
-      }
-    }
-    return found;
-  }
 
   /// Decides which edits the libraries need to load from the bundle's directory.
   void plan_repairs(Plan& plan, SystemSymbols& system) {
@@ -148,9 +111,9 @@ struct Build {
   }
 
   void make_plans() {
-    InputFinder finder(recipe, files, diagnostics);
-    ConflictingBuilds conflicts;
-    for (auto& [plan, inputs] : find_inputs(finder)) {
+    std::vector<EmptyPlan> empty_plans = start_plans(recipe, files, diagnostics);
+    advise_on_conflicting_builds(empty_plans, recipe, files, diagnostics);
+    for (auto& [plan, inputs] : empty_plans) {
       const std::string name = plan.variant.name;
       diagnostics.hold_for(plan.platform, name == default_variant_name ? "" : name);
       if (provenance.contains({plan.platform, name})) {
@@ -158,9 +121,6 @@ struct Build {
                           detail("fix", "rename the other one"));
       }
       make_alternatives_plugins(inputs, archives, files, diagnostics);
-      if (plan.contents.prefix.empty()) {
-        conflicts.add(inputs, plan.platform, files);
-      }
       const Search search(plan.platform, plan.contents.sysroot, files);
       make_plan(plan, inputs, search);
       provenance[{plan.platform, name}] =
@@ -168,9 +128,7 @@ struct Build {
       plans.push_back(std::move(plan));
     }
     diagnostics.flush();
-    conflicts.advise(recipe, diagnostics);
     note_unused_exclusions(recipe, plans, diagnostics);
-    finder.report_unused();
   }
 
   /// The passes that look at all plans together.
@@ -181,8 +139,7 @@ struct Build {
     }
     add_aliases(plans, diagnostics);
     check_platforms_agree(plans, diagnostics);
-    check_globals(plans, diagnostics);
-    check_on_demand(plans, diagnostics);
+    check_globs_match(plans, diagnostics);
     diagnostics.stop_if_failed();
   }
 

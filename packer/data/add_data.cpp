@@ -1,9 +1,8 @@
-#include "data/add_data.hpp"
-
+// Puts the collected data files into the variant, once its libraries are known.
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "data/links.hpp"
+#include "data/data.hpp"
 #include "format/layout.hpp"
 #include "format/platform.hpp"
 #include "os/host.hpp"

@@ -1,12 +1,14 @@
-#include "data/data_files.hpp"
-
+// Collects the data files of a plan, and gives each its name in the bundle. They come from --data,
+// and from the paths that libraries have compiled in.
 #include <algorithm>
 #include <fstream>
 #include <span>
 #include <utility>
 
+#include "base/error.hpp"
 #include "base/names.hpp"
 #include "base/text.hpp"
+#include "data/data.hpp"
 #include "data/install_paths.hpp"
 #include "directory/directory.hpp"
 #include "inputs/inputs.hpp"
@@ -37,140 +39,150 @@ bool may_be_secret(const Path& path, const std::string& name) {
          (may_be_pem && contains(read_start(path, longest_key_file), "PRIVATE KEY-----"));
 }
 
+/// One walk through a file or folder that is to be packed as data.
+struct DataWalk {
+  DataCollector& all;
+  Path root;  ///< The folder below which --exclude applies.
+  bool in_install;
+  std::string addition;  ///< Empty if the user named the root.
+  Plan& plan = all.plan;
+  const Install& install = all.install;
+  Sysroot sysroot = Sysroot(plan.contents.sysroot);
+  std::set<Path> above = {};  ///< The real paths of the folders being visited, to stop at a loop.
+
+  void visit(const Path& path, const std::string& name, bool named) {
+    if (is_excluded(plan.contents.exclude, root, path) ||
+        (in_install && !all.seen.insert(name).second) ||
+        (!addition.empty() && !may_be_added(path, name))) {
+      return;
+    }
+    if (in_install && is_link(path) && keep_link(path, name, named)) {
+      return;
+    }
+    if (is_folder(sysroot.resolved(path))) {
+      visit_folder(path, name);
+    } else {
+      plan.data.push_back({name, sysroot.resolved(path), named, addition});
+    }
+  }
+
+  void visit_folder(const Path& path, const std::string& name) {
+    const Path real = resolve_links(sysroot.resolved(path));
+    if (!above.insert(real).second) {
+      return;  // A symlink has led back to a folder that the walk is already inside.
+    }
+    std::set<Path> entries;
+    for (const auto& entry : std::filesystem::directory_iterator(sysroot.resolved(path))) {
+      if (!is_private_directory_name(
+              text_of(entry.path().filename()))) {  // nbpack's staging folder
+        entries.insert(path / entry.path().filename());
+      }
+    }
+    for (const Path& entry : entries) {
+      if (!is_usually_private(entry) || is_named(entry)) {
+        visit(entry, name_in(name, text_of(entry.filename())), false);
+      } else if (!is_excluded(plan.contents.exclude, root, entry)) {
+        all.left_out.push_back(text_of(entry));
+      }
+    }
+    above.erase(real);
+  }
+
+  [[nodiscard]] bool may_be_added(const Path& path, const std::string& name) const {
+    std::error_code ignored;
+    if (is_shared_folder(name) || is_unused_at_run_time(name) ||
+        !std::filesystem::exists(path, ignored)) {
+      return false;
+    }
+    const bool is_inside = install.resolved_name(path).has_value();
+    if (is_inside && (is_folder(path) || (std::filesystem::is_regular_file(path, ignored) &&
+                                          std::ifstream(path) && !may_be_secret(path, name)))) {
+      return true;
+    }
+    all.left_out.push_back(text_of(path));
+    return false;
+  }
+
+  [[nodiscard]] bool is_named(const Path& path) const {
+    return std::ranges::any_of(plan.contents.data, [&](const Path& given) {
+      return os::same_file(text_of(given), text_of(path));
+    });
+  }
+
+  /// Records a symlink and visits its target. Returns false if it leads out of the installation, in
+  /// which case the caller packs the target's content under the symlink's name.
+  bool keep_link(const Path& path, const std::string& name, bool named) {
+    std::error_code ignored;
+    if (!named && !std::filesystem::exists(sysroot.resolved(path), ignored)) {
+      all.diagnostics.note(shown(path) + ": not packed: it is a link that leads nowhere");
+      return true;
+    }
+    const std::optional<std::string> target = install.resolved_name(sysroot.resolved(path));
+    if (!target) {
+      return false;
+    }
+    if (*target == name) {  // The symlink is the prefix itself, so visit it again as a folder.
+      all.seen.erase(name);
+    } else {
+      plan.links.emplace(name, *target);
+    }
+    // Do not follow a symlink to one of its own parent folders, which would pack all of that
+    // folder.
+    if (named || !(target->empty() || name.starts_with(*target + '/'))) {
+      const Path outer_root = std::exchange(root, install.path_of(""));
+      visit(install.path_of(*target), *target, named);
+      root = outer_root;
+    }
+    return true;
+  }
+};
+
+/// Makes `files`, which lie at `place` in the installation, reachable under `short_name` too.
+void link_from_top(const std::string& short_name, const std::string& place,
+                   std::span<const DataFile> files, Links& links) {
+  if (const auto link = links.find(place); link != links.end()) {
+    links.emplace(short_name, link->second);
+  }
+  for (const DataFile& file : files) {
+    if ((file.name + '/').starts_with(place + '/')) {
+      links.emplace(short_name + file.name.substr(place.size()), file.name);
+    }
+  }
+}
+
 }  // namespace
 
-void DataCollector::add_given(bool link_from_top) {
-  for (const Path& given : contents_.data) {
-    add(given, link_from_top);
+void DataCollector::add_given() {
+  std::vector<Path> paths = plan.contents.data;
+  for (const Path& program : plan.contents.programs) {
+    std::ranges::copy_if(files_not_excluded(plan.contents.exclude, program),
+                         std::back_inserter(paths), is_script);
   }
-  for (const Path& script : scripts_in(contents_.programs, contents_.exclude)) {
-    add(script, link_from_top);
+  for (const Path& given : paths) {
+    const std::optional<std::string> place = install.name_of(given);
+    const std::string own_name = text_of(normalized(std::filesystem::absolute(given)).filename());
+    const std::size_t known = plan.data.size();
+    install.add_links_along(given, plan.links);
+    DataWalk{*this, given, place.has_value(), ""}.visit(given, place.value_or(own_name), true);
+    // The user gave no --prefix, and so expects share/app/models to be reachable as models.
+    if (plan.is_prefix_inferred && place && !place->empty() && *place != own_name) {
+      link_from_top(own_name, *place, std::span(plan.data).subspan(known), plan.links);
+    }
   }
 }
 
 void DataCollector::add_discovered(const Path& path, const std::string& addition) {
-  const std::optional<std::string> name = install_.name_of(path);
-  if (name) {
-    in_install_ = true;
-    root_ = install_.path_of("");
-    addition_ = addition;
-    install_.add_links_along(path, links_);
-    visit(path, *name, false);
+  if (const std::optional<std::string> name = install.name_of(path)) {
+    install.add_links_along(path, plan.links);
+    DataWalk{*this, install.path_of(""), true, addition}.visit(path, *name, false);
   }
 }
 
-void DataCollector::note_left_out() {
-  if (!left_out_.empty()) {
-    diagnostics_.note("left out of the data: " + first_few(left_out_) +
-                      detail("fix", "to pack one of them, also name it with --data"));
+void DataCollector::note_left_out() const {
+  if (!left_out.empty()) {
+    diagnostics.note("left out of the data: " + first_few(left_out) +
+                     detail("fix", "to pack one of them, also name it with --data"));
   }
-}
-
-void DataCollector::add(const Path& given, bool link_from_top) {
-  const std::optional<std::string> place = install_.name_of(given);
-  const std::string own_name = text_of(normalized(std::filesystem::absolute(given)).filename());
-  in_install_ = place.has_value();
-  root_ = given;
-  if (in_install_) {
-    install_.add_links_along(given, links_);
-  }
-  const std::size_t known = files_.size();
-  visit(given, place.value_or(own_name), true);
-  if (!link_from_top || !place || place->empty() || *place == own_name) {
-    return;
-  }
-  if (const auto link = links_.find(*place); link != links_.end()) {
-    links_.emplace(own_name, link->second);
-  }
-  for (const DataFile& file : std::span(files_).subspan(known)) {
-    if ((file.name + '/').starts_with(*place + '/')) {
-      links_.emplace(own_name + file.name.substr(place->size()), file.name);
-    }
-  }
-}
-
-void DataCollector::visit(const Path& path, const std::string& name, bool named) {
-  if (is_excluded(contents_.exclude, root_, path) || (in_install_ && !seen_.insert(name).second) ||
-      (!addition_.empty() && !may_be_added(path, name))) {
-    return;
-  }
-  if (in_install_ && is_link(path) && keep_link(path, name, named)) {
-    return;
-  }
-  if (is_folder(sysroot_.resolved(path))) {
-    visit_folder(path, name);
-  } else {
-    files_.push_back({name, sysroot_.resolved(path), named, addition_});
-  }
-}
-
-void DataCollector::visit_folder(const Path& path, const std::string& name) {
-  const Path real = resolve_links(sysroot_.resolved(path));
-  if (!above_.insert(real).second) {
-    return;  // A symlink has led back to a folder that the walk is already inside.
-  }
-  std::vector<Path> entries;
-  for (const auto& entry : std::filesystem::directory_iterator(sysroot_.resolved(path))) {
-    if (!is_private_directory_name(text_of(entry.path().filename()))) {  // nbpack's staging folder
-      entries.push_back(path / entry.path().filename());
-    }
-  }
-  std::sort(entries.begin(), entries.end());
-  for (const Path& entry : entries) {
-    if (!is_usually_private(entry) || is_named(entry)) {
-      visit(entry, name_in(name, text_of(entry.filename())), false);
-    } else if (!is_excluded(contents_.exclude, root_, entry)) {
-      left_out_.push_back(text_of(entry));
-    }
-  }
-  above_.erase(real);
-}
-
-bool DataCollector::may_be_added(const Path& path, const std::string& name) {
-  std::error_code ignored;
-  if (is_shared_folder(name) || is_unused_at_run_time(name) ||
-      !std::filesystem::exists(path, ignored)) {
-    return false;
-  }
-  const bool is_inside = install_.resolved_name(path).has_value();
-  if (is_inside && (is_folder(path) || (std::filesystem::is_regular_file(path, ignored) &&
-                                        std::ifstream(path) && !may_be_secret(path, name)))) {
-    return true;
-  }
-  left_out_.push_back(text_of(path));
-  return false;
-}
-
-bool DataCollector::is_named(const Path& path) const {
-  return std::ranges::any_of(contents_.data, [&](const Path& given) {
-    return os::same_file(text_of(given), text_of(path));
-  });
-}
-
-/// Records a symlink and visits its target. Returns false if it leads out of the installation, in
-/// which case the caller packs the target's content under the symlink's name.
-bool DataCollector::keep_link(const Path& path, const std::string& name, bool named) {
-  std::error_code ignored;
-  if (!named && !std::filesystem::exists(sysroot_.resolved(path), ignored)) {
-    diagnostics_.note(shown(path) + ": not packed: it is a link that leads nowhere");
-    return true;
-  }
-  const std::optional<std::string> target = install_.resolved_name(sysroot_.resolved(path));
-  if (!target) {
-    return false;
-  }
-  if (*target == name) {  // The symlink is the prefix itself, so visit it again as a folder.
-    seen_.erase(name);
-  } else {
-    links_.emplace(name, *target);
-  }
-  // Do not follow a symlink to one of its own parent folders, which would pack all of that folder.
-  if (named || !(target->empty() || name.starts_with(*target + '/'))) {
-    const Path root = std::exchange(root_, install_.path_of(""));
-    visit(install_.path_of(*target), *target, named);
-    root_ = root;
-  }
-  return true;
 }
 
 }  // namespace nb::pack

@@ -267,24 +267,12 @@ void InstallPaths::add_named_after(const std::string& folder, const FoundLibrary
   };
   for (const std::string& place :
        folder.empty() ? split("lib lib64 share etc", ' ') : std::vector{folder}) {
-    const std::set<std::string>& leaves = names_in(place);
-    for (auto leaf = leaves.lower_bound(major); leaf != leaves.end() && leaf->starts_with(major);
-         ++leaf) {
-      if (!place.ends_with("bin") && is_named_after(*leaf)) {
-        add(name_in(place, *leaf), wanted);
+    for (const std::string& leaf : listings_.names_starting(install_.path_of(place), major)) {
+      if (!place.ends_with("bin") && !is_hidden(leaf) && is_named_after(leaf)) {
+        add(name_in(place, leaf), wanted);
       }
     }
   }
-}
-
-const std::set<std::string>& InstallPaths::names_in(const std::string& folder) {
-  const auto [known, is_new] = listings_.try_emplace(folder);
-  if (is_new) {
-    for (const Path& path : expand_glob(install_.path_of(folder), "*")) {
-      known->second.insert(text_of(path.filename()));
-    }
-  }
-  return known->second;
 }
 
 }  // namespace nb::pack

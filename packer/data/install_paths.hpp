@@ -10,6 +10,7 @@
 #include "binary/prefix_strings.hpp"
 #include "plan/plan.hpp"
 #include "search/search.hpp"
+#include "util/listings.hpp"
 
 namespace nb::pack {
 
@@ -42,11 +43,10 @@ class InstallPaths {
   void add(const std::string& format, WantedPaths& wanted) const;
   bool add_matches(const std::string& glob, WantedPaths& wanted) const;
   void add_named_after(const std::string& folder, const FoundLibrary& binary, WantedPaths& wanted);
-  const std::set<std::string>& names_in(const std::string& folder);
 
   Install install_;
   Prefix prefix_;
-  std::map<std::string, std::set<std::string>> listings_;
+  FolderListings listings_;
 };
 
 /// Returns whether all packages install into this folder, as with "lib", "share" and the top, "".

@@ -1,13 +1,12 @@
-#include "data/links.hpp"
-
+// Copies an installation's symlinks into the bundle, and adds the links that Windows programs need.
 #include <algorithm>
 
 #include "base/names.hpp"
+#include "data/data.hpp"
 #include "format/closure.hpp"
 #include "format/file_names.hpp"
 #include "format/platform.hpp"
 #include "plan/exclude.hpp"
-#include "plan/install.hpp"
 #include "util/symlinks.hpp"
 
 namespace nb::pack {

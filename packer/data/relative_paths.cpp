@@ -1,10 +1,12 @@
-#include "data/relative_paths.hpp"
-
+// Without an installation prefix, a bundle is flattened: all its libraries go into one folder. This
+// finds the libraries that look for a file by a relative path which flattening would break.
 #include <algorithm>
 #include <optional>
 
+#include "base/error.hpp"
 #include "base/text.hpp"
 #include "binary/path_strings.hpp"
+#include "data/data.hpp"
 #include "data/install_paths.hpp"
 
 namespace nb::pack {
@@ -26,6 +28,7 @@ Path real_folder_of(const Origin& origin) {
 /// A program, a data path or a folder of plug-ins, which flattening moves to the top of the bundle.
 struct MovedPath {
   Path path;
+  /// Its name in a flat bundle. It is "" for a folder of plug-ins, or if the path is not packed.
   std::string flat_name;
   bool holds_plugins = false;
 };
@@ -50,76 +53,68 @@ std::vector<MovedPath> moved_by_flattening(const Plan& plan) {
   return moved;
 }
 
-/// Compares one binary's strings with the files around it.
-class RelativePathFinder {
- public:
-  RelativePathFinder(const Origin& origin, std::size_t file)
-      : binary_(*origin.binary),
-        file_(file),
-        folder_(real_folder_of(origin)),
-        words_(path_strings(origin.bytes, binary_)) {}
-
-  [[nodiscard]] std::optional<BrokenPath> among(const std::vector<MovedPath>& all_moved) const {
-    const bool knows_its_folder = calls_dladdr(binary_) || binary_.is_program;
-    for (const MovedPath& moved : all_moved) {
-      const std::string relative = text_of(moved.path.lexically_relative(folder_));
-      if (relative == "." || relative == moved.flat_name ||
-          (moved.holds_plugins && !binary_.calls_dlopen)) {
-        continue;
-      }
-      // A library may also cut folders off its own path, and then append the rest with no "..".
-      std::string rest = relative;
-      while (knows_its_folder && rest.starts_with("../")) {
-        rest.erase(0, 3);
-      }
-      const auto has_path = [&](const std::string& word) {
-        return contains_components(word, relative);
-      };
-      const auto has_rest = [&](const std::string& word) {
-        return contains_components(word, rest) && !is_present(word);
-      };
-      const bool may_scan_for_plugins =
-          moved.holds_plugins && !relative.starts_with("..") && calls_dladdr(binary_);
-      const bool is_spelled_out = std::ranges::any_of(words_, has_path);
-      if (is_spelled_out || std::ranges::any_of(words_, has_rest) || may_scan_for_plugins) {
-        return broken(relative, moved, is_spelled_out && knows_its_folder);
-      }
-    }
-    return calls_dladdr(binary_) ? among_unpacked_files() : std::nullopt;
-  }
-
- private:
-  /// Finds a path such as "../share/geo" whose target exists, though the user did not name it.
-  [[nodiscard]] std::optional<BrokenPath> among_unpacked_files() const {
-    for (const std::string& word : words_) {
-      for (const char* start :
-           {"../share/", "../etc/", "../libexec/", "../bin/", "../Resources/"}) {
-        const std::size_t at = (word + '/').find(start);
-        if (at != std::string::npos && is_present(folder_ / word.substr(at))) {
-          return broken(word.substr(at), {(folder_ / word.substr(at)).lexically_normal(), ""},
-                        true);
-        }
-      }
-    }
-    return std::nullopt;
-  }
-
-  [[nodiscard]] BrokenPath broken(const std::string& relative, const MovedPath& moved,
-                                  bool is_certain) const {
-    Path prefix = folder_;
-    while (!is_within(moved.path, prefix) && prefix.has_relative_path()) {
-      prefix = prefix.parent_path();
-    }
-    return {file_, relative, moved.path, moved.flat_name, moved.holds_plugins, prefix, is_certain};
-  }
-
-  const Binary& binary_;
-  std::size_t file_;
-  Path folder_;
-  std::set<std::string> words_;
+/// A moved path that a library or a program seems to look for.
+struct BrokenPath {
+  std::size_t file;
+  std::string relative;  ///< The path from that file's folder, such as "../share".
+  MovedPath target;
+  /// True if the file can find its own folder and contains this exact path.
+  bool is_certain;
 };
 
-}  // namespace
+/// Finds a path such as "../share/geo" whose target exists, though the user did not name it.
+/// Returns "" if there is none.
+std::string path_to_unpacked_file(const Path& folder, const std::set<std::string>& words) {
+  for (const std::string& word : words) {
+    for (const char* start : {"../share/", "../etc/", "../libexec/", "../bin/", "../Resources/"}) {
+      const std::size_t at = (word + '/').find(start);
+      if (at != std::string::npos && is_present(folder / word.substr(at))) {
+        return word.substr(at);
+      }
+    }
+  }
+  return "";
+}
+
+/// A library may also cut folders off its own path, and then append the rest with no "..".
+bool has_rest_of(std::string relative, const std::set<std::string>& words) {
+  while (relative.starts_with("../")) {
+    relative.erase(0, 3);
+  }
+  return std::ranges::any_of(words, [&](const std::string& word) {
+    return contains_components(word, relative) && !is_present(word);
+  });
+}
+
+/// Compares one binary's strings with the files around it, and returns the first that it looks for.
+std::optional<BrokenPath> broken_path_in(const Plan& plan, std::size_t file,
+                                         const std::vector<MovedPath>& all_moved) {
+  const Binary& binary = *plan.origins[file].binary;
+  const Path folder = real_folder_of(plan.origins[file]);
+  const std::set<std::string> words = path_strings(plan.origins[file].bytes, binary);
+  const bool knows_its_folder = calls_dladdr(binary) || binary.is_program;
+  for (const MovedPath& moved : all_moved) {
+    const std::string relative = text_of(moved.path.lexically_relative(folder));
+    if (relative == "." || relative == moved.flat_name ||
+        (moved.holds_plugins && !binary.calls_dlopen)) {
+      continue;
+    }
+    if (std::ranges::any_of(
+            words, [&](const auto& word) { return contains_components(word, relative); })) {
+      return BrokenPath{file, relative, moved, knows_its_folder};
+    }
+    const bool may_scan_for_plugins =
+        moved.holds_plugins && !relative.starts_with("..") && calls_dladdr(binary);
+    if (may_scan_for_plugins || (knows_its_folder && has_rest_of(relative, words))) {
+      return BrokenPath{file, relative, moved, false};
+    }
+  }
+  const std::string relative = calls_dladdr(binary) ? path_to_unpacked_file(folder, words) : "";
+  if (relative.empty()) {
+    return std::nullopt;
+  }
+  return BrokenPath{file, relative, {(folder / relative).lexically_normal(), ""}, true};
+}
 
 std::vector<BrokenPath> paths_broken_by_flattening(const Plan& plan) {
   const std::vector<MovedPath> moved = moved_by_flattening(plan);
@@ -129,24 +124,53 @@ std::vector<BrokenPath> paths_broken_by_flattening(const Plan& plan) {
     if (!origin.is_input || (moved.empty() && !calls_dladdr(*origin.binary))) {
       continue;
     }
-    if (auto path = RelativePathFinder(origin, file).among(moved)) {
+    if (auto path = broken_path_in(plan, file, moved)) {
       broken.push_back(std::move(*path));
     }
   }
   return broken;
 }
 
+/// Returns the innermost folder that holds both a file and the path that it looks for.
+Path common_folder(const Plan& plan, const BrokenPath& broken) {
+  Path folder = real_folder_of(plan.origins[broken.file]);
+  while (!is_within(broken.target.path, folder) && folder.has_relative_path()) {
+    folder = folder.parent_path();
+  }
+  return folder;
+}
+
+}  // namespace
+
 Path prefix_for_relative_paths(const Plan& plan) {
   Path outermost;
-  for (const BrokenPath& path : paths_broken_by_flattening(plan)) {
-    if (outermost.empty() || is_within(outermost, path.prefix)) {
-      outermost = path.prefix;
+  for (const BrokenPath& broken : paths_broken_by_flattening(plan)) {
+    const Path prefix = common_folder(plan, broken);
+    if (outermost.empty() || is_within(outermost, prefix)) {
+      outermost = prefix;
     }
-    if (!path.is_certain || !is_within(path.prefix, outermost)) {
+    if (!broken.is_certain || !is_within(prefix, outermost)) {
       return {};
     }
   }
   return is_system_prefix(outermost, Sysroot(plan.contents.sysroot)) ? Path() : outermost;
+}
+
+void check_flattening(const Plan& plan, Diagnostics& diagnostics) {
+  for (const BrokenPath& broken : paths_broken_by_flattening(plan)) {
+    std::string result = "its plug-ins lie beside it";
+    std::string flags = "--prefix " + shown(common_folder(plan, broken));
+    if (!broken.target.flat_name.empty()) {
+      result = "that lies beside it, as " + printable(broken.target.flat_name);
+    } else if (!broken.target.holds_plugins) {
+      result = "there is nothing above it";
+      flags += " --data " + shown(broken.target.path);
+    }
+    diagnostics.warning(
+        plan.about(broken.file) + "seems to look for " + printable(broken.relative) +
+        " from its own folder, a layout that flattening breaks" + detail("in the bundle", result) +
+        detail("fix", "keep the layout with " + flags));
+  }
 }
 
 }  // namespace nb::pack

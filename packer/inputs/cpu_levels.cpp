@@ -1,5 +1,5 @@
-#include "inputs/cpu_levels.hpp"
-
+// Turns builds for several CPU levels into variants. A build's folder gives its level, as in avx2/
+// or glibc-hwcaps/x86-64-v3/.
 #include <algorithm>
 #include <array>
 #include <set>
@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "format/file_names.hpp"
 #include "format/platform.hpp"
+#include "inputs/inputs.hpp"
 
 namespace nb::pack {
 namespace {
@@ -52,23 +53,27 @@ constexpr auto cpu_levels = std::to_array<CpuLevel>({
 /// These folders hold a baseline build, and imply that the build beside them needs AVX or AVX2.
 constexpr std::string_view folders_without_avx = "noavx nonavx noavx2 rosetta2";
 
+/// Indices into `cpu_levels`, from worst to best.
+using Levels = std::set<std::size_t>;
+
 std::size_t level_named(std::string_view name) {
-  return std::ranges::find_if(cpu_levels,
-                              [&](const CpuLevel& level) { return level.name == name; }) -
-         cpu_levels.begin();
+  return std::ranges::find(cpu_levels, name, &CpuLevel::name) - cpu_levels.begin();
 }
 
-/// Returns a level and every lower one whose builds its CPUs can run, best first.
-std::vector<std::size_t> levels_down_from(std::size_t level) {
-  std::vector<std::size_t> levels{level};
-  while (levels.back() != 0) {
-    levels.push_back(level_named(cpu_levels.at(levels.back()).extends));
+/// Returns a level and every lower one whose builds its CPUs can run.
+Levels levels_up_to(std::size_t level) {
+  Levels levels{level};
+  while (level != 0) {
+    level = level_named(cpu_levels.at(level).extends);
+    levels.insert(level);
   }
   return levels;
 }
 
 struct LeveledInput {
   Input input;
+  /// The file name, and then the SONAME. Inputs that share either are builds of one library.
+  std::vector<std::string> names;
   std::size_t level = 0;
   bool is_explicit = false;  ///< A folder names the level.
   bool without_avx = false;
@@ -97,11 +102,15 @@ void read_level(const std::string& folder, std::string_view family, LeveledInput
   }
 }
 
-LeveledInput with_level(Input input, const std::string& platform, bool is_tree) {
-  const std::string_view architecture = architecture_of(platform);
-  LeveledInput leveled{std::move(input)};
-  const bool ignores_folders = is_tree && leveled.input.plugin;
-  for (const Path& folder : leveled.input.short_path.parent_path()) {
+/// In a --prefix tree, a plug-in's folders give it a level only under glibc-hwcaps.
+LeveledInput with_level(const Input& input, const Plan& plan) {
+  LeveledInput leveled{input, {file_name_key(text_of(input.path.filename()), plan.platform)}};
+  if (!input.binary->own_name.empty()) {
+    leveled.names.push_back(input.binary->own_name);
+  }
+  const std::string_view architecture = architecture_of(plan.platform);
+  const bool ignores_folders = !plan.contents.prefix.empty() && input.plugin;
+  for (const Path& folder : input.short_path.parent_path()) {
     if (folder == "glibc-hwcaps") {
       leveled.in_hwcaps = true;
       leveled.is_explicit = false;
@@ -112,132 +121,100 @@ LeveledInput with_level(Input input, const std::string& platform, bool is_tree) 
   return leveled;
 }
 
-/// Returns the file name and the SONAME. Inputs that share either are builds of one library.
-std::vector<std::string> identities_of(const Input& input, const std::string& platform) {
-  std::vector<std::string> names{file_name_key(text_of(input.path.filename()), platform)};
-  if (!input.binary->own_name.empty()) {
-    names.push_back(input.binary->own_name);
+/// Gives each input its level, and drops those in a glibc-hwcaps folder that names no known level.
+std::vector<LeveledInput> with_levels(const EmptyPlan& whole, Diagnostics& diagnostics) {
+  std::vector<LeveledInput> all;
+  std::set<std::string> without_avx;
+  for (const Input& input : whole.inputs) {
+    const LeveledInput leveled = with_level(input, whole.plan);
+    if (leveled.in_hwcaps && !leveled.is_explicit && !input.named) {
+      diagnostics.note(shown(input.path.parent_path()) +
+                       ": passed over: no variant can require this CPU level");
+      continue;
+    }
+    all.push_back(leveled);
+    if (leveled.without_avx) {
+      without_avx.insert(leveled.names.front());
+    }
   }
-  return names;
+  for (LeveledInput& each : all) {
+    if (!each.is_explicit && without_avx.contains(each.names.front())) {
+      each.level = level_named("avx2");
+    }
+  }
+  return all;
 }
 
-class LevelSplitter {
- public:
-  LevelSplitter(std::vector<LeveledInput> all, const std::string& platform)
-      : all_(std::move(all)), platform_(platform) {
-    std::set<std::string> without_avx;
-    for (const LeveledInput& each : all_) {
-      if (each.without_avx) {
-        without_avx.insert(identities_of(each.input, platform_).front());
-      }
-    }
-    for (LeveledInput& each : all_) {
-      const std::vector<std::string> names = identities_of(each.input, platform_);
-      if (!each.is_explicit && without_avx.contains(names.front())) {
-        each.level = level_named("avx2");
-      }
-      for (const std::string& name : names) {
-        levels_of_[name].insert(each.level);
-      }
+/// Maps each of the inputs' names to the levels for which that library is built.
+using LevelsByName = std::map<std::string, Levels>;
+
+/// Returns the levels that get a variant. It is empty if no split is needed.
+Levels levels_to_pack(const std::vector<LeveledInput>& all, const LevelsByName& built_for) {
+  Levels levels;
+  for (const auto& [name, builds] : built_for) {
+    if (builds.size() > 1) {
+      levels.insert(builds.begin(), builds.end());
     }
   }
-
-  /// Returns the levels that get a variant, best first. It is empty if no split is needed.
-  [[nodiscard]] std::set<std::size_t, std::greater<>> levels() const {
-    std::set<std::size_t, std::greater<>> levels;
-    for (const auto& [name, built_for] : levels_of_) {
-      if (built_for.size() > 1) {
-        levels.insert(built_for.begin(), built_for.end());
-      }
+  const bool has_several_builds = !levels.empty();
+  for (const LeveledInput& each : all) {
+    if (each.level != 0 && (has_several_builds || each.in_hwcaps)) {
+      levels.insert(each.level);
     }
-    const bool has_several_builds = !levels.empty();
-    for (const LeveledInput& each : all_) {
-      if (each.level != 0 && (has_several_builds || each.in_hwcaps)) {
-        levels.insert(each.level);
-      }
-    }
-    return levels;
   }
+  return levels;
+}
 
-  /// Returns the best build of each library that a level's CPUs can run, as glibc would choose.
-  [[nodiscard]] std::vector<Input> inputs_for(std::size_t level) const {
-    const std::vector<std::size_t> usable = levels_down_from(level);
-    const auto is_usable = [&](std::size_t each) {
-      return std::find(usable.begin(), usable.end(), each) != usable.end();
+/// Returns the best build of each library that a level's CPUs can run, as glibc would choose.
+std::vector<Input> inputs_for(std::size_t level, const std::vector<LeveledInput>& all,
+                              const LevelsByName& built_for) {
+  const Levels usable = levels_up_to(level);
+  const auto is_usable = [&](std::size_t each) { return usable.contains(each); };
+  std::vector<Input> inputs;
+  for (const LeveledInput& each : all) {
+    const auto has_better_build = [&](const std::string& name) {
+      const Levels& builds = built_for.at(name);
+      return std::any_of(builds.upper_bound(each.level), builds.end(), is_usable);
     };
-    std::vector<Input> inputs;
-    for (const LeveledInput& each : all_) {
-      bool is_best = is_usable(each.level);
-      for (const std::string& name : identities_of(each.input, platform_)) {
-        const std::set<std::size_t>& built_for = levels_of_.at(name);
-        is_best =
-            is_best && std::none_of(built_for.upper_bound(each.level), built_for.end(), is_usable);
-      }
-      if (is_best) {
-        inputs.push_back(each.input);
-      }
-    }
-    return inputs;
-  }
-
-  [[nodiscard]] std::vector<Input> all_inputs() const {
-    std::vector<Input> inputs;
-    for (const LeveledInput& each : all_) {
+    if (is_usable(each.level) && std::ranges::none_of(each.names, has_better_build)) {
       inputs.push_back(each.input);
     }
-    return inputs;
   }
-
- private:
-  std::vector<LeveledInput> all_;
-  const std::string& platform_;
-  std::map<std::string, std::set<std::size_t>> levels_of_;
-};
-
-Requirements with_features_of(std::size_t level, Requirements requirements) {
-  std::vector<std::string>& cpu = requirements.cpu;
-  const std::vector<std::size_t> levels = levels_down_from(level);
-  for (auto each = levels.rbegin(); each != levels.rend(); ++each) {
-    for (const std::string& feature : split(cpu_levels.at(*each).features, ' ')) {
-      if (!feature.empty() && std::find(cpu.begin(), cpu.end(), feature) == cpu.end()) {
-        cpu.push_back(feature);
-      }
-    }
-  }
-  return requirements;
+  return inputs;
 }
 
 }  // namespace
 
-Requirements with_cpu_level(std::string_view level, Requirements requirements) {
-  return with_features_of(level_named(level), std::move(requirements));
-}
-
-std::vector<VariantInputs> split_by_cpu_level(const VariantRecipe& variant,
-                                              const std::string& platform,
-                                              std::vector<Input> inputs, bool is_tree,
-                                              Diagnostics& diagnostics) {
-  std::vector<LeveledInput> all;
-  for (Input& input : inputs) {
-    LeveledInput leveled = with_level(std::move(input), platform, is_tree);
-    if (leveled.in_hwcaps && !leveled.is_explicit && !leveled.input.named) {
-      diagnostics.note(shown(leveled.input.path.parent_path()) +
-                       ": passed over: no variant can require this CPU level");
-    } else {
-      all.push_back(std::move(leveled));
+void require_cpu_level(std::string_view level, Requirements& requirements) {
+  for (const std::size_t each : levels_up_to(level_named(level))) {
+    for (const std::string& feature : split(cpu_levels.at(each).features, ' ')) {
+      if (!feature.empty() && std::ranges::count(requirements.cpu, feature) == 0) {
+        requirements.cpu.push_back(feature);
+      }
     }
   }
-  const LevelSplitter splitter(std::move(all), platform);
-  std::vector<VariantInputs> variants;
-  const std::string stem = variant.name == default_variant_name ? "" : variant.name + '-';
-  for (const std::size_t level : splitter.levels()) {
-    variants.push_back({stem + std::string(cpu_levels.at(level).name),
-                        with_features_of(level, variant.requirements), splitter.inputs_for(level)});
+}
+
+std::vector<EmptyPlan> split_by_cpu_level(EmptyPlan whole, Diagnostics& diagnostics) {
+  const std::vector<LeveledInput> all = with_levels(whole, diagnostics);
+  LevelsByName built_for;
+  whole.inputs.clear();
+  for (const LeveledInput& each : all) {
+    whole.inputs.push_back(each.input);
+    for (const std::string& name : each.names) {
+      built_for[name].insert(each.level);
+    }
   }
-  if (variants.empty()) {
-    variants.push_back({variant.name, variant.requirements, splitter.all_inputs()});
+  const std::string& variant = whole.plan.variant.name;
+  const std::string stem = variant == default_variant_name ? "" : variant + '-';
+  std::vector<EmptyPlan> plans;
+  for (const std::size_t level : levels_to_pack(all, built_for)) {
+    Plan plan = whole.plan;
+    plan.variant.name = stem + std::string(cpu_levels.at(level).name);
+    require_cpu_level(cpu_levels.at(level).name, plan.variant.requirements);
+    plans.insert(plans.begin(), {plan, inputs_for(level, all, built_for)});
   }
-  return variants;
+  return plans.empty() ? std::vector{whole} : plans;
 }
 
 }  // namespace nb::pack

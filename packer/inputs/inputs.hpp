@@ -1,13 +1,12 @@
-// Finds the libraries and programs among the paths that the user gave, and sorts them by platform.
+// Finds the libraries and programs among the paths that the user gave, and sorts them into plans:
+// one for each variant, platform and CPU level.
 #pragma once
 
-#include <map>
-#include <string>
+#include <string_view>
 #include <vector>
 
-#include "binary/file_cache.hpp"
-#include "recipe/recipe.hpp"
-#include "search/sysroot.hpp"
+#include "inputs/archive_inputs.hpp"
+#include "plan/plan.hpp"
 
 namespace nb::pack {
 
@@ -22,48 +21,40 @@ struct Input {
   Path short_path = {};
 };
 
-using InputsByPlatform = std::map<std::string, std::vector<Input>>;
-
-/// One finder serves all the variants of a build, so that it can report flags that none used.
-class InputFinder {
- public:
-  InputFinder(const Recipe& recipe, FileCache& files, Diagnostics& diagnostics)
-      : recipe_(recipe), files_(files), diagnostics_(diagnostics) {}
-
-  /// Returns a variant's inputs. If it has inputs of its own, the result has only their platforms,
-  /// even if the common inputs cover more.
-  InputsByPlatform find(const VariantRecipe& variant);
-
-  /// Reports the --plugin patterns and --platform names that matched no library of any variant.
-  void report_unused();
-
- private:
-  /// Maps each folder to the platforms of its libraries that are known to use glibc or musl.
-  using Neighbours = std::map<Path, std::set<std::string>>;
-
-  std::vector<Input> libraries_in(const std::vector<Path>& paths);
-  void add_folder(const Path& folder, std::vector<Input>& inputs);
-  void add_file(const Path& path, bool named, std::vector<Input>& inputs);
-  void add_programs(const Path& given, std::vector<Input>& inputs);
-  void add_plugins(const PluginPattern& pattern, const Path& prefix, std::vector<Input>& inputs);
-  void note_passed_over();
-  std::string platform_by_imports(const Binary& binary, const Path& folder,
-                                  std::set<const Binary*>& seen);
-  std::string platform_of(const Input& input, const Neighbours& neighbours);
-
-  const Recipe& recipe_;
-  FileCache& files_;
-  Diagnostics& diagnostics_;
-  std::map<std::string, bool> pattern_matched_;
-  std::set<std::string> platforms_seen_;
-  std::vector<std::string> exclude_;
-  Sysroot sysroot_;
-  std::map<std::string, std::vector<Path>> passed_over_;  ///< Skipped files, keyed by the reason.
-  std::map<const Binary*, std::string> platforms_by_imports_;
+/// A plan that has no files yet, and the inputs that it starts from.
+struct EmptyPlan {
+  Plan plan;
+  std::vector<Input> inputs;
 };
 
-/// Returns the scripts among the paths of --program. They are packed as data.
-std::vector<Path> scripts_in(const std::vector<Path>& paths,
-                             const std::vector<std::string>& exclude);
+/// Finds the inputs of every variant. It reports those that cannot be packed, and the --plugin
+/// patterns and --platform names that match none.
+std::vector<EmptyPlan> start_plans(const Recipe& recipe, FileCache& files,
+                                   Diagnostics& diagnostics);
+
+/// Returns whether `path` is a script, which --program packs as data.
+bool is_script(const Path& path);
+
+/// Returns one plan for each CPU level, best first. The plan is not split unless a library is built
+/// for several levels, or is under glibc-hwcaps.
+std::vector<EmptyPlan> split_by_cpu_level(EmptyPlan whole, Diagnostics& diagnostics);
+
+/// Adds the CPU features of a level, such as "x86-64-v3", to `requirements`.
+void require_cpu_level(std::string_view level, Requirements& requirements);
+
+/// For 32-bit ARM, this drops the soft-float builds if there is a hard-float one. If the input
+/// folders have several builds of a library, it keeps the one for the oldest architecture.
+void choose_arm_builds(std::vector<Input>& inputs, Diagnostics& diagnostics);
+
+/// Turns an archive's libraries into plug-ins if they share a SONAME that nothing imports, and
+/// differ in file name and content. Such libraries are alternatives, of which a program loads one.
+void make_alternatives_plugins(std::vector<Input>& inputs, const OpenArchives& archives,
+                               FileCache& files, Diagnostics& diagnostics);
+
+/// Finds folders that hold different libraries under the same names, such as debug/ and release/.
+/// check_loadable reports that as an error. This adds the advice for it: the --exclude that leaves
+/// one build, and an nbpack.toml that keeps each as a variant.
+void advise_on_conflicting_builds(const std::vector<EmptyPlan>& plans, const Recipe& recipe,
+                                  FileCache& files, Diagnostics& diagnostics);
 
 }  // namespace nb::pack

@@ -1,13 +1,14 @@
-#include "inputs/multiple_builds.hpp"
-
+// Handles inputs that hold several builds of one library for one platform, as published archives
+// often do. Builds for different CPU levels are in cpu_levels.cpp.
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
 #include "base/names.hpp"
 #include "base/text.hpp"
 #include "format/file_names.hpp"
 #include "format/layout.hpp"
-#include "search/policy.hpp"
+#include "inputs/inputs.hpp"
 #include "util/glob.hpp"
 
 namespace nb::pack {
@@ -22,20 +23,81 @@ bool have_same_bytes(const std::vector<const Input*>& inputs, FileCache& files) 
   });
 }
 
+/// A JSON string is a TOML string too.
 std::string toml_list(const std::set<std::string>& texts) {
-  std::vector<std::string> items;
-  for (const std::string& text : texts) {
-    std::string item = "\"";
-    for (const char c : text) {
-      if (printable({&c, 1}).size() > 1) {
-        item += "\\u00" + to_hex(std::as_bytes(std::span(&c, 1)));
-      } else {
-        item += c == '"' || c == '\\' ? std::string{'\\', c} : std::string{c};
+  return nlohmann::json(texts).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+/// The `short_path` of each library in one folder.
+using FolderOfLibraries = std::vector<Path>;
+/// Folders of which only one can be packed, with the likeliest choice first. A folder that
+/// conflicts with no other is alone in its list.
+using Alternatives = std::vector<FolderOfLibraries>;
+
+/// Groups the inputs' folders. Two are in one group if they hold different files under the same
+/// name, or are connected through other such folders.
+void add_alternatives(const EmptyPlan& start, FileCache& files, std::vector<Alternatives>& all) {
+  const std::string& platform = start.plan.platform;
+  std::map<std::string, std::vector<const Input*>> by_name;
+  for (const Input& input : start.inputs) {
+    by_name[file_name_key(text_of(input.path.filename()), platform)].push_back(&input);
+  }
+  // This is a union-find, in which the folders of a group have the same leader.
+  std::map<Path, Path> leaders;
+  const auto leader_of = [&](const Input& input) {
+    Path folder = input.short_path.parent_path();
+    while (leaders.try_emplace(folder, folder).first->second != folder) {
+      folder = leaders.at(folder);
+    }
+    return folder;
+  };
+  for (const auto& [name, same_name] : by_name) {
+    if (!have_same_bytes(same_name, files)) {
+      const Path leader = leader_of(*same_name.front());
+      for (const Input* input : same_name) {
+        leaders.at(leader_of(*input)) = leader;
       }
     }
-    items.push_back(item + '"');
   }
-  return '[' + joined(items) + ']';
+  std::map<Path, std::map<Path, FolderOfLibraries>> groups;
+  for (const Input& input : start.inputs) {
+    groups[leader_of(input)][input.short_path.parent_path()].push_back(input.short_path);
+  }
+  for (const auto& [leader, folders] : groups) {
+    Alternatives& alternatives = all.emplace_back();
+    for (const auto& [folder, libraries] : folders) {
+      alternatives.push_back(libraries);
+    }
+    // Prefer the folder that is named for the platform. A NuGet package may have linux-x64 beside
+    // folders for particular distributions.
+    std::stable_partition(alternatives.begin(), alternatives.end(),
+                          [&](const FolderOfLibraries& libraries) {
+                            return contains('/' + text_of(libraries.front()), '/' + platform + '/');
+                          });
+  }
+}
+
+/// Returns the fewest paths to exclude so that only number `choice` of each group is left.
+std::set<std::string> exclusions_to_keep(std::size_t choice, const std::vector<Alternatives>& all) {
+  std::set<std::string> needed_folders;
+  std::vector<Path> dropped;
+  for (Alternatives others : all) {
+    const auto kept = others.begin() + std::min(choice, others.size() - 1);
+    for (const std::string& folder : folders_above(text_of(kept->front()))) {
+      needed_folders.insert(folder);
+    }
+    others.erase(kept);
+    for (const FolderOfLibraries& libraries : others) {
+      dropped.insert(dropped.end(), libraries.begin(), libraries.end());
+    }
+  }
+  std::set<std::string> globs;
+  for (const Path& path : dropped) {
+    std::vector<std::string> places = folders_above(text_of(path));
+    std::erase_if(places, [&](const std::string& place) { return needed_folders.contains(place); });
+    globs.insert(literal_glob(places.empty() ? text_of(path) : places.front()));
+  }
+  return globs;
 }
 
 }  // namespace
@@ -119,81 +181,21 @@ void make_alternatives_plugins(std::vector<Input>& inputs, const OpenArchives& a
   }
 }
 
-void ConflictingBuilds::add(const std::vector<Input>& inputs, const std::string& platform,
-                            FileCache& files) {
-  std::map<std::string, std::vector<const Input*>> by_name;
-  for (const Input& input : inputs) {
-    by_name[file_name_key(text_of(input.path.filename()), platform)].push_back(&input);
-  }
-  // This is a union-find. Folders get the same leader if they hold different files under the same
-  // name, or are connected through other such folders.
-  std::map<Path, Path> leaders;
-  const auto leader_of = [&](Path folder) {
-    while (leaders.try_emplace(folder, folder).first->second != folder) {
-      folder = leaders.at(folder);
-    }
-    return folder;
-  };
-  for (const auto& [name, same_name] : by_name) {
-    if (!have_same_bytes(same_name, files)) {
-      const Path leader = leader_of(same_name.front()->short_path.parent_path());
-      for (const Input* input : same_name) {
-        leaders.at(leader_of(input->short_path.parent_path())) = leader;
-      }
+void advise_on_conflicting_builds(const std::vector<EmptyPlan>& plans, const Recipe& recipe,
+                                  FileCache& files, Diagnostics& diagnostics) {
+  std::vector<Alternatives> all;
+  for (const EmptyPlan& start : plans) {
+    if (start.plan.contents.prefix.empty()) {
+      add_alternatives(start, files, all);
     }
   }
-  std::map<Path, std::map<Path, Build>> sets;
-  for (const Input& input : inputs) {
-    const Path folder = input.short_path.parent_path();
-    sets[leader_of(folder)][folder].push_back(input.short_path);
-  }
-  for (auto& [leader, builds] : sets) {
-    if (builds.size() == 1) {
-      others_.insert(builds.begin()->second.begin(), builds.begin()->second.end());
-      continue;
-    }
-    std::vector<Build>& conflict = conflicts_.emplace_back();
-    for (auto& [folder, build] : builds) {
-      conflict.push_back(std::move(build));
-    }
-    // Prefer the folder that is named for the platform. A NuGet package may have linux-x64 beside
-    // folders for particular distributions.
-    std::stable_partition(conflict.begin(), conflict.end(), [&](const Build& build) {
-      return contains('/' + text_of(build.front()), '/' + platform + '/');
-    });
-  }
-}
-
-/// Returns the fewest paths to exclude so that only build number `choice` of each conflict is left.
-std::set<std::string> ConflictingBuilds::exclusions_to_keep(std::size_t choice) const {
-  std::set<Path> kept = others_;
-  std::set<Path> dropped;
-  for (const std::vector<Build>& builds : conflicts_) {
-    for (std::size_t build = 0; build < builds.size(); ++build) {
-      (build == std::min(choice, builds.size() - 1) ? kept : dropped)
-          .insert(builds[build].begin(), builds[build].end());
-    }
-  }
-  std::set<std::string> needed;
-  for (const Path& path : kept) {
-    for (std::string& folder : folders_above(text_of(path))) {
-      needed.insert(std::move(folder));
-    }
-  }
-  std::set<std::string> paths;
-  for (const Path& path : dropped) {
-    std::vector<std::string> places = folders_above(text_of(path));
-    std::erase_if(places, [&](const std::string& place) { return needed.contains(place); });
-    paths.insert(literal_glob(places.empty() ? text_of(path) : places.front()));
-  }
-  return paths;
-}
-
-void ConflictingBuilds::advise(const Recipe& recipe, Diagnostics& diagnostics) const {
-  if (conflicts_.empty() || recipe.variants.size() > 1 || recipe.common.inputs.empty()) {
+  const auto most =
+      std::ranges::max_element(all, {}, [](const Alternatives& each) { return each.size(); });
+  if (most == all.end() || most->size() == 1 || recipe.variants.size() > 1 ||
+      recipe.common.inputs.empty()) {
     return;
   }
-  for (const std::string& glob : exclusions_to_keep(0)) {
+  for (const std::string& glob : exclusions_to_keep(0, all)) {
     diagnostics.suggest("--exclude", glob);
   }
   std::set<std::string> inputs;
@@ -204,16 +206,14 @@ void ConflictingBuilds::advise(const Recipe& recipe, Diagnostics& diagnostics) c
       "To keep each build as a variant, put this in nbpack.toml, best first, and say what each "
       "requires:\n\ninputs = " +
       toml_list(inputs) + '\n';
-  const std::vector<Build>& most =
-      *std::ranges::max_element(conflicts_, [](auto& a, auto& b) { return a.size() < b.size(); });
   std::set<std::string> names;
-  for (std::size_t choice = 0; choice < most.size(); ++choice) {
-    std::string name = lower_case(text_of(most[choice].front().parent_path().filename()));
+  for (std::size_t choice = 0; choice < most->size(); ++choice) {
+    std::string name = lower_case(text_of(most->at(choice).front().parent_path().filename()));
     for (std::size_t number = choice + 1; !is_valid_name(name) || !names.insert(name).second;) {
       name = "build-" + std::to_string(number++);
     }
     text += "\n[[variant]]\nname = \"" + name +
-            "\"\nexclude = " + toml_list(exclusions_to_keep(choice)) +
+            "\"\nexclude = " + toml_list(exclusions_to_keep(choice, all)) +
             "\nrequires = { cpu = [] }\n";
   }
   diagnostics.advise(text);

@@ -1,8 +1,10 @@
-#include "plan/build_run_paths.hpp"
-
+// A library often keeps an absolute run path from its build, such as /tmp/build/lib. On the user's
+// machine, the loader would search that folder for libstdc++ and other system libraries, and anyone
+// who can create it could supply those.
 #include <algorithm>
 
 #include "format/closure.hpp"
+#include "plan/passes.hpp"
 #include "search/policy.hpp"
 
 namespace nb::pack {

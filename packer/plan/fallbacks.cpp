@@ -1,10 +1,11 @@
-#include "plan/fallbacks.hpp"
-
+// A fallback is a bundled library that runs only if the host's copy is missing or too old. These
+// passes choose the fallbacks, and record what the host's copy must offer.
 #include <algorithm>
 #include <unordered_set>
 
 #include "binary/pe_file.hpp"
 #include "format/platform.hpp"
+#include "plan/passes.hpp"
 #include "search/policy.hpp"
 
 namespace nb::pack {

@@ -4,8 +4,6 @@
 #include <numeric>
 #include <tuple>
 
-#include "format/closure.hpp"
-
 namespace nb::pack {
 namespace {
 
@@ -66,10 +64,9 @@ class ComponentFinder {
   std::vector<std::vector<std::size_t>> groups_;
 };
 
-template <typename Item, typename Key>
-void sort_as_set(std::vector<Item>& items, Key key) {
-  std::sort(items.begin(), items.end(),
-            [&](const Item& a, const Item& b) { return key(a) < key(b); });
+template <typename Item, typename Key = std::identity>
+void sort_as_set(std::vector<Item>& items, Key key = {}) {
+  std::ranges::sort(items, {}, key);
   items.erase(std::unique(items.begin(), items.end()), items.end());
 }
 
@@ -100,35 +97,30 @@ void put_in_load_order(Plan& plan) {
     for (Need& need : file.needs) {
       need.file = new_index[need.file];
     }
-    sort_as_set(file.needs, [](const Need& need) { return need.import; });
-    sort_as_set(file.system, [](const SystemNeed& need) { return need.name; });
+    sort_as_set(file.needs, &Need::import);
+    sort_as_set(file.system, &SystemNeed::name);
   }
   for (std::size_t& entry : variant.entries) {
     entry = new_index[entry];
   }
-  sort_as_set(variant.entries, [](std::size_t entry) { return entry; });
+  sort_as_set(variant.entries);
 }
 
 void choose_entries(Variant& variant) {
-  std::vector<bool> reached(variant.files.size());
-  const auto reach = [&](const std::vector<std::size_t>& roots) {
-    const Closure closure(variant, roots);
-    for (const std::size_t file : closure.files()) {
-      reached[file] = true;
-    }
+  std::set<std::size_t> wanted(variant.entries.begin(), variant.entries.end());
+  const auto is_loaded_anyway = [&](std::size_t file) {
+    return wanted.contains(file) || variant.files[file].kind != FileKind::library;
   };
-  std::vector<std::size_t> roots = variant.entries;
-  for (std::size_t file = 0; file < variant.files.size(); ++file) {
-    if (variant.files[file].kind != FileKind::library) {
-      roots.push_back(file);
+  // Importers come last among the components, so this visits a library after all of its importers.
+  const std::vector<std::vector<std::size_t>> components = dependency_components(variant);
+  for (auto component = components.rbegin(); component != components.rend(); ++component) {
+    if (std::ranges::none_of(*component, is_loaded_anyway)) {
+      variant.entries.push_back(component->front());
     }
-  }
-  reach(roots);
-  const std::vector<std::vector<std::size_t>> groups = dependency_components(variant);
-  for (auto group = groups.rbegin(); group != groups.rend(); ++group) {
-    if (!reached[group->front()]) {
-      variant.entries.push_back(group->front());
-      reach({group->front()});
+    for (const std::size_t file : *component) {
+      for (const Need& need : variant.files[file].needs) {
+        wanted.insert(need.file);
+      }
     }
   }
 }

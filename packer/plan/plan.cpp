@@ -50,23 +50,4 @@ bool is_unused_cxx_runtime(const Plan& plan, std::size_t file) {
          !plan.is_imported(file);
 }
 
-std::set<std::string> unmatched_globs(const std::vector<Plan>& plans,
-                                      std::vector<std::string> Contents::*flag,
-                                      GlobMatcher matches) {
-  std::set<std::string> unmatched;
-  std::set<std::string> matched;
-  for (const Plan& plan : plans) {
-    for (const std::string& glob : plan.contents.*flag) {
-      unmatched.insert(glob);
-      for (std::size_t file = 0; file < plan.size() && !matched.contains(glob); ++file) {
-        if (matches({glob}, plan, file)) {
-          matched.insert(glob);
-        }
-      }
-    }
-  }
-  std::erase_if(unmatched, [&](const std::string& glob) { return matched.contains(glob); });
-  return unmatched;
-}
-
 }  // namespace nb::pack

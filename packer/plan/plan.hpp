@@ -105,12 +105,4 @@ bool may_be_opened_natively(const Plan& plan, std::size_t file);
 /// Returns whether `file` is a part of GCC's or Visual C++'s runtime that no bundled file imports.
 bool is_unused_cxx_runtime(const Plan& plan, std::size_t file);
 
-using GlobMatcher = bool (*)(const std::vector<std::string>& globs, const Plan& plan,
-                             std::size_t file);
-
-/// Returns the globs of one flag, such as `&Contents::global`, that match no file of any plan.
-std::set<std::string> unmatched_globs(const std::vector<Plan>& plans,
-                                      std::vector<std::string> Contents::*flag,
-                                      GlobMatcher matches);
-
 }  // namespace nb::pack

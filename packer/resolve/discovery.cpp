@@ -1,9 +1,12 @@
-#include "resolve/discovery.hpp"
-
+// Finds the files that no import leads to: data, the plug-ins and programs among that data, and the
+// libraries that are opened with dlopen.
 #include <algorithm>
 
 #include "base/names.hpp"
+#include "data/data.hpp"
+#include "data/install_paths.hpp"
 #include "plan/exclude.hpp"
+#include "resolve/resolve.hpp"
 #include "search/policy.hpp"
 
 namespace nb::pack {
@@ -34,6 +37,120 @@ bool is_part_of(const FoundLibrary& opener, const Path& library) {
          is_present(Path(library).replace_extension(".chk"));
 }
 
+struct Discovery {
+  Resolver& resolver;
+  Plan& plan = resolver.plan;
+  const Search& search = resolver.search;
+  LibrarySet& libraries = resolver.libraries;
+  DataCollector collector{plan, resolver.install, resolver.diagnostics};
+  InstallPaths install_paths{plan.contents.prefix};
+  FolderListings listings = {};
+  std::size_t data_searched = 0;
+
+  void run() {
+    collector.add_given();
+    search_new_data();
+    for (std::size_t next = 0; next < plan.size();) {
+      follow_imports(resolver);  // This comes first, so that an import does not become a plug-in.
+      for (const std::size_t end = plan.size(); next < end; ++next) {
+        add_wanted(install_paths.wanted_by(libraries.found(next)), libraries.found(next).path);
+        search_new_data();
+        add_opened_by(next);
+      }
+    }
+    collector.note_left_out();
+    plan.prefix = install_paths.prefix();
+  }
+
+  void add_wanted(const WantedPaths& wanted, const Path& user) {
+    for (const auto& [addition, paths] : wanted) {
+      plan.additions.emplace(addition, text_of(user.filename()));
+      for (const Path& path : paths) {
+        if (plan.discovered.insert(path).second) {
+          collector.add_discovered(path, addition);
+        }
+      }
+    }
+  }
+
+  /// Looks for binaries in the data that is new since the last call. A text file may name more
+  /// data, which is then searched too.
+  void search_new_data() {
+    const std::size_t known = plan.size();
+    while (data_searched < plan.data.size()) {
+      const DataFile data = plan.data[data_searched++];
+      if (data.named || !is_searchable(folder_of(data.name), plan.platform)) {
+        continue;
+      }
+      const ParsedFile* parsed = &resolver.files.read(data.path);
+      if (parsed->binaries.empty() && !data.addition.empty()) {
+        parsed = &resolver.files.read_as_program(data.path);
+        add_wanted(install_paths.wanted_by_text(data, data.name == data.addition), data.path);
+      }
+      for (const Binary& binary : parsed->binaries) {
+        const FoundLibrary found = search.locate(data.path, binary);
+        const bool was_packed = libraries.with_bytes(found.bytes).value_or(known) < known;
+        if (can_be_a_plugin(found, plan) && !was_packed) {
+          add_binary(found, data.addition, data.name);
+        }
+      }
+    }
+  }
+
+  void add_opened_by(std::size_t file) {
+    const FoundLibrary& opener = libraries.found(file);
+    // Skip graphics libraries and the like, because what they open is the user's own driver.
+    if (!can_be_a_plugin(opener, plan)) {
+      return;
+    }
+    for (const Path& path : libraries_opened_by(opener, listings)) {
+      const std::string leaf = text_of(path.filename());
+      SearchResult lookup;
+      search.look_in({path.parent_path()}, leaf, lookup);
+      plan.discovered.insert(path);
+      if (!lookup.found || !may_be_opened(*lookup.found) ||
+          (plan.origins[file].from_system && !is_part_of(opener, path))) {
+        continue;
+      }
+      plan.additions.emplace(leaf, text_of(opener.path.filename()));
+      if (libraries.with_bytes(lookup.found->bytes)) {
+        // It keeps its role, but gains the name by which it is opened.
+        libraries.add(*lookup.found, NameSource::symlink);
+      } else if (libraries.named(leaf, false).empty()) {
+        add_binary(*lookup.found, leaf, "");
+      }
+    }
+  }
+
+  /// Adds a plug-in or a program, unless it is a copy of a file that the plan has.
+  void add_binary(const FoundLibrary& found, const std::string& addition,
+                  const std::string& data_name) {
+    const std::size_t next = plan.size();
+    if (libraries.add(found, NameSource::folder, {}, data_name) == next) {
+      if (!found.binary->is_program) {
+        plan.variant.files[next].kind = FileKind::plugin;
+      }
+      plan.origins[next].may_be_unused = true;
+      plan.origins[next].addition = addition;
+    }
+  }
+
+  /// Returns whether to pack a library that another opens with dlopen. It rejects excluded ones,
+  /// and the build machine's own OpenSSL, zlib and the like, for which the host's copy should be
+  /// used.
+  [[nodiscard]] bool may_be_opened(const FoundLibrary& library) const {
+    const std::string name = name_for_policy(library);
+    const bool host_provides = provider_of(name, plan.platform) != Provider::nobody ||
+                               is_distribution_specific(name, plan.platform);
+    const auto is_excluded_as = [&](const std::string& leaf) {
+      return is_excluded(plan.contents.exclude, library.path.parent_path() / leaf);
+    };
+    return can_be_a_plugin(library, plan) && !is_excluded_as(name) &&
+           std::ranges::none_of(library.link_names, is_excluded_as) &&
+           !(host_provides && search.is_system_folder(library.path.parent_path()));
+  }
+};
+
 }  // namespace
 
 bool is_left_to_system(const Path& path, const Binary& binary, const Plan& plan) {
@@ -46,83 +163,9 @@ bool is_left_to_system(const Path& path, const Binary& binary, const Plan& plan)
   return stays(text_of(path.filename())) || stays(binary.own_name);
 }
 
-std::vector<DiscoveredBinary> Discovery::add_given_data() {
-  data_.add_given(plan_.is_prefix_inferred);
-  return search_new_data();
-}
-
-std::vector<DiscoveredBinary> Discovery::add_wanted_by(const FoundLibrary& binary,
-                                                       bool from_system) {
-  add_wanted(install_paths_.wanted_by(binary), binary.path);
-  std::vector<DiscoveredBinary> discovered = search_new_data();
-  // Skip graphics libraries and the like, because what they open is the user's own driver.
-  for (const Path& path :
-       can_be_a_plugin(binary, plan_) ? opened_.of(binary) : std::vector<Path>()) {
-    const std::string leaf = text_of(path.filename());
-    SearchResult lookup;
-    search_.look_in({path.parent_path()}, leaf, lookup);
-    plan_.discovered.insert(path);
-    if (lookup.found && may_be_opened(*lookup.found) &&
-        (!from_system || is_part_of(binary, path))) {
-      plan_.additions.emplace(leaf, text_of(binary.path.filename()));
-      discovered.push_back({*lookup.found, leaf, ""});
-    }
-  }
-  return discovered;
-}
-
-void Discovery::finish() {
-  data_.note_left_out();
-  plan_.prefix = install_paths_.prefix();
-}
-
-void Discovery::add_wanted(const WantedPaths& wanted, const Path& user) {
-  for (const auto& [addition, paths] : wanted) {
-    plan_.additions.emplace(addition, text_of(user.filename()));
-    for (const Path& path : paths) {
-      if (plan_.discovered.insert(path).second) {
-        data_.add_discovered(path, addition);
-      }
-    }
-  }
-}
-
-/// Looks for binaries in the data that is new since the last call. A text file may name more data,
-/// which is then searched too.
-std::vector<DiscoveredBinary> Discovery::search_new_data() {
-  std::vector<DiscoveredBinary> discovered;
-  while (data_searched_ < plan_.data.size()) {
-    const DataFile data = plan_.data[data_searched_++];
-    if (data.named || !is_searchable(folder_of(data.name), plan_.platform)) {
-      continue;
-    }
-    const ParsedFile* reading = &files_.read(data.path);
-    if (reading->binaries.empty() && !data.addition.empty()) {
-      reading = &files_.read_as_program(data.path);
-      add_wanted(install_paths_.wanted_by_text(data, data.name == data.addition), data.path);
-    }
-    for (const Binary& binary : reading->binaries) {
-      if (const FoundLibrary located = search_.locate(data.path, binary);
-          can_be_a_plugin(located, plan_)) {
-        discovered.push_back({located, data.addition, data.name});
-      }
-    }
-  }
-  return discovered;
-}
-
-/// Returns whether to pack a library that another opens with dlopen. It rejects excluded ones, and
-/// the build machine's own OpenSSL, zlib and the like, for which the host's copy should be used.
-bool Discovery::may_be_opened(const FoundLibrary& library) const {
-  const std::string name = name_for_policy(library);
-  const bool host_provides = provider_of(name, plan_.platform) != Provider::nobody ||
-                             is_distribution_specific(name, plan_.platform);
-  const auto is_excluded_as = [&](const std::string& leaf) {
-    return is_excluded(plan_.contents.exclude, library.path.parent_path() / leaf);
-  };
-  return can_be_a_plugin(library, plan_) && !is_excluded_as(name) &&
-         std::ranges::none_of(library.link_names, is_excluded_as) &&
-         !(host_provides && search_.is_system_folder(library.path.parent_path()));
+void add_discoveries(Resolver& resolver) {
+  Discovery{resolver}.run();
+  resolver.libraries.assign_names();
 }
 
 }  // namespace nb::pack

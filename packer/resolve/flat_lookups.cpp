@@ -1,5 +1,6 @@
-#include "resolve/flat_lookups.hpp"
-
+// A Mach-O library that was linked with -undefined dynamic_lookup or -flat_namespace can use
+// symbols of libraries that it does not import. dyld looks them up in all the libraries loaded so
+// far. The runtime loads one library at a time, so the manifest must name the provider.
 #include <algorithm>
 #include <optional>
 #include <unordered_map>
@@ -7,6 +8,7 @@
 #include "base/names.hpp"
 #include "format/closure.hpp"
 #include "plan/order.hpp"
+#include "resolve/resolve.hpp"
 
 namespace nb::pack {
 namespace {

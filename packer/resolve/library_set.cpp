@@ -41,9 +41,9 @@ std::size_t LibrarySet::add(const FoundLibrary& found, NameSource source,
   }
   by_bytes_.emplace(found.bytes, *library);
   for (const auto& [other_name, other_source] : names) {
-    create_link(*library, other_name, other_source);
+    add_name(*library, other_name, other_source);
   }
-  create_link(*library, name, source);
+  add_name(*library, name, source);
   return *library;
 }
 
@@ -62,7 +62,10 @@ void LibrarySet::add_to_plan(const Library& library, bool keeps_layout) {
   origin.addition = library.first_importer ? plan_.origins[*library.first_importer].addition : "";
   plan_.origins.push_back(std::move(origin));
   File& file = plan_.variant.files.emplace_back();
-  file.jni = found.binary->jni;
+  // The manifest lists a program as executable data.
+  file.kind = found.binary->is_program ? FileKind::data : FileKind::library;
+  file.executable = found.binary->is_program;
+  file.jni = found.binary->jni && !found.binary->is_program;
   file.min_os = found.binary->min_os;
 }
 
@@ -93,12 +96,12 @@ void LibrarySet::add_import_name(std::size_t library, const std::string& leaf) {
   const auto on_disk = std::ranges::find_if(names, [&](const auto& name) {
     return name.second != NameSource::soname && leaf_of(name.first) == leaf;
   });
-  create_link(library,
-              on_disk == names.end() ? name_in(libraries_[library].folder, leaf) : on_disk->first,
-              NameSource::import);
+  add_name(library,
+           on_disk == names.end() ? name_in(libraries_[library].folder, leaf) : on_disk->first,
+           NameSource::import);
 }
 
-void LibrarySet::create_link(std::size_t library, const std::string& name, NameSource source) {
+void LibrarySet::add_name(std::size_t library, const std::string& name, NameSource source) {
   const auto [known, is_new] = libraries_[library].names.emplace(name, source);
   known->second = std::min(known->second, source);
   if (is_new) {

@@ -68,7 +68,7 @@ class LibrarySet {
   void add_to_plan(const Library& library, bool keeps_layout);
   [[nodiscard]] Names names_for(const FoundLibrary& found, const std::string& name,
                                 bool keeps_layout) const;
-  void create_link(std::size_t library, const std::string& name, NameSource source);
+  void add_name(std::size_t library, const std::string& name, NameSource source);
   void assign_names(std::size_t library);
   [[nodiscard]] std::string key_of(const std::string& name) const;
 

@@ -6,7 +6,6 @@
 
 #include "base/text.hpp"
 #include "format/platform.hpp"
-#include "search/windows_dlls.hpp"
 #include "util/glob.hpp"
 
 namespace nb::pack {
@@ -46,16 +45,14 @@ constexpr auto rules = std::to_array<Rule>({
      "cfgmgr32 combase comctl32 comdlg32 credui crypt32 cryptbase cryptnet cryptsp cryptui d2d1 "
      "d3d9 d3d10 d3d10_1 d3d11 d3d12 d3dcompiler_47 dbgcore dbgeng dbghelp dcomp ddraw dhcpcsvc "
      "dinput8 dnsapi dsound dwmapi dwrite dxcore dxgi dxva2 esent evr fltlib fontsub fwpuclnt "
-     "gdi32 "
-     "gdiplus glu32 hid httpapi icu icuin icuuc imagehlp imm32 iphlpapi kernel32 kernelbase ksuser "
-     "ktmw32 mf mfplat mfreadwrite mmdevapi mpr msacm32 mscms mscoree msi msimg32 msvcrt msvfw32 "
-     "mswsock ncrypt netapi32 netutils normaliz ntdll ntdsapi odbc32 ole32 oleacc oleaut32 oledlg "
-     "opengl32 pdh powrprof propsys psapi rasapi32 rpcrt4 rstrtmgr sechost secur32 sensapi "
-     "setupapi "
-     "shcore shell32 shlwapi sspicli tbs tdh ucrtbase uiautomationcore urlmon user32 userenv usp10 "
-     "uxtheme version virtdisk wer wevtapi windowscodecs winhttp wininet winmm winscard "
-     "winspool.drv wintrust winusb wlanapi wldap32 ws2_32 wsock32 wtsapi32 xinput1_4 xinput9_1_0 "
-     "xmllite"},
+     "gdi32 gdiplus glu32 hid httpapi icu icuin icuuc imagehlp imm32 iphlpapi kernel32 kernelbase "
+     "ksuser ktmw32 mf mfplat mfreadwrite mmdevapi mpr msacm32 mscms mscoree msi msimg32 msvcrt "
+     "msvfw32 mswsock ncrypt netapi32 netutils normaliz ntdll ntdsapi odbc32 ole32 oleacc oleaut32 "
+     "oledlg opengl32 pdh powrprof propsys psapi rasapi32 rpcrt4 rstrtmgr sechost secur32 sensapi "
+     "setupapi shcore shell32 shlwapi sspicli tbs tdh ucrtbase uiautomationcore urlmon user32 "
+     "userenv usp10 uxtheme version virtdisk wer wevtapi windowscodecs winhttp wininet winmm "
+     "winscard winspool.drv wintrust winusb wlanapi wldap32 ws2_32 wsock32 wtsapi32 xinput1_4 "
+     "xinput9_1_0 xmllite"},
     {"win-", Provider::visual_cpp,
      "vcruntime[0-9]* msvcp[0-9]* msvcr[0-9]* concrt[0-9]* vcomp[0-9]* vccorlib[0-9]*"},
     {"win-", Provider::jvm, "jvm java jawt jli awt"},

@@ -28,6 +28,9 @@ enum class Provider {
 
 Provider provider_of(const std::string& import, std::string_view platform);
 
+/// Returns whether a plain Windows installation has this DLL. `name` is lower case, with no ".dll".
+bool comes_with_windows(const std::string& name);
+
 /// Returns whether such a library is packed after all when the inputs come with their own copy.
 inline bool may_be_shipped(Provider provider) {
   return provider == Provider::os_unless_shipped || provider == Provider::cxx_runtime ||

@@ -26,24 +26,6 @@ bool is_this_linux(const std::string& platform, FileCache& files) {
   return shell.empty() ? platform == os::platform() : platform == shell.front().platform;
 }
 
-/// Returns the path of `name` in `folder`. Windows resolves "KERNEL32.dll" to a file named
-/// kernel32.dll, so for DLLs we ignore case on every host.
-Path entry_named(const Path& folder, const std::string& name, bool ignore_case) {
-  if (ignore_case && !is_present(folder / name)) {
-    std::error_code ignored;
-    std::set<Path> matches;
-    for (const fs::directory_entry& entry : fs::directory_iterator(folder / ".", ignored)) {
-      if (lower_case(text_of(entry.path().filename())) == lower_case(name)) {
-        matches.insert(folder / entry.path().filename());
-      }
-    }
-    if (!matches.empty()) {
-      return *matches.begin();
-    }
-  }
-  return folder / name;
-}
-
 }  // namespace
 
 std::size_t origin_prefix(std::string_view path) {
@@ -108,7 +90,7 @@ void Search::look_in(const std::vector<Path>& folders, const std::string& name,
       continue;
     }
     lookup.searched.push_back(label);
-    const Path path = entry_named(sysroot_.resolved(folder), name, is_windows(platform_));
+    const Path path = entry_named(sysroot_.resolved(folder), name);
     if (!is_present(path)) {
       continue;
     }
@@ -129,6 +111,16 @@ void Search::look_in(const std::vector<Path>& folders, const std::string& name,
                                 joined(platforms));
     }
   }
+}
+
+/// Returns the path of `name` in `folder`. Windows resolves "KERNEL32.dll" to a file named
+/// kernel32.dll, so for DLLs we ignore case on every host.
+Path Search::entry_named(const Path& folder, const std::string& name) const {
+  if (!is_windows(platform_) || is_present(folder / name)) {
+    return folder / name;
+  }
+  const std::vector<std::string> names = listings_.names_starting(folder, name);
+  return folder / (!names.empty() && names.front().size() == name.size() ? names.front() : name);
 }
 
 bool Search::is_system_folder(const Path& folder) const {

@@ -10,6 +10,7 @@
 #include "binary/file_cache.hpp"
 #include "recipe/recipe.hpp"
 #include "search/sysroot.hpp"
+#include "util/listings.hpp"
 
 namespace nb::pack {
 
@@ -55,12 +56,14 @@ class Search {
   [[nodiscard]] FoundLibrary locate(const Path& path, const Binary& binary) const;
 
  private:
+  [[nodiscard]] Path entry_named(const Path& folder, const std::string& name) const;
   [[nodiscard]] std::vector<Path> chain_of_links(const Path& path) const;
   void read_loader_config(const Path& file, int depth);
 
   std::string platform_;
   Sysroot sysroot_;
   FileCache& files_;
+  mutable FolderListings listings_;
   mutable std::map<Path, bool> is_system_folder_;
   std::vector<Path> system_folders_;
 };

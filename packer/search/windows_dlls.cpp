@@ -1,8 +1,8 @@
-#include "search/windows_dlls.hpp"
-
+// The full list of the DLLs that are part of Windows.
 #include <string_view>
 
 #include "base/text.hpp"
+#include "search/policy.hpp"
 
 namespace nb::pack {
 namespace {
