@@ -36,18 +36,42 @@ std::vector<Path> places_written(const Recipe& recipe) {
   return places;
 }
 
+bool overlaps_output(const Path& real, const std::vector<Path>& written) {
+  return std::ranges::any_of(
+      written, [&](const Path& place) { return is_within(real, place) || is_within(place, real); });
+}
+
 }  // namespace
 
 void add_data(Plan& plan, const Recipe& recipe, FileCache& files, Diagnostics& diagnostics) {
   const std::vector<Path> written = places_written(recipe);
-  std::map<std::string, Extent> added;
-  std::map<std::string, Extent> binaries;
+  std::map<std::string, Extent> packed;
   for (std::size_t file = 0; file < plan.size(); ++file) {
     for (const std::string& name : plan.variant.files[file].all_names()) {
-      binaries.emplace(name, plan.origins[file].bytes);
+      packed.emplace(name, plan.origins[file].bytes);
     }
   }
-  for (const auto& [name, path, named, addition] : plan.data) {
+  // A different file of the same name is added too, so that check_loadable reports the clash.
+  const auto add_once = [&](const DataFile& data, const Extent& bytes, bool executable) {
+    const auto [known, is_new] = packed.emplace(data.name, bytes);
+    if (is_new || (known->second.path != bytes.path && !files.same_bytes(known->second, bytes))) {
+      File& file = plan.variant.files.emplace_back();
+      file.name = data.name;
+      file.kind = FileKind::data;
+      file.executable = executable;
+      plan.origins.push_back({data.path, bytes, nullptr, {}});
+      plan.origins.back().addition = data.addition;
+    }
+  };
+  for (const DataFile& data : plan.data) {
+    const Path& path = data.path;
+    if (is_folder(path)) {
+      // The file that stands in an empty folder is an empty range of any other file.
+      if (plan.size() > 0 && !overlaps_output(path, written)) {
+        add_once(data, {plan.origins.front().bytes.path, 0, 0}, false);
+      }
+      continue;
+    }
     std::error_code error;
     const std::uint64_t size = fs::file_size(path, error);
     if (error) {
@@ -56,25 +80,12 @@ void add_data(Plan& plan, const Recipe& recipe, FileCache& files, Diagnostics& d
       continue;
     }
     const Extent bytes{resolve_links(path), 0, size};
-    const bool is_output = std::ranges::any_of(
-        written, [&](const Path& place) { return is_within(bytes.path, place); });
-    if (is_output && named) {
+    if (!overlaps_output(bytes.path, written)) {
+      add_once(data, bytes, can_run(path));
+    } else if (data.named) {
       diagnostics.error(shown(path) + ": is both data and the output" +
                         detail("fix", "give the output another name"));
     }
-    const auto binary = binaries.find(name);
-    const bool is_packed = binary != binaries.end() && (binary->second.path == bytes.path ||
-                                                        files.same_bytes(binary->second, bytes));
-    const auto [known, is_new] = added.emplace(name, bytes);
-    if (is_output || is_packed || (!is_new && files.same_bytes(known->second, bytes))) {
-      continue;
-    }
-    File& file = plan.variant.files.emplace_back();
-    file.name = name;
-    file.kind = FileKind::data;
-    file.executable = can_run(path);
-    plan.origins.push_back({path, bytes, nullptr, {}});
-    plan.origins.back().addition = addition;
   }
   keep_links(plan);
 }

@@ -78,6 +78,10 @@ struct DataWalk {
         entries.insert(path / entry.path().filename());
       }
     }
+    if (entries.empty() && addition.empty()) {
+      // A manifest lists only files, so an empty folder needs one in it. add_data makes that file.
+      plan.data.push_back({name_in(name, ".keep"), real});
+    }
     for (const Path& entry : entries) {
       if (!is_usually_private(entry) || is_named(entry)) {
         visit(entry, name_in(name, text_of(entry.filename())), false);

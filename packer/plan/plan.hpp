@@ -53,7 +53,7 @@ struct Origin {
 /// A file that was collected as data. It may still turn out to be a plug-in or a program.
 struct DataFile {
   std::string name;
-  Path path;
+  Path path;                  ///< For the placeholder of an empty folder, this is the folder.
   bool named = false;         ///< The user named the file itself, and not just its folder.
   std::string addition = {};  ///< See Origin::addition.
 };

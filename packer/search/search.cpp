@@ -71,9 +71,10 @@ void Search::read_loader_config(const Path& file, int depth) {
     words >> word;
     if (word.starts_with('/')) {
       system_folders_.push_back(sysroot_.resolved(sysroot_.path_of(word)));
-    } else if (word == "include" && words >> word) {
+    }
+    for (std::string glob; word == "include" && words >> glob;) {
       const Path pattern =
-          word.starts_with('/') ? sysroot_.path_of(word) : file.parent_path() / word;
+          glob.starts_with('/') ? sysroot_.path_of(glob) : file.parent_path() / glob;
       for (const Path& included : sysroot_.expand(pattern)) {
         read_loader_config(included, depth + 1);
       }

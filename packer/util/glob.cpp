@@ -107,8 +107,8 @@ bool matches_glob(std::string_view glob, std::string_view text) {
 std::string literal_glob(std::string_view text) {
   std::string glob;
   for (const char c : text) {
-    glob +=
-        c == '*' || c == '?' || c == '[' || c == ',' ? std::string{'[', c, ']'} : std::string{c};
+    const bool is_special = has_wildcard({&c, 1}) || c == ',';
+    glob += is_special ? std::string{'[', c, ']'} : std::string{c};
   }
   return glob;
 }

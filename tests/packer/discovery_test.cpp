@@ -143,3 +143,24 @@ TEST_CASE_FIXTURE(Workspace, "a JNI library is known by its symbols even with no
   CHECK(file_named(variant, "libtwo.so").jni);
   CHECK_FALSE(file_named(variant, "libplain.so").jni);
 }
+
+TEST_CASE_FIXTURE(Workspace, "an empty folder in the data is unpacked with a placeholder in it") {
+  library("libf.so", "");
+  write_file("state/table", "7");
+  fs::create_directories("state/spool/new");
+  fs::create_directory("state/dist");
+  pack({"libf.so", "--data", "state", "--strict", "-o", "state/dist/app.nbundle"});
+  output_of({built("NBPACK"), "extract", "state/dist/app.nbundle", "-o", "out"});
+  CHECK(names_in("out/state") == Words{"spool", "table"});
+  CHECK(names_in("out/state/spool/new") == Words{".keep"});
+  CHECK(read_file("out/state/spool/new/.keep") == "");
+}
+
+TEST_CASE_FIXTURE(Workspace, "every pattern of an include line in ld.so.conf counts") {
+  library("root/opt/vendor/libdep.so", "");
+  write_file("root/etc/ld.so.conf", "include first.d/*.conf second.d/*.conf\n");
+  write_file("root/etc/second.d/vendor.conf", "/opt/vendor\n");
+  library("libtop.so", "", {"root/opt/vendor/libdep.so"});
+  pack({"libtop.so", "--sysroot", "root", "-o", "app.nbundle"});
+  CHECK(file_names(variant_of()) == Words{"libdep.so", "libtop.so"});
+}

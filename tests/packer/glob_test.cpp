@@ -39,3 +39,13 @@ TEST_CASE_FIXTURE(Workspace, "an input is a glob only if no file has that very n
   pack({"lib/lib[ab].so", "-o", "app.nbundle"});
   CHECK(file_names(variant_of()) == Words{"lib[ab].so"});
 }
+
+TEST_CASE("a literal glob matches its own text and no other") {
+  for (const std::string text : {"a\\b", "a\\", "a*b", "a?b", "a[x]b", "a,b"}) {
+    const std::string glob = nb::pack::literal_glob(text);
+    CHECK(nb::pack::globs_in(glob) == Words{glob});
+    CHECK(nb::pack::matches_glob(glob, text));
+    CHECK_FALSE(nb::pack::matches_glob(glob, "ab"));
+    CHECK_FALSE(nb::pack::matches_glob(glob, "axb"));
+  }
+}
