@@ -34,17 +34,34 @@ const char* run_path_hazard(const std::string& path, const Binary& binary, const
                                               : "is relative to the user's working directory";
 }
 
-void check_library(const Plan& plan, std::size_t file, Diagnostics& diagnostics) {
-  const Binary& binary = *plan.origins[file].binary;
-  for (const std::string& path : plan.origins[file].run_paths()) {
-    if (const char* hazard = run_path_hazard(path, binary, plan.variant.files[file])) {
-      diagnostics.warning(
-          plan.about(file) + "its run path " + in_quotes(path) + ' ' + hazard +
-          detail("risk", "whatever lies there on the user's machine can be loaded") +
-          detail("fix", std::string("link with only ") + (binary.elf ? "$ORIGIN" : "@loader_path") +
-                            ", or with no run path"));
+void check_run_paths(const Plan& plan, std::size_t file, Diagnostics& diagnostics) {
+  const Origin& origin = plan.origins[file];
+  const bool is_elf = origin.binary->elf.has_value();
+  // An ELF file normally loses the run paths that lead into the temp folder or the working
+  // directory. One that checks its own bytes cannot, so the user must choose to take the risk.
+  const bool is_kept_unasked =
+      is_elf && origin.is_kept() && !plan.matches(plan.contents.keep, file);
+  for (const std::string& path : origin.run_paths()) {
+    const char* hazard = run_path_hazard(path, *origin.binary, plan.variant.files[file]);
+    if (hazard == nullptr) {
+      continue;
+    }
+    const std::string message =
+        plan.about(file) + "its run path " + in_quotes(path) + ' ' + hazard +
+        detail("risk", "whatever lies there on the user's machine can be loaded") +
+        detail("fix", std::string("link with only ") + (is_elf ? "$ORIGIN" : "@loader_path") +
+                          ", or with no run path");
+    if (is_kept_unasked && !path.starts_with('/')) {
+      diagnostics.error(message + detail("or", "accept the risk with --keep, since it " +
+                                                   origin.why_kept + " and cannot be edited"));
+    } else {
+      diagnostics.warning(message);
     }
   }
+}
+
+void check_library(const Plan& plan, std::size_t file, Diagnostics& diagnostics) {
+  const Binary& binary = *plan.origins[file].binary;
   if (binary.elf && binary.elf->executable_stack && !plan.origins[file].edits.clear_execstack) {
     diagnostics.warning(
         plan.about(file) + "asks for an executable stack" +
@@ -144,6 +161,7 @@ void check_gpu_driver(const Plan& plan, Diagnostics& diagnostics) {
 void check_hazards(const Plan& plan, Diagnostics& diagnostics) {
   for (std::size_t file = 0; file < plan.size(); ++file) {
     if (plan.origins[file].binary != nullptr) {
+      check_run_paths(plan, file, diagnostics);
       check_library(plan, file, diagnostics);
       check_visual_cpp(plan, file, diagnostics);
     }

@@ -10,7 +10,6 @@
 #include "format/platform.hpp"
 #include "format/symbol_versions.hpp"
 #include "os/cpu.hpp"
-#include "search/policy.hpp"
 #include "search/search.hpp"
 #include "util/unicode.hpp"
 
@@ -121,49 +120,50 @@ void check_cpu_features(const Plan& plan, Diagnostics& diagnostics) {
   }
 }
 
-std::vector<std::string> versions_defined_by(const Binary& library) {
-  std::vector<std::string> versions;
+/// Returns the symbol versions that `importer` needs from the import `name`, and `library` lacks.
+std::vector<std::string> missing_versions(const Binary& importer, const std::string& name,
+                                          const Binary& library) {
+  const auto import = std::ranges::find(importer.imports, name, &Import::name);
+  if (import == importer.imports.end()) {
+    return {};
+  }
+  std::vector<std::string> defined;
   for (const auto& [index, version] : library.elf->versions) {
     if (version.library.empty()) {
-      versions.push_back(version.name);
+      defined.push_back(version.name);
     }
   }
-  return versions;
-}
-
-/// A missing version is only a warning if the host's copy may replace the dependency, or if the
-/// user did not ask for the importer, which may never be loaded.
-void check_symbol_versions(const Plan& plan, std::size_t file, Diagnostics& diagnostics) {
-  const Origin& origin = plan.origins[file];
-  for (const Import& import : origin.binary->imports) {
-    for (const Need& need : plan.variant.files[file].needs) {
-      const std::vector<std::string> lacking =
-          need.import == leaf_of(import.name)
-              ? lacking_versions(import.versions,
-                                 versions_defined_by(*plan.origins[need.file].binary))
-              : std::vector<std::string>();
-      if (lacking.empty()) {
-        continue;
-      }
-      const std::string message =
-          plan.about(file) + "cannot load with the " + printable(need.import) +
-          " that was found, which lacks the symbol version " + first_few(lacking) +
-          detail("found", shown(plan.origins[need.file].found_at)) +
-          detail("fix", "name the folder of the one that it was linked against with -L");
-      plan.variant.files[need.file].fallback || origin.may_be_unused || !origin.addition.empty()
-          ? diagnostics.warning(message)
-          : diagnostics.error(message);
-    }
-  }
+  return lacking_versions(import->versions, defined);
 }
 
 }  // namespace
 
 void check_symbol_versions(const Plan& plan, Diagnostics& diagnostics) {
-  // musl ignores symbol versions.
-  for (std::size_t file = 0;
-       file < plan.size() && is_linux(plan.platform) && !is_musl(plan.platform); ++file) {
-    check_symbol_versions(plan, file, diagnostics);
+  if (!is_linux(plan.platform) || is_musl(plan.platform)) {
+    return;  // musl ignores symbol versions.
+  }
+  for (std::size_t file = 0; file < plan.size(); ++file) {
+    const Origin& origin = plan.origins[file];
+    for (const Need& need : plan.variant.files[file].needs) {
+      const Origin& library = plan.origins[need.file];
+      const std::vector<std::string> missing =
+          missing_versions(*origin.binary, need.import, *library.binary);
+      if (missing.empty()) {
+        continue;
+      }
+      const std::string message =
+          plan.about(file) + "cannot load with the " + printable(need.import) +
+          " that was found, which lacks the symbol version " + first_few(missing) +
+          detail("found", shown(library.found_at)) +
+          detail("fix", "name the folder of the one that it was linked against with -L");
+      // The host's copy may replace a fallback, and a file that nbpack added may never be loaded.
+      if (plan.variant.files[need.file].fallback || origin.may_be_unused ||
+          !origin.addition.empty()) {
+        diagnostics.warning(message);
+      } else {
+        diagnostics.error(message);
+      }
+    }
   }
 }
 

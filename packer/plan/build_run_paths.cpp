@@ -6,6 +6,7 @@
 #include "format/closure.hpp"
 #include "plan/passes.hpp"
 #include "search/policy.hpp"
+#include "util/glob.hpp"
 
 namespace nb::pack {
 namespace {
@@ -28,14 +29,47 @@ bool may_use_run_paths(const Plan& plan, std::size_t file) {
   });
 }
 
+/// Returns the run paths that lie in a temp folder, where any user can create them, and that have
+/// nothing to offer: on this machine they hold no library but those in the bundle.
+std::set<std::string> needless_temp_folders(const Plan& plan) {
+  std::set<std::string> folders;
+  std::set<Path> packed;
+  for (const Origin& origin : plan.origins) {
+    folders.insert(origin.run_paths().begin(), origin.run_paths().end());
+    packed.insert(origin.bytes.path);
+  }
+  const auto is_other_library = [&](const Path& path) {
+    return is_named_like_a_library(text_of(path.filename())) &&
+           !packed.contains(canonical_path(path));
+  };
+  std::erase_if(folders, [&](const std::string& folder) {
+    return !matches_any({"/tmp/*", "/var/tmp/*", "/dev/shm/*"}, folder + '/', plan.platform) ||
+           std::ranges::any_of(expand_glob(folder, "*"), is_other_library);
+  });
+  return folders;
+}
+
 }  // namespace
 
 void drop_build_run_paths(Plan& plan) {
+  // A library that --system names may lie in any folder of the user's machine.
+  const std::set<std::string> needless =
+      plan.contents.system.empty() ? needless_temp_folders(plan) : std::set<std::string>();
+  const auto is_needless = [&](const std::string& path) { return needless.contains(path); };
   for (std::size_t file = 0; file < plan.size(); ++file) {
     Origin& origin = plan.origins[file];
     std::vector<std::string> run_paths = origin.run_paths();
-    if (std::erase_if(run_paths, is_build_machine_folder) > 0 && !origin.is_kept() &&
-        !may_use_run_paths(plan, file)) {
+    if (origin.is_kept() || std::ranges::none_of(run_paths, is_build_machine_folder)) {
+      continue;
+    }
+    std::erase_if(run_paths, is_needless);
+    for (SystemNeed& need : plan.variant.files[file].system) {
+      std::erase_if(need.search, is_needless);
+    }
+    if (!may_use_run_paths(plan, file)) {
+      std::erase_if(run_paths, is_build_machine_folder);
+    }
+    if (run_paths != origin.run_paths()) {
       // An empty list means "no edit", so a harmless run path takes the place of the last one.
       origin.edits.run_paths = run_paths.empty() ? std::vector<std::string>{"$ORIGIN"} : run_paths;
     }

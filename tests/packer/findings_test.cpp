@@ -196,3 +196,37 @@ TEST_CASE_FIXTURE(Workspace, "a C++ runtime that only lies in an input folder is
   CHECK(entry_names(variant_of()) == Words{"libf.so"});
   CHECK(file_named(variant_of(), "libstdc++.so.6").kind == nb::FileKind::plugin);
 }
+
+TEST_CASE_FIXTURE(Workspace, "a library that calls dlopen loses a needless run path in /tmp") {
+  library("libf.so", "#include <dlfcn.h>\nvoid* f(void) { return dlopen(\"x\", 1); }",
+          {"-Wl,-rpath,/tmp/nativebundle-absent/lib:/var/tmp/nativebundle-absent:/usr/lib/x"});
+  CHECK(pack({"libf.so", "--strict", "-o", "app.nbundle"}).err == "");
+  output_of({built("NBPACK"), "extract", "app.nbundle", "-o", "out"});
+  CHECK_HAS(output_of({"readelf", "-d", "out/libf.so"}), "[/usr/lib/x]");
+}
+
+TEST_CASE_FIXTURE(Workspace, "an unsafe run path that cannot be removed needs --keep") {
+  library("libf.so", "", {"-Wl,-rpath,lib"});
+  write_file("libf.so.hmac", "");
+  const Result result = nbpack({"build", "libf.so", "-o", "app.nbundle"});
+  CHECK(result.status == 1);
+  CHECK_HAS(result.err, "error: libf.so: its run path \"lib\" is relative");
+  CHECK_HAS(result.err, "accept the risk with --keep, since it checks its own bytes");
+  check_warning({"libf.so", "--keep", "libf.so"}, {"its run path \"lib\" is relative"});
+}
+
+TEST_CASE_FIXTURE(Workspace,
+                  "a library that is imported by its path must have the symbol versions") {
+  const auto build_dependency = [](const std::string& version) {
+    write_file("versions", version + " { global: dep; };");
+    write_file("dep.c", "int dep(void) { return 1; }");
+    output_of(
+        {"gcc", "-shared", "-fPIC", "dep.c", "-Wl,--version-script=versions", "-o", "libdep.so"});
+  };
+  build_dependency("V2");
+  library("libtop.so", "int dep(void); int top(void) { return dep(); }", {here + "/libdep.so"});
+  build_dependency("V1");
+  const Result result = nbpack({"build", "libtop.so", "-o", "app.nbundle"});
+  CHECK(result.status == 1);
+  CHECK_HAS(result.err, "lacks the symbol version V2");
+}
