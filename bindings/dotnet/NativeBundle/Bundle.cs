@@ -25,7 +25,7 @@ public sealed unsafe class Bundle : IDisposable, IBundleProvider
     internal Bundle(BundleHandle handle)
     {
         _handle = handle;
-        NativeInfo* info = Core.BundleInfo(handle.DangerousGetHandle());
+        var info = (NativeInfo*)Core.Call("nb_bundle_info", handle.DangerousGetHandle());
         Name = Marshal.PtrToStringUTF8(info->Name)!;
         Version = Marshal.PtrToStringUTF8(info->Version)!;
         Platform = Marshal.PtrToStringUTF8(info->Platform)!;
@@ -61,10 +61,10 @@ public sealed unsafe class Bundle : IDisposable, IBundleProvider
     public bool InMemory { get; }
 
     /// <summary>The variant's files, in load order.</summary>
-    public IReadOnlyList<BundleFile> Files => _handle.Files();
+    public IReadOnlyList<BundleFile> Files => _handle.List("nb_bundle_file", file => new BundleFile((NativeFile*)file));
 
     /// <summary>The variants that rank above the chosen one but could not be used, in order of preference.</summary>
-    public IReadOnlyList<PassedOver> PassedOver => _handle.PassedOver();
+    public IReadOnlyList<PassedOver> PassedOver => _handle.List("nb_bundle_passed_over", variant => new PassedOver((NativePassedOver*)variant));
 
     /// <summary>Opens a ZIP file, such as a <c>.nbundle</c>, or a folder that holds META-INF.</summary>
     /// <param name="path">The file or folder.</param>
@@ -73,12 +73,9 @@ public sealed unsafe class Bundle : IDisposable, IBundleProvider
     public static Bundle OpenFile(string path, string? name = null, BundleOptions? options = null)
     {
         ArgumentException.ThrowIfNullOrEmpty(path);
-        using Source source = At(path);
-        string absolute = Path.GetFullPath(path);
-        source.Reopen = () => At(absolute);
-        return new Bundle(BundleHandle.Open(source, name, options));
-
-        static Source At(string path) => System.IO.Directory.Exists(path) ? new FolderSource(path) : ZipSource.FromFile(path);
+        string absolute = Path.GetFullPath(path); // the working directory may change before the core reads the source again
+        using Source source = System.IO.Directory.Exists(path) ? new FolderSource(path, absolute) : ZipSource.Of(path, () => File.OpenRead(absolute));
+        return new Bundle(new BundleHandle(source, name, options, options?.TrustedKeys));
     }
 
     /// <summary>Opens a ZIP from a stream. A stream that cannot seek is first read into memory.</summary>
@@ -88,14 +85,14 @@ public sealed unsafe class Bundle : IDisposable, IBundleProvider
     public static Bundle OpenStream(Stream stream, string? name = null, BundleOptions? options = null)
     {
         ArgumentNullException.ThrowIfNull(stream);
-        using Source source = ZipSource.FromStream(stream, "the stream", leaveOpen: true);
-        return new Bundle(BundleHandle.Open(source, name, options));
+        using Source source = ZipSource.Of("the stream", () => stream, borrowed: true);
+        return new Bundle(new BundleHandle(source, name, options, options?.TrustedKeys));
     }
 
     /// <summary>Opens a bundle that is embedded in an assembly.</summary>
     /// <remarks>
     /// An embedded bundle is opened once, by this call or by the first P/Invoke. Later calls return the same object.
-    /// They check the version and the trusted keys, and ignore all other options.
+    /// They check the version, the trusted keys and <c>RefuseSystemCopies</c>, and ignore all other options.
     /// </remarks>
     /// <param name="assembly">The assembly whose project has the <c>NativeBundle</c> item.</param>
     /// <param name="name">The bundle's name.</param>
@@ -271,7 +268,7 @@ public sealed unsafe class Bundle : IDisposable, IBundleProvider
         }
     }
 
-    bool IBundleProvider.MayHave(string name) => _handle.FindError(name) != BundleErrorCode.NoLibrary;
+    bool IBundleProvider.MayHave(string library) => _handle.FindError(library) != BundleErrorCode.NoLibrary;
 
     IEnumerable<string> IBundleProvider.TopLibraries() =>
         Files.Where(file => file.Role is BundleFileRole.Entry or BundleFileRole.Plugin).Select(file => file.Name);
@@ -320,6 +317,6 @@ public sealed unsafe class Bundle : IDisposable, IBundleProvider
         // A file that is unpacked on demand may not be in the directory yet.
         return Array.Find(
             [name + suffix, "lib" + name + suffix, "lib" + name],
-            spelling => File.Exists(Path.Join(Directory, spelling)) || Files.Any(file => file.Name == spelling)) ?? name;
+            spelling => File.Exists(Path.Combine(Directory, spelling)) || Files.Any(file => file.Name == spelling)) ?? name;
     }
 }

@@ -10,8 +10,6 @@ namespace NativeBundle;
 /// </remarks>
 public sealed class BundleOptions
 {
-    private IReadOnlyList<string>? _trustedKeys;
-
     /// <summary>Refuse any other version of the bundle.</summary>
     public string? Version { get; init; }
 
@@ -40,7 +38,7 @@ public sealed class BundleOptions
     /// Ed25519 public keys, as PEM text. One of them must have signed the bundle, and an empty list is
     /// an error. It implies <see cref="RefuseSystemCopies"/>.
     /// </summary>
-    public IReadOnlyList<string>? TrustedKeys { get => _trustedKeys; init => _trustedKeys = value is null ? null : [.. value]; }
+    public IReadOnlyList<string>? TrustedKeys { get; init => field = value is null ? null : [.. value]; }
 
     /// <summary>Fail if the program or LD_PRELOAD overrides a symbol of a bundled library.</summary>
     public bool RefuseSystemCopies { get; init; }
@@ -54,12 +52,5 @@ public sealed class BundleOptions
     /// <summary>Whether any option is set that has no effect on a bundle which is already open.</summary>
     internal bool AffectsOpening =>
         (Tmpdir ?? Cache ?? Variant ?? Override) is not null || Memory != BundleMemory.Default || CacheCheck != BundleCacheCheck.Default
-        || SystemSearch is not null || RefuseSystemCopies || Log is not null || LogSink is not null;
-
-    internal BundleOptions WithKeysOf(BundleOptions other)
-    {
-        var copy = (BundleOptions)MemberwiseClone();
-        copy._trustedKeys = other._trustedKeys;
-        return copy;
-    }
+        || SystemSearch is not null || Log is not null || LogSink is not null;
 }

@@ -4,7 +4,7 @@ namespace NativeBundle;
 internal static class Crc32
 {
     // This is the slicing-by-8 algorithm. A method with both a loop and a stackalloc is optimized at its first call.
-    public static unsafe uint Of(byte* next, int length)
+    public static unsafe uint Of(byte[] data)
     {
         // table[256 * n + b] is the CRC of the byte b followed by n zero bytes.
         uint* table = stackalloc uint[8 * 256];
@@ -19,16 +19,19 @@ internal static class Crc32
         }
 
         uint crc = uint.MaxValue;
-        byte* end = next + length;
-        for (; end - next >= 8; next += 8)
+        fixed (byte* start = data)
         {
-            crc = table[768 + next[4]] ^ table[512 + next[5]] ^ table[256 + next[6]] ^ table[next[7]]
-                ^ table[1792 + (byte)(crc ^ next[0])] ^ table[1536 + (byte)((crc >> 8) ^ next[1])]
-                ^ table[1280 + (byte)((crc >> 16) ^ next[2])] ^ table[1024 + ((crc >> 24) ^ next[3])];
-        }
-        for (; next < end; next++)
-        {
-            crc = (crc >> 8) ^ table[(byte)(crc ^ *next)];
+            byte* next = start, end = start + data.Length;
+            for (; end - next >= 8; next += 8)
+            {
+                crc = table[768 + next[4]] ^ table[512 + next[5]] ^ table[256 + next[6]] ^ table[next[7]]
+                    ^ table[1792 + (byte)(crc ^ next[0])] ^ table[1536 + (byte)((crc >> 8) ^ next[1])]
+                    ^ table[1280 + (byte)((crc >> 16) ^ next[2])] ^ table[1024 + ((crc >> 24) ^ next[3])];
+            }
+            for (; next < end; next++)
+            {
+                crc = (crc >> 8) ^ table[(byte)(crc ^ *next)];
+            }
         }
         return ~crc;
     }

@@ -20,9 +20,9 @@ internal static class Errors
         + Detail("it has", string.Join(", ", platforms))
         + Detail("fix", $"reference the package NativeBundle.Cores, and add {platform} to the property NativeBundleCorePlatforms"));
 
-    public static BundleException OpenWithoutKeys(string bundle, int keys) => new(
-        keys == 0 ? BundleErrorCode.InvalidArgument : BundleErrorCode.Untrusted,
-        $"bundle \"{bundle}\" is already open, and not with these trusted keys"
+    public static BundleException OpenWithout(string bundle, string option, BundleErrorCode code) => new(
+        code,
+        $"bundle \"{bundle}\" is already open, and not with {option}"
         + Detail("fix", "set Attach=\"false\" on the item, and call Attach after Bundle.Open"));
 
     public static BundleException FoundBeside(string bundle, Assembly assembly, string import) => new(

@@ -26,7 +26,7 @@ internal sealed class Settings
     {
         string cache = options?.Cache ?? Default("cache");
         Tmpdir = Add("tmpdir", options?.Tmpdir);
-        Cache = Add("cache", cache != "user" ? cache : UserCaches.Length != 0 ? Path.Join(UserCaches, "nativebundle") : "");
+        Cache = Add("cache", cache != "user" ? cache : UserCaches.Length != 0 ? Path.Combine(UserCaches, "nativebundle") : "");
         string memory = Add("memory", options is null or { Memory: 0 } ? null : options.Memory.ToString());
         Memory = ToUpperAscii(memory);
         Add("cache_check", options is null or { CacheCheck: 0 } ? null : options.CacheCheck.ToString());

@@ -43,7 +43,7 @@ public sealed class DistTests : Workspace
     }
 
     [Fact]
-    public unsafe void EachCoreIsNamedForItsCrcWithoutASignature()
+    public void EachCoreIsNamedForItsCrcWithoutASignature()
     {
         string[] cores = Directory.GetFiles(Paths.Build("dist/share/nativebundle/cores"), "*nativebundle_core*", SearchOption.AllDirectories);
 
@@ -51,10 +51,7 @@ public sealed class DistTests : Workspace
         foreach (string core in cores)
         {
             byte[] unsigned = NativeBundle.Bootstrap.CodeSignature.RemoveFrom(File.ReadAllBytes(core));
-            fixed (byte* bytes = unsigned)
-            {
-                Assert.EndsWith($"-{NativeBundle.Crc32.Of(bytes, unsigned.Length):x8}", Path.GetDirectoryName(core));
-            }
+            Assert.EndsWith($"-{NativeBundle.Crc32.Of(unsigned):x8}", Path.GetDirectoryName(core));
         }
     }
 

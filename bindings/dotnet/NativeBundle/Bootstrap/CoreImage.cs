@@ -69,7 +69,7 @@ internal sealed unsafe class CoreImage
 
     /// <summary>Returns whether a file is this core, apart from any code signature.</summary>
     public bool IsSameAs(string path) =>
-        OperatingSystem.IsLinux() ? HasSameBytes(path) : CodeSignature.RemoveFrom(File.ReadAllBytes(path)).SequenceEqual(WithoutSignature());
+        OperatingSystem.IsLinux() ? HasSameBytes(path) : CodeSignature.RemoveFrom(File.ReadAllBytes(path)).SequenceEqual(CodeSignature.RemoveFrom(ToArray()));
 
     /// <summary>Returns the resource name of a platform's core, or null. Other platforms that it sees are added to the list.</summary>
     private static string? Find(Assembly assembly, string platform, List<string> others)
@@ -77,7 +77,7 @@ internal sealed unsafe class CoreImage
         foreach (string resource in assembly.GetManifestResourceNames())
         {
             int length = resource.LastIndexOf('/') - CrcDigits - 1 - Prefix.Length;
-            if (length > 0 && resource.StartsWith(Prefix, StringComparison.Ordinal) && resource.Contains("nativebundle_core.", StringComparison.Ordinal))
+            if (length > 0 && resource.StartsWith(Prefix, StringComparison.Ordinal) && resource.Contains("nativebundle_core."))
             {
                 string itsPlatform = resource.Substring(Prefix.Length, length);
                 if (itsPlatform == platform)
@@ -104,24 +104,11 @@ internal sealed unsafe class CoreImage
         throw Errors.NoCore(platform, others);
     }
 
-    private byte[] WithoutSignature()
+    private byte[] ToArray()
     {
         byte[] copy = new byte[Length];
         Marshal.Copy((nint)Bytes, copy, 0, Length);
-        return CodeSignature.RemoveFrom(copy);
-    }
-
-    private uint Checksum()
-    {
-        if (OperatingSystem.IsLinux())
-        {
-            return Crc32.Of(Bytes, Length);
-        }
-        byte[] unsigned = WithoutSignature();
-        fixed (byte* bytes = unsigned)
-        {
-            return Crc32.Of(bytes, unsigned.Length);
-        }
+        return copy;
     }
 
     // This uses the C library, because opening the process's first FileStream takes longer than the whole comparison.
@@ -135,7 +122,8 @@ internal sealed unsafe class CoreImage
         }
         byte* chunk = stackalloc byte[ChunkSize];
         int same = 0, count;
-        while ((count = (int)Libc.Call("read", descriptor, (nint)chunk, ChunkSize)) > 0 && HasAt(same, chunk, count))
+        while ((count = (int)Libc.Call("read", descriptor, (nint)chunk, ChunkSize)) > 0
+            && count <= Length - same && (int)Libc.Call("memcmp", (nint)chunk, (nint)(Bytes + same), count) == 0)
         {
             same += count;
         }
@@ -143,23 +131,11 @@ internal sealed unsafe class CoreImage
         return count == 0 && same == Length;
     }
 
-    private bool HasAt(int offset, byte* bytes, int count)
-    {
-#if NET
-        return count <= Length - offset && new ReadOnlySpan<byte>(Bytes + offset, count).SequenceEqual(new ReadOnlySpan<byte>(bytes, count));
-#else
-        int same = 0;
-        while (same < count && offset + same < Length && bytes[same] == Bytes[offset + same])
-        {
-            same++;
-        }
-        return same == count;
-#endif
-    }
-
     private void Write(string path, FileMode mode)
     {
-        string crc = Checksum().ToString("x8", null); // passing any culture would load ICU, which is slow
+        byte[] bytes = ToArray();
+        byte[] unsigned = OperatingSystem.IsLinux() ? bytes : CodeSignature.RemoveFrom(bytes);
+        string crc = Crc32.Of(unsigned).ToString("x8", null); // passing any culture would load ICU, which is slow
         if (!Name.EndsWith(crc + "/" + FileName, StringComparison.Ordinal))
         {
             throw Errors.DamagedCore(Name);
@@ -172,12 +148,7 @@ internal sealed unsafe class CoreImage
             throw new IOException("this process has a file size limit (ulimit -f) that is too low");
         }
         using var file = new FileStream(path, mode, FileAccess.Write, FileShare.Read, 1);
-#if NET
-        file.Write(new ReadOnlySpan<byte>(Bytes, Length));
-#else
-        using var source = new UnmanagedMemoryStream(Bytes, Length);
-        source.CopyTo(file);
-#endif
+        file.Write(bytes, 0, Length);
     }
 
     // RuntimeInformation.RuntimeIdentifier cannot be used, because a Linux distribution's build of .NET returns its own

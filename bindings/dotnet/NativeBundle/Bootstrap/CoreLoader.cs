@@ -38,7 +38,7 @@ internal sealed class CoreLoader(CoreImage core, Settings settings)
 
     // The project property NativeBundleLooseCores puts a core in the app's folder, so that it can be signed.
     private bool TryAppFolder() =>
-        AppContext.BaseDirectory is { Length: > 0 } folder && File.Exists(Path.Join(folder, core.Name)) && Try(Place.AppFolder, folder);
+        AppContext.BaseDirectory is { Length: > 0 } folder && File.Exists(Path.Combine(folder, core.Name)) && Try(Place.AppFolder, folder);
 
     private bool TryFirstRoot() => Try(Place.Root, settings.Tmpdir.Length != 0 ? settings.Tmpdir : settings.HostTmpdir);
 
@@ -73,7 +73,7 @@ internal sealed class CoreLoader(CoreImage core, Settings settings)
             _library = place switch
             {
                 Place.Memory => LoadFile(core.WriteToMemory()),
-                Place.AppFolder => LoadCopy(Path.Join(folder, core.Name)),
+                Place.AppFolder => LoadCopy(Path.Combine(folder, core.Name)),
                 Place.Cache => LoadCopy(FindInCache(folder)),
                 Place.Root => UnpackAndLoad(Path.GetFullPath(folder)),
                 _ => UnpackAndLoad(RootIn(folder)),
@@ -88,7 +88,7 @@ internal sealed class CoreLoader(CoreImage core, Settings settings)
         }
         catch (Exception error) when (error is IOException or UnauthorizedAccessException or ArgumentException)
         {
-            _tried += Errors.Detail("tried", folder + ": " + (place != Place.Root || Path.Exists(folder) ? error.Message : "does not exist"));
+            _tried += Errors.Detail("tried", folder + ": " + (place != Place.Root || Directory.Exists(folder) || File.Exists(folder) ? error.Message : "does not exist"));
             _rootIsFull |= IsDiskFull(error);
             if (!isInstalled && error.InnerException is DllNotFoundException loadError)
             {
@@ -101,7 +101,7 @@ internal sealed class CoreLoader(CoreImage core, Settings settings)
     private string FindInCache(string cache)
     {
         string root = RootIn(cache);
-        string path = Path.Join(root, core.Name);
+        string path = Path.Combine(root, core.Name);
         bool usable = OperatingSystem.IsWindows()
             ? File.Exists(path)
             : Libc.IsSafeFromOtherUsers(root + "/.") && Libc.IsSafeFromOtherUsers(Path.GetDirectoryName(path)!) && Libc.IsSafeFromOtherUsers(path);
@@ -145,7 +145,7 @@ internal sealed class CoreLoader(CoreImage core, Settings settings)
         const int HandleDiskFull = 39, DiskFull = 112, DiskQuotaExceeded = 1295;
         return OperatingSystem.IsWindows()
             ? (error.HResult & 0xFFFF) is HandleDiskFull or DiskFull or DiskQuotaExceeded
-            : error.Message.Contains("No space left", StringComparison.Ordinal) || error.Message.Contains("quota", StringComparison.Ordinal);
+            : error.Message.Contains("No space left") || error.Message.Contains("quota");
     }
 
     private static nint LoadFile(string path)

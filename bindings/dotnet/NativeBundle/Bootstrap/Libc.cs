@@ -1,7 +1,7 @@
 using System;
 using System.IO;
 using System.Runtime.InteropServices;
-using System.Text;
+using NativeBundle.Interop;
 
 namespace NativeBundle.Bootstrap;
 
@@ -11,6 +11,10 @@ namespace NativeBundle.Bootstrap;
 /// </summary>
 internal static unsafe class Libc
 {
+    public const int Lazy = 1; // RTLD_LAZY
+
+    public static int NoLoad => OperatingSystem.IsMacOS() ? 0x10 : 4; // RTLD_NOLOAD
+
     public static bool Has(string function) => Find(function) != 0;
 
     public static nint Call(string function, nint first = 0, nint second = 0, nint third = 0) =>
@@ -30,10 +34,8 @@ internal static unsafe class Libc
 
     public static int Try(string function, string path, int argument)
     {
-        fixed (byte* name = Encoding.UTF8.GetBytes(path + "\0"))
-        {
-            return Try(function, (nint)name, argument);
-        }
+        using var arena = new Utf8Arena();
+        return Try(function, arena.Text(path), argument);
     }
 
     /// <summary>Returns a descriptor, or the negated errno. The flags are O_CLOEXEC and O_NONBLOCK.</summary>
@@ -41,23 +43,15 @@ internal static unsafe class Libc
 
     public static int Checked(int result) => result >= 0 ? result : throw new IOException(Marshal.PtrToStringUTF8(Call("strerror", -result)));
 
-    /// <summary>
-    /// Returns whether the system has a library of that name that is not loaded yet. This works only with glibc, whose
-    /// dlopen still searches when given RTLD_NOLOAD, and reports an error only if it finds no such file.
-    /// </summary>
-    public static bool CouldLoad(string file)
+    /// <summary>Calls dlopen, and gives dlerror's message if there is one.</summary>
+    public static nint OpenLibrary(string file, int flags, out string? error)
     {
-        const int LazyAndNoLoad = 1 | 4;
-        if (!OperatingSystem.IsLinux() || !Has("gnu_get_libc_version"))
-        {
-            return false;
-        }
+        using var arena = new Utf8Arena();
         var lastError = (delegate* unmanaged[Cdecl]<nint>)Find("dlerror");
         lastError(); // if the runtime first prepared this call after dlopen, that could clear the error
-        fixed (byte* name = Encoding.UTF8.GetBytes(file + "\0"))
-        {
-            return Call("dlopen", (nint)name, LazyAndNoLoad) == 0 && lastError() == 0;
-        }
+        nint handle = Call("dlopen", arena.Text(file), flags);
+        error = Marshal.PtrToStringUTF8(lastError());
+        return handle;
     }
 
     /// <summary>Returns whether the process gained privileges when it started. Like the core, it reads AT_SECURE (23) on Linux.</summary>
@@ -68,11 +62,9 @@ internal static unsafe class Libc
     {
         const int TypeMask = 0xF000, Link = 0xA000, OthersWrite = 0x12; // S_IFMT, S_IFLNK, S_IWGRP | S_IWOTH
         uint* status = stackalloc uint[64];
-        fixed (byte* name = Encoding.UTF8.GetBytes(path + "\0"))
-        {
-            return ReadStatus(name, status, out uint mode, out uint owner) && (mode & TypeMask) != Link && (mode & OthersWrite) == 0
-                && (owner == 0 || owner == (uint)Call("geteuid"));
-        }
+        using var arena = new Utf8Arena();
+        return ReadStatus((byte*)arena.Text(path), status, out uint mode, out uint owner) && (mode & TypeMask) != Link
+            && (mode & OthersWrite) == 0 && (owner == 0 || owner == (uint)Call("geteuid"));
     }
 
 #if NET

@@ -23,8 +23,8 @@ internal sealed class LockedDirectory : IDisposable
         // Another process's sweep can remove the directory before it is locked, so this may take several attempts.
         for (int attempt = 0; attempt < 32; attempt++)
         {
-            string path = Path.Join(root, "nativebundle-" + Guid.NewGuid().ToString("N"));
-            FilePath = Path.Join(path, fileName);
+            string path = Path.Combine(root, "nativebundle-" + Guid.NewGuid().ToString("N"));
+            FilePath = Path.Combine(path, fileName);
             if (OperatingSystem.IsWindows() ? CreateOnWindows(path) : CreateOnPosix(path))
             {
                 return;
@@ -96,7 +96,7 @@ internal sealed class LockedDirectory : IDisposable
         try
         {
             // A sweep leaves a directory alone while this file cannot be deleted.
-            _lockFile = new FileStream(Path.Join(path, "bootstrap.lock"), FileMode.CreateNew, FileAccess.Write, FileShare.None, 1, FileOptions.DeleteOnClose);
+            _lockFile = new FileStream(Path.Combine(path, "bootstrap.lock"), FileMode.CreateNew, FileAccess.Write, FileShare.None, 1, FileOptions.DeleteOnClose);
             return directory.GetAccessControl(AccessControlSections.Owner).GetOwner(typeof(SecurityIdentifier)) is SecurityIdentifier owner
                 && (owner == identity.User || owner.IsWellKnown(WellKnownSidType.BuiltinAdministratorsSid));
         }

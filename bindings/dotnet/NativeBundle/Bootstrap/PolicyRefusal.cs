@@ -27,6 +27,6 @@ internal sealed record PolicyRefusal(string Policy, string Fix)
             : null;
         return policy is null ? null : new(policy, "sign the runtime's dylib with the app's own identity");
 
-        bool Has(string part) => message.Contains(part, StringComparison.Ordinal);
+        bool Has(string part) => message.Contains(part);
     }
 }

@@ -6,8 +6,8 @@ using NativeBundle.Bootstrap;
 namespace NativeBundle.Interop;
 
 /// <summary>
-/// The functions of nativebundle.h. Each is looked up on every call, because start-up makes only about ten calls, and a
-/// lookup costs far less than compiling a P/Invoke stub.
+/// Calls the functions of nativebundle.h. Each is looked up on every call, because start-up makes only about ten calls,
+/// and a lookup costs far less than compiling a P/Invoke stub.
 /// </summary>
 internal static unsafe class Core
 {
@@ -36,89 +36,33 @@ internal static unsafe class Core
             AppDomain.CurrentDomain.SetData(key, s_library);
             if (settings.Cache.Length != 0 && !loader.FoundInCache)
             {
-                PutIntoCache(core, settings);
+                using var arena = new Utf8Arena();
+                var options = new NativeOptions { Size = sizeof(NativeOptions), Settings = arena.List(settings.Lines) };
+                Call("nb_cache_core_for_shim", (nint)(&options), arena.Text(core.Name), (nint)core.Bytes, core.Length);
             }
         }
     }
+
+    /// <summary>
+    /// Calls a function whose arguments and result are no wider than a pointer. C's calling conventions let a function
+    /// ignore extra arguments. A result of type int must be cast to int, since its upper bits are undefined.
+    /// </summary>
+    public static nint Call(string function, nint first, nint second = 0, nint third = 0, nint fourth = 0) =>
+        ((delegate* unmanaged[Cdecl]<nint, nint, nint, nint, nint>)NativeLibrary.GetExport(s_library, function))(first, second, third, fourth);
+
+    public static long Nanoseconds(nint bundle, BundleStage stage) =>
+        ((delegate* unmanaged[Cdecl]<nint, BundleStage, long>)NativeLibrary.GetExport(s_library, "nb_bundle_nanoseconds"))(bundle, stage);
+
+    /// <summary>Returns the code of an nb_error, or zero for NULL.</summary>
+    public static BundleErrorCode CodeOf(nint error) => error == 0 ? 0 : (BundleErrorCode)(int)Call("nb_error_code", error);
 
     /// <summary>Converts an nb_error and frees it. <paramref name="cause"/> is what the source threw, if anything.</summary>
     public static BundleException ToException(nint error, Exception? cause = null)
     {
         // The core reports every failure of a source as an I/O error, even when the source found corrupt data.
-        BundleErrorCode code = cause is InvalidDataException ? BundleErrorCode.Damaged : ErrorCode(error);
-        string message = Marshal.PtrToStringUTF8(ErrorMessage(error))!;
-        ErrorFree(error);
+        BundleErrorCode code = cause is InvalidDataException ? BundleErrorCode.Damaged : CodeOf(error);
+        string message = Marshal.PtrToStringUTF8(Call("nb_error_message", error))!;
+        Call("nb_error_free", error);
         return new BundleException(code, message, cause);
     }
-
-    public static BundleErrorCode ErrorCode(nint error) =>
-        ((delegate* unmanaged[Cdecl]<nint, BundleErrorCode>)Export("nb_error_code"))(error);
-
-    public static nint ErrorMessage(nint error) =>
-        ((delegate* unmanaged[Cdecl]<nint, nint>)Export("nb_error_message"))(error);
-
-    public static void ErrorFree(nint error) =>
-        ((delegate* unmanaged[Cdecl]<nint, void>)Export("nb_error_free"))(error);
-
-    public static nint OpenSource(NativeSource* source, NativeOptions* options, nint* bundle) =>
-        ((delegate* unmanaged[Cdecl]<NativeSource*, NativeOptions*, nint*, nint>)Export("nb_open_source"))(
-            source, options, bundle);
-
-    public static nint DescribeSource(NativeSource* source, NativeOptions* options, nint* description) =>
-        ((delegate* unmanaged[Cdecl]<NativeSource*, NativeOptions*, nint*, nint>)Export("nb_describe_source"))(
-            source, options, description);
-
-    public static int DescriptionHasLibrary(nint description, nint name) =>
-        ((delegate* unmanaged[Cdecl]<nint, nint, int>)Export("nb_description_has_library"))(description, name);
-
-    public static nint DescriptionTopLibrary(nint description, nint index) =>
-        ((delegate* unmanaged[Cdecl]<nint, nint, nint>)Export("nb_description_top_library"))(description, index);
-
-    public static void DescriptionRelease(nint description) =>
-        ((delegate* unmanaged[Cdecl]<nint, void>)Export("nb_description_release"))(description);
-
-    public static void BundleRelease(nint bundle) =>
-        ((delegate* unmanaged[Cdecl]<nint, void>)Export("nb_bundle_release"))(bundle);
-
-    public static NativeInfo* BundleInfo(nint bundle) =>
-        ((delegate* unmanaged[Cdecl]<nint, NativeInfo*>)Export("nb_bundle_info"))(bundle);
-
-    public static NativeFile* BundleFile(nint bundle, nint index) =>
-        ((delegate* unmanaged[Cdecl]<nint, nint, NativeFile*>)Export("nb_bundle_file"))(bundle, index);
-
-    public static NativePassedOver* BundlePassedOver(nint bundle, nint index) =>
-        ((delegate* unmanaged[Cdecl]<nint, nint, NativePassedOver*>)Export("nb_bundle_passed_over"))(bundle, index);
-
-    public static long BundleNanoseconds(nint bundle, BundleStage stage) =>
-        ((delegate* unmanaged[Cdecl]<nint, BundleStage, long>)Export("nb_bundle_nanoseconds"))(bundle, stage);
-
-    public static nint BundleFind(nint bundle, nint name, NativeFile** file) =>
-        ((delegate* unmanaged[Cdecl]<nint, nint, NativeFile**, nint>)Export("nb_bundle_find"))(bundle, name, file);
-
-    public static nint BundleLoadEntries(nint bundle) =>
-        ((delegate* unmanaged[Cdecl]<nint, nint>)Export("nb_bundle_load_entries"))(bundle);
-
-    public static nint BundleLoad(nint bundle, nint name, nint* library) =>
-        ((delegate* unmanaged[Cdecl]<nint, nint, nint*, nint>)Export("nb_bundle_load"))(bundle, name, library);
-
-    public static nint LibraryPath(nint library) =>
-        ((delegate* unmanaged[Cdecl]<nint, nint>)Export("nb_library_path"))(library);
-
-    public static nint LibraryNativeHandle(nint library) =>
-        ((delegate* unmanaged[Cdecl]<nint, nint>)Export("nb_library_native_handle"))(library);
-
-    public static void LibraryRelease(nint library) =>
-        ((delegate* unmanaged[Cdecl]<nint, void>)Export("nb_library_release"))(library);
-
-    private static void PutIntoCache(CoreImage core, Settings settings)
-    {
-        using var arena = new Utf8Arena();
-        NativeOptions options = default;
-        options.Size = sizeof(NativeOptions);
-        options.Settings = arena.List(settings.Lines);
-        ((delegate* unmanaged[Cdecl]<NativeOptions*, nint, byte*, nint, void>)Export("nb_cache_core_for_shim"))(
-            &options, arena.Text(core.Name), core.Bytes, core.Length);
-    }
-
-    private static nint Export(string name) => NativeLibrary.GetExport(s_library, name);
 }

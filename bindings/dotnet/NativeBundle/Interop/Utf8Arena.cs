@@ -1,59 +1,42 @@
 using System;
 using System.Collections.Generic;
 using System.Runtime.InteropServices;
-using System.Text;
 
 namespace NativeBundle.Interop;
 
 /// <summary>Holds the UTF-8 strings that are passed to a native call, and frees them all together.</summary>
 internal sealed unsafe class Utf8Arena : IDisposable
 {
-    // The blocks form a linked list: each starts with the address of the previous one.
-    private nint* _last;
+    // The addresses are boxed because .NET ships precompiled code for a list of objects, but would have to JIT one of nint.
+    private readonly List<object> _blocks = [];
 
-    public nint Text(string? text)
-    {
-        if (text is null)
-        {
-            return 0;
-        }
-        if (text.Contains('\0'))
-        {
-            throw Errors.NulInText(text);
-        }
-        byte[] encoded = Encoding.UTF8.GetBytes(text);
-        void* bytes = Allocate(encoded.Length + 1);
-        Marshal.Copy(encoded, 0, (nint)bytes, encoded.Length);
-        return (nint)bytes;
-    }
+    public nint Text(string? text) =>
+        text is not null && text.Contains('\0') ? throw Errors.NulInText(text) : Hold(Marshal.StringToCoTaskMemUTF8(text));
 
     /// <summary>Returns a NULL-terminated array of C strings.</summary>
     public nint List(IReadOnlyList<string> texts)
     {
         int count = texts.Count;
-        nint* list = Allocate((count + 1) * sizeof(nint));
+        nint* list = (nint*)Hold(Marshal.AllocCoTaskMem((count + 1) * sizeof(nint)));
         for (int i = 0; i < count; i++)
         {
             list[i] = Text(texts[i] ?? throw new ArgumentException("The list holds a null.", nameof(texts)));
         }
+        list[count] = 0;
         return (nint)list;
     }
 
     public void Dispose()
     {
-        while (_last != null)
+        foreach (object block in _blocks)
         {
-            nint* block = _last;
-            _last = (nint*)*block;
-            NativeMemory.Free(block);
+            Marshal.FreeCoTaskMem((nint)block);
         }
     }
 
-    private nint* Allocate(int size)
+    private nint Hold(nint block)
     {
-        nint* block = (nint*)NativeMemory.AllocZeroed((nuint)(sizeof(nint) + size));
-        *block = (nint)_last;
-        _last = block;
-        return block + 1;
+        _blocks.Add(block);
+        return block;
     }
 }

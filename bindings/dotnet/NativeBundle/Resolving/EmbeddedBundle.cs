@@ -2,6 +2,7 @@ using System.Collections.Generic;
 using System.Diagnostics.CodeAnalysis;
 using System.Reflection;
 using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
 using NativeBundle.Interop;
 using NativeBundle.Sources;
 
@@ -9,31 +10,18 @@ namespace NativeBundle.Resolving;
 
 /// <summary>A bundle embedded in an assembly. It is opened once for all callers, and a failed open is tried again.</summary>
 [SuppressMessage("Design", "CA1001", Justification = "It stays open as long as its assembly is loaded.")]
-internal sealed class EmbeddedBundle : IBundleProvider
+internal sealed class EmbeddedBundle(Assembly assembly, string name) : IBundleProvider
 {
     // The table holds its keys weakly, so that a collectible assembly can be unloaded.
     private static readonly ConditionalWeakTable<Assembly, Dictionary<string, EmbeddedBundle>> Known = new();
 
     private readonly object _lock = new();
-    private readonly Assembly _assembly;
-    private readonly string _name;
-    private DescriptionHandle? _description;
+    private nint _description;
     private Bundle? _bundle;
+    private BundleOptions? _openedWith;
     private BundleOptions? _optionsWithKeys;
     private bool _opening;
-    private bool _warnOfOptions;
-
-    private EmbeddedBundle(Assembly assembly, string name)
-    {
-        _assembly = assembly;
-        _name = name;
-#if !NET
-        if (ModernDotnet.IsRunning)
-#endif
-        {
-            Attachments.WhenUnloading(assembly, Release);
-        }
-    }
+    private bool _warned;
 
     public static EmbeddedBundle Of(Assembly assembly, string name)
     {
@@ -46,16 +34,27 @@ internal sealed class EmbeddedBundle : IBundleProvider
             if (!bundles.TryGetValue(name, out EmbeddedBundle? bundle))
             {
                 bundles.Add(name, bundle = new EmbeddedBundle(assembly, name));
+#if !NET
+                if (ModernDotnet.IsRunning)
+#endif
+                {
+                    Attachments.WhenUnloading(assembly, bundle.Release);
+                }
             }
             return bundle;
         }
     }
 
-    public bool MayHave(string name)
+    public bool MayHave(string library)
     {
         lock (_lock)
         {
-            return _bundle is IBundleProvider open ? open.MayHave(name) : Describe().HasLibrary(name);
+            if (_bundle is IBundleProvider open)
+            {
+                return open.MayHave(library);
+            }
+            using var arena = new Utf8Arena();
+            return (int)Core.Call("nb_description_has_library", Describe(), arena.Text(library)) != 0;
         }
     }
 
@@ -63,7 +62,12 @@ internal sealed class EmbeddedBundle : IBundleProvider
     {
         lock (_lock)
         {
-            return Describe().TopLibraries();
+            List<string> libraries = [];
+            while (Marshal.PtrToStringUTF8(Core.Call("nb_description_top_library", Describe(), libraries.Count)) is string library)
+            {
+                libraries.Add(library);
+            }
+            return libraries;
         }
     }
 
@@ -73,34 +77,77 @@ internal sealed class EmbeddedBundle : IBundleProvider
     {
         lock (_lock)
         {
-            if (options?.TrustedKeys is not null)
-            {
-                RequireKeys(options);
-            }
             if (_bundle is null)
             {
                 _bundle = OpenOnce(options);
-                _warnOfOptions = options is null;
             }
-            else if (_warnOfOptions && options is { AffectsOpening: true })
+            else if (options is not null)
             {
-                _warnOfOptions = false;
-                Errors.WarnOfLateOptions(_name);
+                CheckLateOptions(_bundle, options);
             }
-            return options?.Version is string wanted && wanted != _bundle.Version
-                ? throw Errors.WrongVersion(_bundle, wanted)
-                : _bundle;
+            return _bundle;
         }
     }
 
-    private DescriptionHandle Describe()
+    /// <summary>Returns the bundle's nb_description, which lists its libraries without unpacking them.</summary>
+    private nint Describe()
     {
-        if (_description is null)
+        if (_description == 0)
         {
-            using Source source = ResourceSource.Of(_assembly, _name);
-            _description = DescriptionHandle.Read(source, _name);
+            using Source source = ResourceSource.Of(assembly, name);
+            Core.Start(new Settings(null));
+            using var arena = new Utf8Arena();
+            using var callbacks = new Callbacks(source, null);
+            // These settings are cleared so that a bad value is reported when the bundle is opened, and not here.
+            nint settings = arena.List((string[])["override=", "cache_check=", "memory=", "log=off"]);
+            _description = callbacks.PassTo("nb_describe_source", new NativeOptions { Name = arena.Text(name), Settings = settings }, arena);
         }
         return _description;
+    }
+
+    private Bundle OpenOnce(BundleOptions? options)
+    {
+        // The lock is reentrant, so the same thread can get here again, as when a log sink makes a P/Invoke.
+        if (_opening)
+        {
+            throw Errors.StillOpening(name);
+        }
+        _opening = true;
+        try
+        {
+            // Trusted keys are remembered, so that a later P/Invoke cannot open a bundle that they have rejected.
+            _optionsWithKeys = options?.TrustedKeys is null ? _optionsWithKeys : options;
+            _openedWith = options ?? _optionsWithKeys;
+            using Source source = ResourceSource.Of(assembly, name);
+            return new Bundle(new BundleHandle(source, name, _openedWith, _optionsWithKeys?.TrustedKeys)).Keep();
+        }
+        finally
+        {
+            _opening = false;
+        }
+    }
+
+    // It is too late to apply options to an open bundle. Those that ask for a check must not pass as if it had been made.
+    private void CheckLateOptions(Bundle bundle, BundleOptions options)
+    {
+        IReadOnlyList<string>? keysUsed = _optionsWithKeys?.TrustedKeys;
+        if (options.TrustedKeys is { } keys && (keysUsed is null || !new HashSet<string>(keys).IsSupersetOf(keysUsed)))
+        {
+            throw Errors.OpenWithout(name, "these trusted keys", keys.Count == 0 ? BundleErrorCode.InvalidArgument : BundleErrorCode.Untrusted);
+        }
+        if (options.RefuseSystemCopies && keysUsed is null && _openedWith is not { RefuseSystemCopies: true })
+        {
+            throw Errors.OpenWithout(name, nameof(options.RefuseSystemCopies), BundleErrorCode.InvalidArgument);
+        }
+        if (_openedWith is null && options.AffectsOpening && !_warned)
+        {
+            _warned = true;
+            Errors.WarnOfLateOptions(name);
+        }
+        if (options.Version is string wanted && wanted != bundle.Version)
+        {
+            throw Errors.WrongVersion(bundle, wanted);
+        }
     }
 
     // This runs when a managed plug-in unloads. The core keeps the libraries loaded, and reuses them if it is reloaded.
@@ -110,40 +157,11 @@ internal sealed class EmbeddedBundle : IBundleProvider
         {
             _bundle?.Release();
             _bundle = null;
-        }
-    }
-
-    // If the bundle is not open yet, the keys are remembered, so that a later P/Invoke cannot open a bundle that they
-    // have rejected. If it is open, it is too late to check the signature, so the new keys must include all that were
-    // used.
-    private void RequireKeys(BundleOptions options)
-    {
-        if (_bundle is null)
-        {
-            _optionsWithKeys = options;
-        }
-        else if (_optionsWithKeys is null || !new HashSet<string>(options.TrustedKeys!).IsSupersetOf(_optionsWithKeys.TrustedKeys!))
-        {
-            throw Errors.OpenWithoutKeys(_name, options.TrustedKeys!.Count);
-        }
-    }
-
-    // The lock is reentrant, so the same thread can get here again, as when a log sink makes a P/Invoke.
-    private Bundle OpenOnce(BundleOptions? options)
-    {
-        if (_opening)
-        {
-            throw Errors.StillOpening(_name);
-        }
-        _opening = true;
-        try
-        {
-            using Source source = ResourceSource.Of(_assembly, _name);
-            return new Bundle(BundleHandle.Open(source, _name, _optionsWithKeys is null ? options : options?.WithKeysOf(_optionsWithKeys) ?? _optionsWithKeys)).Keep();
-        }
-        finally
-        {
-            _opening = false;
+            if (_description != 0)
+            {
+                Core.Call("nb_description_release", _description);
+                _description = 0;
+            }
         }
     }
 }

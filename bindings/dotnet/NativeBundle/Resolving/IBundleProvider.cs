@@ -6,7 +6,7 @@ namespace NativeBundle.Resolving;
 internal interface IBundleProvider
 {
     /// <summary>Returns false if the bundle is known to lack that library.</summary>
-    bool MayHave(string name);
+    bool MayHave(string library);
 
     /// <summary>Returns the libraries that the program may ask for, as opposed to their dependencies.</summary>
     IEnumerable<string> TopLibraries();

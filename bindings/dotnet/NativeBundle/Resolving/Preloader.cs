@@ -115,7 +115,7 @@ internal static class Preloader
         {
             return; // the error is reported when a library is asked for
         }
-        foreach (string name in names.Where(name => Libc.CouldLoad(Path.GetFileName(name))))
+        foreach (string name in names.Where(name => SystemHas(Path.GetFileName(name))))
         {
             try
             {
@@ -127,4 +127,8 @@ internal static class Preloader
             }
         }
     }
+
+    // glibc's dlopen still searches when given RTLD_NOLOAD, and reports an error only if it finds no such file.
+    private static bool SystemHas(string file) =>
+        OperatingSystem.IsLinux() && Libc.Has("gnu_get_libc_version") && Libc.OpenLibrary(file, Libc.Lazy | Libc.NoLoad, out string? error) == 0 && error is null;
 }

@@ -5,46 +5,43 @@ using System.IO;
 namespace NativeBundle.Sources;
 
 /// <summary>Reads a bundle from a folder that holds META-INF.</summary>
-internal sealed class FolderSource(string folder) : Source(folder, List(folder))
+internal sealed class FolderSource(string description, string folder) : Source(description, List(description, folder))
 {
     public override Stream? Open(string entry)
     {
-        string path = Path.Join(Description, entry);
-        return File.Exists(path)
-            ? new FileStream(path, FileMode.Open, FileAccess.Read, FileShare.Read, bufferSize: 0)
-            : null;
+        string path = Path.Combine(folder, entry);
+        return File.Exists(path) ? new FileStream(path, FileMode.Open, FileAccess.Read, FileShare.Read, bufferSize: 1) : null;
     }
 
-    private static List<string> List(string folder)
+    private static List<string> List(string description, string folder)
     {
         List<string> entries = [];
-        if (!Directory.Exists(Path.Join(folder, Prefix)))
-        {
-            return entries;
-        }
         try
         {
-            Add(folder, Prefix, 2, entries); // the two levels are <bundle>/<platform>
+            if (Directory.Exists(Path.Combine(folder, Prefix)))
+            {
+                Add(Prefix, 2); // the two levels are <bundle>/<platform>
+            }
+            return entries;
         }
         catch (Exception error) when (error is IOException or UnauthorizedAccessException)
         {
-            throw Errors.Unreadable(folder, error);
+            throw Errors.Unreadable(description, error);
         }
-        return entries;
-    }
 
-    private static void Add(string folder, string below, int depth, List<string> entries)
-    {
-        foreach (string path in Directory.GetFileSystemEntries(Path.Join(folder, below)))
+        void Add(string below, int depth)
         {
-            string entry = below + Path.GetFileName(path);
-            if (!Directory.Exists(path))
+            foreach (string path in Directory.GetFileSystemEntries(Path.Combine(folder, below)))
             {
-                entries.Add(entry);
-            }
-            else if (depth > 0)
-            {
-                Add(folder, entry + "/", depth - 1, entries);
+                string entry = below + Path.GetFileName(path);
+                if (!Directory.Exists(path))
+                {
+                    entries.Add(entry);
+                }
+                else if (depth > 0)
+                {
+                    Add(entry + "/", depth - 1);
+                }
             }
         }
     }

@@ -8,27 +8,11 @@ namespace NativeBundle.Sources;
 /// Reads a bundle from an assembly's resources. The NativeBundle item embeds each file of the bundle as a resource.
 /// Resources are already mapped into memory, so reading one takes a single copy into the core's buffer.
 /// </summary>
-internal sealed class ResourceSource : Source
+internal sealed class ResourceSource(Assembly assembly, string[] resources)
+    : Source("the assembly " + assembly.ManifestModule.ScopeName, resources)
 {
-    private readonly Assembly _assembly;
-
-    private ResourceSource(Assembly assembly, string[] resources)
-        : base("the assembly " + assembly.ManifestModule.ScopeName, resources)
-    {
-        _assembly = assembly;
-    }
-
     /// <summary>Finds a bundle's files among the resources, or else a whole .nbundle file that is an EmbeddedResource.</summary>
     public static Source Of(Assembly assembly, string bundle)
-    {
-        Source source = Find(assembly, bundle);
-        source.Reopen = () => Find(assembly, bundle);
-        return source;
-    }
-
-    public override Stream? Open(string entry) => _assembly.GetManifestResourceStream(entry);
-
-    private static Source Find(Assembly assembly, string bundle)
     {
         string[] resources = assembly.GetManifestResourceNames();
         string entries = Prefix + bundle + "/";
@@ -47,6 +31,8 @@ internal sealed class ResourceSource : Source
         }
         return zip is null
             ? new ResourceSource(assembly, resources)
-            : ZipSource.FromStream(assembly.GetManifestResourceStream(zip)!, "the resource " + zip, leaveOpen: false);
+            : ZipSource.Of("the resource " + zip, () => assembly.GetManifestResourceStream(zip)!);
     }
+
+    public override Stream? Open(string entry) => assembly.GetManifestResourceStream(entry);
 }

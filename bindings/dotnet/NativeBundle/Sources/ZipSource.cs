@@ -6,50 +6,31 @@ using System.IO.Compression;
 namespace NativeBundle.Sources;
 
 /// <summary>Reads a bundle from a ZIP archive, whose entries may be stored or deflated.</summary>
-internal sealed class ZipSource : Source
+internal sealed class ZipSource(string description, ZipArchive archive, Func<Stream>? reopen) : Source(description, List(archive))
 {
-    private const int ManifestLimit = 16 << 20;
+    private ZipArchive? _archive = archive;
 
-    private readonly ZipArchive _archive;
+    public override bool CanReopen => reopen is not null;
 
-    private ZipSource(ZipArchive archive, string description)
-        : base(description, List(archive))
-    {
-        _archive = archive;
-    }
-
-    public static ZipSource FromFile(string path)
+    /// <summary>Opens an archive. A borrowed stream belongs to the user, so it is asked for only once and is never closed.</summary>
+    public static Source Of(string description, Func<Stream> open, bool borrowed = false)
     {
         try
         {
-            return FromStream(File.OpenRead(path), path, leaveOpen: false);
-        }
-        catch (Exception error) when (error is IOException or UnauthorizedAccessException)
-        {
-            throw Errors.Unreadable(path, error);
-        }
-    }
-
-    public static ZipSource FromStream(Stream stream, string description, bool leaveOpen)
-    {
-        try
-        {
-            return new ZipSource(new ZipArchive(stream, ZipArchiveMode.Read, leaveOpen), description);
+            return new ZipSource(description, Read(open(), borrowed), borrowed ? null : open);
         }
         catch (Exception error) when (error is InvalidDataException or IOException or UnauthorizedAccessException)
         {
-            if (!leaveOpen)
-            {
-                stream.Dispose();
-            }
             throw Errors.Unreadable(description, error);
         }
     }
 
     public override Stream? Open(string entry)
     {
+        _archive ??= Read(reopen!(), borrowed: false);
         ZipArchiveEntry? found = _archive.GetEntry(entry) ?? _archive.GetEntry(entry.Replace('/', '\\'));
 #if NET
+        const int ManifestLimit = 16 << 20;
         if (found is not null && entry.EndsWith("/manifest.json", StringComparison.Ordinal) && found.Length <= ManifestLimit)
         {
             return Checked(found);
@@ -60,24 +41,37 @@ internal sealed class ZipSource : Source
 
     public override void Dispose()
     {
-        _archive.Dispose();
+        _archive?.Dispose();
+        _archive = null;
         base.Dispose();
+    }
+
+    private static ZipArchive Read(Stream stream, bool borrowed)
+    {
+        try
+        {
+            var archive = new ZipArchive(stream, ZipArchiveMode.Read, leaveOpen: borrowed);
+            _ = archive.Entries; // this reads the central directory, which may be damaged
+            return archive;
+        }
+        catch when (!borrowed)
+        {
+            stream.Dispose();
+            throw;
+        }
     }
 
 #if NET
     // The manifest's hashes protect the other entries, but a manifest that carries no hash of its own is protected only
     // by the ZIP's CRC-32. ZipArchive does not check the CRC-32, and in .NET Standard does not even expose it.
-    private static unsafe MemoryStream Checked(ZipArchiveEntry entry)
+    private static MemoryStream Checked(ZipArchiveEntry entry)
     {
         using Stream stream = entry.Open();
         byte[] manifest = new byte[entry.Length];
         int length = stream.ReadAtLeast(manifest, manifest.Length, throwOnEndOfStream: false);
-        fixed (byte* bytes = manifest)
-        {
-            return length == manifest.Length && Crc32.Of(bytes, length) == entry.Crc32
-                ? new MemoryStream(manifest)
-                : throw new InvalidDataException("it fails its CRC-32");
-        }
+        return length == manifest.Length && Crc32.Of(manifest) == entry.Crc32
+            ? new MemoryStream(manifest)
+            : throw new InvalidDataException("it fails its CRC-32");
     }
 #endif
 

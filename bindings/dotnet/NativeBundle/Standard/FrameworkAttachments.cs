@@ -44,7 +44,7 @@ internal static unsafe class FrameworkAttachments
     public static void Attach(Assembly? assembly, IBundleProvider provider, AttachScope scope)
     {
         List<string> imports = assembly is null || scope == AttachScope.Fallback ? [] : [.. Imports(assembly).Where(name => MayHave(provider, name))];
-        if (IsMono && !s_watching && provider is EmbeddedBundle && imports.Find(NativeLibrary.IsLoaded) is string bound)
+        if (IsMono && !s_watching && provider is EmbeddedBundle && imports.Find(IsLoaded) is string bound)
         {
             Errors.WarnOfEarlyBinding(assembly!, bound);
         }
@@ -113,6 +113,14 @@ internal static unsafe class FrameworkAttachments
             Block(assembly, name, error.Message);
             return IsMono ? null : error;
         }
+    }
+
+    /// <summary>Returns whether the library that Mono would choose for an import is already loaded.</summary>
+    private static bool IsLoaded(string import)
+    {
+        string prefix = import.StartsWith("lib", StringComparison.Ordinal) ? "" : "lib";
+        string file = import.Contains('.') ? import : prefix + import + (OperatingSystem.IsMacOS() ? ".dylib" : ".so");
+        return Libc.OpenLibrary(file, Libc.Lazy | Libc.NoLoad, out _) != 0;
     }
 
     private static bool IsFree(Assembly? assembly, string name)

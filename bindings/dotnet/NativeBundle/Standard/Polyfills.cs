@@ -60,15 +60,9 @@ namespace NativeBundle
 
         extension(Path)
         {
-            public static string Join(string folder, string name) => Path.Combine(folder, name);
-
-            public static bool Exists(string path) => File.Exists(path) || Directory.Exists(path);
-
             public static string TrimEndingDirectorySeparator(string path) =>
                 path == Path.GetPathRoot(path) ? path : path.TrimEnd(Path.DirectorySeparatorChar, '/');
         }
-
-        public static bool Contains(this string text, string part, StringComparison how) => text.IndexOf(part, how) >= 0;
 
         public static bool Contains(this string text, char letter) => text.IndexOf(letter) >= 0;
 

@@ -11,19 +11,19 @@ internal sealed class CallbackAttribute : Attribute
     public Type[]? CallConvs { get; set; }
 }
 
-/// <summary>The addresses of the core's callbacks. Net/Callbacks.cs does the same with function pointers.</summary>
-internal static unsafe class Callbacks
+/// <summary>The addresses of the core's callbacks. Net/CallbackAddresses.cs does the same with function pointers.</summary>
+internal static unsafe class CallbackAddresses
 {
     // A function pointer is valid only while its delegate is alive, so this list keeps the delegates alive.
     private static readonly List<Delegate> Kept = [];
 
-    public static readonly nint Log = Keep<LogCall>(BundleHandle.Log);
-    public static readonly nint GetVariable = Keep<GetCall>(HostEnvironment.Get);
-    public static readonly nint SetVariable = Keep<SetCall>(HostEnvironment.Set);
-    public static readonly nint Open = Keep<OpenCall>(SourceCallbacks.Open);
-    public static readonly nint Read = Keep<ReadCall>(SourceCallbacks.Read);
-    public static readonly nint Explain = Keep<ExplainCall>(SourceCallbacks.Explain);
-    public static readonly nint Finish = Keep<FinishCall>(SourceCallbacks.Finish);
+    public static readonly nint Log = Keep<LogCall>(Callbacks.Log);
+    public static readonly nint GetVariable = Keep<GetCall>(Callbacks.GetVariable);
+    public static readonly nint SetVariable = Keep<SetCall>(Callbacks.SetVariable);
+    public static readonly nint Open = Keep<OpenCall>(Callbacks.Open);
+    public static readonly nint Read = Keep<ReadCall>(Callbacks.Read);
+    public static readonly nint Explain = Keep<ExplainCall>(Callbacks.Explain);
+    public static readonly nint Finish = Keep<FinishCall>(Callbacks.Finish);
 
     [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
     private delegate void LogCall(nint user, BundleLogLevel level, nint message);
