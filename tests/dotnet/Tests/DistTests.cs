@@ -23,6 +23,8 @@ public sealed class DistTests : Workspace
         Dotnet("build", "App", ["-p:Mode=net8", "-p:UseAppHost=false", .. FromDist]).Lines();
         // Windows looks beside the app first, so this copy would win if the bundle did not.
         File.Copy(Dll("which.dll", "number.c", "-DNUMBER=2"), Path.Join(Output("App"), "which.dll"));
+        // NativeLibrary.Load asks no resolver, so it would find this copy on the PATH.
+        File.Copy(Dll("other.dll", "number.c", "-DNUMBER=2", "-Dnumber=binding_answer"), Path.Join(Folder("path"), "Core.Binding-2.6.dll"));
 
         Assert.Equal(
             [Expected.Text("library-import", emojiLength: 2), Expected.Text("dll-import", emojiLength: 2), "which 1", "library 4", "by-name 42", "cores 6"],
@@ -62,7 +64,7 @@ public sealed class DistTests : Workspace
     {
         string app = OnWindows(Path.Join(Output("App"), "App.dll"));
         return new Command(Paths.Build("tests/platforms/wine"), [$"{Tools}/windows/dotnet/dotnet.exe", app, .. steps.Split(' ')])
-            .With($"WINETMP={OnWindows(NewFolder())}")
+            .With($"WINETMP={OnWindows(NewFolder())}", $"WINEPATH={OnWindows(Folder("path"))}")
             .Lines();
     }
 

@@ -10,16 +10,24 @@ public sealed class HostTests(HostTests.Built host) : IClassFixture<HostTests.Bu
     public void AttachKeepsAResolverThatIsThereAndStillBeatsTheSystem() =>
         Assert.Equal(["1 7"], host.Run(Path.Join(host.Output("Host"), "Host.dll"), ["attach-after-own-resolver"], Workspace.SystemCopies));
 
-    [Fact]
-    public void AttachFailsWhereAResolverIsThereAndAnotherCopyWouldWin()
+    [Theory]
+    [InlineData("attach-after-own-resolver")]
+    [InlineData("item-after-own-resolver")]
+    [InlineData("all-after-own-resolver")]
+    public void AttachFailsWhereAResolverIsThereAndAnotherCopyWouldWin(string step)
     {
-        string folder = host.CopyOf(host.Output("Host"));
-        File.Copy(Paths.Native("system/libwhich.so"), Path.Join(folder, "libwhich.so"));
-
-        string[] lines = host.Run(Path.Join(folder, "Host.dll"), ["attach-after-own-resolver"]);
+        string[] lines = host.Run(HostBesideAnotherCopy(), [step]);
 
         Assert.Matches("^Clash: for Host, .NET finds another \"which\" .* it has a DllImportResolver of its own", lines[0]);
     }
+
+    [Fact]
+    public void AttachingToAllAssembliesBeatsAnotherCopyInOneThatIsAlreadyLoaded() =>
+        Assert.Equal(["1"], new Command(Paths.Dotnet, HostBesideAnotherCopy(), "attach-all").Lines());
+
+    [Fact]
+    public void RefuseSystemCopiesIsNotIgnoredForABundleThatIsAlreadyOpen() =>
+        Assert.Equal("InvalidArgument: bundle \"which\" is already open, and not with RefuseSystemCopies", Run("late-refusal")[0]);
 
     [Fact]
     public void AnEarlyOpenThatFailsLetsNoSystemCopyStandIn()
@@ -98,6 +106,13 @@ public sealed class HostTests(HostTests.Built host) : IClassFixture<HostTests.Bu
     }
 
     private string[] Run(params string[] arguments) => host.Run(Path.Join(host.Output("Host"), "Host.dll"), arguments);
+
+    private string HostBesideAnotherCopy()
+    {
+        string folder = host.CopyOf(host.Output("Host"));
+        File.Copy(Paths.Native("system/libwhich.so"), Path.Join(folder, "libwhich.so"));
+        return Path.Join(folder, "Host.dll");
+    }
 
     private Command Start(params string[] arguments) => new(Paths.Dotnet, [Path.Join(host.Output("Host"), "Host.dll"), .. arguments]);
 

@@ -37,29 +37,29 @@ internal static class Attachments
         {
             ServeOwnAssembly(assembly, bundle, bundles);
         }
+        // An assembly in the default context may already have bound P/Invokes to another copy. So it is left to use
+        // that, unless the program itself has asked to attach the bundle to every assembly.
+        bool mustWin = assembly is null || context != AssemblyLoadContext.Default;
         foreach (Assembly other in scope == AttachScope.Context ? AppDomain.CurrentDomain.GetAssemblies() : [])
         {
-            // An assembly in the default context may already have bound P/Invokes to another copy, so it is left to use that.
-            if (other != assembly && !AssemblyInspector.IsPartOfRuntime(other) && ContextOf(other) == context)
+            if (other != assembly && !AssemblyInspector.IsPartOfRuntime(other) && ContextOf(other) == context
+                && Preloader.Prepare(other, bundles, mustWin) is BundleException clash)
             {
-                Errors.Warn(Preloader.Prepare(other, bundles, mustWin: context != AssemblyLoadContext.Default));
+                if (assembly is null)
+                {
+                    throw clash;
+                }
+                Errors.Warn(clash); // an item must not fail because another assembly has already set its own resolver
             }
         }
     }
 
-    /// <summary>Preloads an assembly's libraries from the bundles attached so far, so that they win over the system's.</summary>
-    public static void Prepare(Assembly assembly)
+    /// <summary>Preloads an app's libraries, and throws if it would run another copy of one.</summary>
+    public static void PrepareApp(Assembly app)
     {
-        AssemblyLoadContext context = ContextOf(assembly);
-        if (Lists.TryGetValue(KeyOf(context), out BundleList? bundles))
+        if (Prepare(app) is BundleException clash)
         {
-            Errors.Warn(Preloader.Prepare(assembly, bundles, mustWin: true));
-        }
-        // A managed plug-in can also use the app's bundles, as it can the app's runtimes/ folder. Its own come first.
-        if (context != AssemblyLoadContext.Default && AppBundles is BundleList appBundles)
-        {
-            ListFor(context);
-            Preloader.Prepare(assembly, appBundles, mustWin: false);
+            throw clash;
         }
     }
 
@@ -100,8 +100,22 @@ internal static class Attachments
     {
         if (!AssemblyInspector.IsPartOfRuntime(loaded.LoadedAssembly))
         {
-            Prepare(loaded.LoadedAssembly);
+            Errors.Warn(Prepare(loaded.LoadedAssembly)); // .NET would swallow an exception from this event
         }
+    }
+
+    /// <summary>Preloads an assembly's libraries from the bundles attached so far. Returns an error if another copy would still win.</summary>
+    private static BundleException? Prepare(Assembly assembly)
+    {
+        AssemblyLoadContext context = ContextOf(assembly);
+        BundleException? clash = Lists.TryGetValue(KeyOf(context), out BundleList? bundles) ? Preloader.Prepare(assembly, bundles, mustWin: true) : null;
+        // A managed plug-in can also use the app's bundles, as it can the app's runtimes/ folder. Its own come first.
+        if (context != AssemblyLoadContext.Default && AppBundles is BundleList appBundles)
+        {
+            ListFor(context);
+            Preloader.Prepare(assembly, appBundles, mustWin: false);
+        }
+        return clash;
     }
 
     private static BundleList ListFor(AssemblyLoadContext context)

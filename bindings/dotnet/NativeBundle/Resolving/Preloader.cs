@@ -128,7 +128,19 @@ internal static class Preloader
         }
     }
 
-    // glibc's dlopen still searches when given RTLD_NOLOAD, and reports an error only if it finds no such file.
-    private static bool SystemHas(string file) =>
-        OperatingSystem.IsLinux() && Libc.Has("gnu_get_libc_version") && Libc.OpenLibrary(file, Libc.Lazy | Libc.NoLoad, out string? error) == 0 && error is null;
+    // Only Windows and glibc can search for a library without loading it. glibc's dlopen still searches when given
+    // RTLD_NOLOAD, and reports an error only if it finds no such file.
+    private static unsafe bool SystemHas(string file)
+    {
+        if (!OperatingSystem.IsWindows())
+        {
+            return Libc.Has("gnu_get_libc_version") && Libc.OpenLibrary(file, Libc.Lazy | Libc.NoLoad, out string? error) == 0 && error is null;
+        }
+        nint kernel = NativeLibrary.Load("kernel32.dll", typeof(Preloader).Assembly, DllImportSearchPath.System32);
+        var search = (delegate* unmanaged[Stdcall]<nint, char*, nint, int, nint, nint, int>)NativeLibrary.GetExport(kernel, "SearchPathW");
+        fixed (char* name = file)
+        {
+            return search(0, name, 0, 0, 0, 0) != 0; // given no buffer, it returns the size that the path needs
+        }
+    }
 }

@@ -27,7 +27,23 @@ internal static class Program
                 break;
             case ["attach-after-own-resolver"]:
                 NativeLibrary.SetDllImportResolver(Self, (name, _, _) => name == "renamed" ? NativeLibrary.GetMainProgramHandle() : 0);
-                AttachAndCall(Bundle.Open(Self, "which"));
+                AttachAndCall(() => Bundle.Open(Self, "which").Attach(Self));
+                break;
+            case ["item-after-own-resolver"]:
+                NativeLibrary.SetDllImportResolver(Self, (name, _, _) => name == "renamed" ? NativeLibrary.GetMainProgramHandle() : 0);
+                AttachAndCall(() => Bundle.AttachEmbedded(Self, "which", fallback: false));
+                break;
+            case ["all-after-own-resolver"]:
+                NativeLibrary.SetDllImportResolver(Self, (name, _, _) => name == "renamed" ? NativeLibrary.GetMainProgramHandle() : 0);
+                AttachAndCall(() => Bundle.Open(Self, "which").Attach());
+                break;
+            case ["attach-all"]:
+                Bundle.Open(Self, "which").Attach();
+                PrintWhich();
+                break;
+            case ["late-refusal"]:
+                Bundle.Open(Self, "which");
+                AttachAndCall(() => Bundle.Open(Self, "which", new BundleOptions { RefuseSystemCopies = true }));
                 break;
             case ["as-item"]:
                 Bundle.AttachEmbedded(Self, "which", fallback: false);
@@ -88,11 +104,11 @@ internal static class Program
         }
     }
 
-    private static void AttachAndCall(Bundle bundle)
+    private static void AttachAndCall(Action attach)
     {
         try
         {
-            bundle.Attach(Self);
+            attach();
             Console.WriteLine($"{Which()} {Abs(-7)}");
         }
         catch (BundleException error)
