@@ -6,12 +6,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|i.86)$")
   set_source_files_properties(sha256_pair_x86.cpp TARGET_DIRECTORY nativebundle_objects
     PROPERTIES COMPILE_OPTIONS "-O2;$<$<BOOL:${NATIVEBUNDLE_SMALL_CODE}>:-Xclang;-O2>")
 else()
-  target_sources(nativebundle_objects PRIVATE sha256_pair_other.cpp)
-  if(WIN32)
-    target_sources(nativebundle_objects PRIVATE windows/cpu_arm.cpp)
-  elseif(NOT APPLE)
-    target_sources(nativebundle_objects PRIVATE linux/cpu_other.cpp)
-  endif()
+  target_sources(nativebundle_objects PRIVATE cpu_other.cpp sha256_pair_other.cpp)
 endif()
 
 if(WIN32 OR APPLE)
