@@ -1,7 +1,6 @@
 #include "settings.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -35,33 +34,27 @@ std::string variable_of(const std::string& name) {
   return variable;
 }
 
-/// The name in "name=value" or "nativebundle.name=value".
-std::string name_of_setting(const std::string& setting) {
-  constexpr std::string_view prefix = "nativebundle.";
-  const std::size_t start = setting.starts_with(prefix) ? prefix.size() : 0;
-  const std::size_t equals = setting.find('=');
-  std::string name = setting.substr(start, equals - start);
-  const std::vector<std::string> known =
+/// Returns each setting by its name: its last item in `options.settings`, which is "name=value" or
+/// "nativebundle.name=value", or else its environment variable.
+std::map<std::string, TextSetting> text_settings(const nb_options& options) {
+  const std::vector<std::string> names =
       split("tmpdir cache cache_check memory variant override log", ' ');
-  if (equals == std::string::npos || std::count(known.begin(), known.end(), name) == 0) {
-    throw Error(NB_INVALID_ARGUMENT, "cannot read the setting " + in_quotes(setting) +
-                                         detail("fix", "write name=value") +
-                                         detail("names", joined(known)));
+  std::map<std::string, TextSetting> settings;
+  for (const std::string& name : names) {
+    settings[name] = {os::environment(variable_of(name)).value_or(""), variable_of(name)};
   }
-  return name;
-}
-
-/// The last item of that name in `options.settings`, or else the environment variable.
-TextSetting text_setting(const nb_options& options, const std::string& name) {
-  TextSetting text{os::environment(variable_of(name)).value_or(""), variable_of(name)};
-  for (const std::string& setting : list_from(options.settings)) {
-    if (name_of_setting(setting) == name) {
-      const std::size_t equals = setting.find('=');
-      text.value = setting.substr(equals + 1);
-      text.label = equals == name.size() ? text.label : setting.substr(0, equals);
+  for (const std::string& item : list_from(options.settings)) {
+    constexpr std::string_view prefix = "nativebundle.";
+    const std::string key = item.substr(0, item.find('='));
+    const std::string name = key.substr(key.starts_with(prefix) ? prefix.size() : 0);
+    if (key == item || !settings.contains(name)) {
+      throw Error(NB_INVALID_ARGUMENT, "cannot read the setting " + in_quotes(item) +
+                                           detail("fix", "write name=value") +
+                                           detail("names", joined(names)));
     }
+    settings[name] = {item.substr(key.size() + 1), key == name ? variable_of(name) : key};
   }
-  return text;
+  return settings;
 }
 
 std::string option_or_text(const char* option, const TextSetting& text) {
@@ -88,31 +81,14 @@ std::map<std::string, std::string> overrides_from(const std::string& setting) {
   return folders;
 }
 
-Log log_from(const nb_options& options, const TextSetting& text) {
-  Log log{options.log, options.log_sink, options.log_user};
-  if (options.log != NB_LOG_DEFAULT) {
-    return log;
-  }
-  constexpr std::array<std::string_view, 5> names{"debug", "info", "warn", "error", "off"};
-  const std::string name = text.value.empty() ? "warn" : lower_case(text.value);
-  const auto index = static_cast<int>(std::find(names.begin(), names.end(), name) - names.begin());
-  if (index < static_cast<int>(names.size())) {
-    log.level = static_cast<nb_log_level>(NB_LOG_DEBUG + index);
-  } else {
-    log.level = NB_LOG_WARN;
-    log.warn(text.label + " is " + in_quotes(name) + ", not debug, info, warn, error or off");
-  }
-  return log;
-}
-
 /// Reads a setting that is a C enum, whose values from 1 on are called `names`. If `option` is 0,
-/// `text` decides, and the first name is the default. An unknown name is an error, because ignoring
-/// a typo in memory=always would write libraries to disk against the user's wish.
+/// `text` decides, and the result is 0 if that is unset too. An unknown name is an error, because
+/// ignoring a typo in memory=always would write libraries to disk against the user's wish.
 int enum_from(int option, const TextSetting& text, const std::vector<std::string>& names) {
-  if (option != 0) {
+  if (option != 0 || text.value.empty()) {
     return option;
   }
-  const std::string name = text.value.empty() ? names.front() : lower_case(text.value);
+  const std::string name = lower_case(text.value);
   const auto found = std::find(names.begin(), names.end(), name);
   if (found == names.end()) {
     throw Error(NB_INVALID_ARGUMENT, text.label + " is " + in_quotes(name) + ", not " +
@@ -120,6 +96,18 @@ int enum_from(int option, const TextSetting& text, const std::vector<std::string
                                          names.back());
   }
   return 1 + static_cast<int>(found - names.begin());
+}
+
+Log log_from(const nb_options& options, const TextSetting& text) {
+  Log log{NB_LOG_WARN, options.log_sink, options.log_user};
+  try {
+    if (const int level = enum_from(options.log, text, split("debug info warn error off", ' '))) {
+      log.level = static_cast<nb_log_level>(level);
+    }
+  } catch (const Error& typo) {  // A wrong log level does no harm, so the open goes on.
+    log.warn(typo.what());
+  }
+  return log;
 }
 
 }  // namespace
@@ -133,26 +121,26 @@ std::string cache_from(const std::string& setting) {
 }
 
 nb_cache_check cache_check_from(const nb_options& options) {
-  return static_cast<nb_cache_check>(
-      enum_from(options.cache_check, text_setting(options, "cache_check"), {"hash", "stamp"}));
+  const int check =
+      enum_from(options.cache_check, text_settings(options)["cache_check"], {"hash", "stamp"});
+  return check == NB_CACHE_CHECK_STAMP ? NB_CACHE_CHECK_STAMP : NB_CACHE_CHECK_HASH;
 }
 
 Settings settings_from(const nb_options& options) {
+  std::map<std::string, TextSetting> text = text_settings(options);
   Settings settings;
   settings.name = options.name != nullptr ? options.name : "";
   if (options.version != nullptr) {
     settings.version = options.version;
   }
-  settings.tmpdir = option_or_text(options.tmpdir, text_setting(options, "tmpdir"));
-  settings.cache = cache_from(option_or_text(options.cache, text_setting(options, "cache")));
+  settings.tmpdir = option_or_text(options.tmpdir, text["tmpdir"]);
+  settings.cache = cache_from(option_or_text(options.cache, text["cache"]));
   settings.cache_check = cache_check_from(options);
-  settings.memory = static_cast<nb_memory>(
-      enum_from(options.memory, text_setting(options, "memory"), {"never", "fallback", "always"}));
-  settings.forbids_memory = settings.memory == NB_MEMORY_NEVER &&
-                            (options.memory != 0 || !text_setting(options, "memory").value.empty());
-  settings.variant = option_or_text(options.variant, text_setting(options, "variant"));
-  settings.overrides =
-      overrides_from(option_or_text(options.override, text_setting(options, "override")));
+  const int memory = enum_from(options.memory, text["memory"], {"never", "fallback", "always"});
+  settings.memory = memory == NB_MEMORY_DEFAULT ? NB_MEMORY_NEVER : static_cast<nb_memory>(memory);
+  settings.forbids_memory = memory == NB_MEMORY_NEVER;
+  settings.variant = option_or_text(options.variant, text["variant"]);
+  settings.overrides = overrides_from(option_or_text(options.override, text["override"]));
   settings.host_environment = {options.host_getenv, options.host_setenv, options.host_user};
   settings.host_tmpdir = options.host_tmpdir != nullptr ? options.host_tmpdir : "";
   settings.system_search = list_from(options.system_search);
@@ -164,7 +152,7 @@ Settings settings_from(const nb_options& options) {
   }
   settings.refuse_system_copies =
       options.refuse_system_copies != 0 || !settings.trusted_keys.empty();
-  settings.log = log_from(options, text_setting(options, "log"));
+  settings.log = log_from(options, text["log"]);
   return settings;
 }
 

@@ -75,6 +75,11 @@ inline Settings read_options(const nb_options* options) {
   return settings_from(options == nullptr ? nb_options{} : read_sized(*options, "options"));
 }
 
+/// Finishes opening `fresh`: returns a released bundle that can serve in its place, or else unpacks
+/// `fresh` and returns it. When the last copy of the result is gone, the bundle is kept if it has
+/// loaded anything, and destroyed otherwise.
+std::shared_ptr<Bundle> reuse_or_unpack(std::unique_ptr<Bundle> fresh, Source& source);
+
 /// These implement the nb_open and nb_describe functions. `make_source` checks its own arguments.
 nb_error* open_bundle(const SourceMaker& make_source, const nb_options* options,
                       nb_bundle** result) noexcept;

@@ -1,6 +1,5 @@
 // The C API's functions that open and close a bundle, and tell what was opened.
 #include "api/boundary.hpp"
-#include "api/released_bundles.hpp"
 #include "base/text.hpp"
 
 namespace nb {

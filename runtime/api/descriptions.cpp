@@ -14,40 +14,32 @@ struct nb_description {
 namespace nb {
 namespace {
 
-void summarize(nb_description& handle) {
-  const Manifest& manifest = handle.manifest;
+/// The names of the libraries and plug-ins of all variants, each once. A top library is one that no
+/// other file of its variant imports.
+std::vector<const char*> library_names(const Manifest& manifest, bool only_top) {
+  std::vector<const char*> names;
   std::set<std::string_view> listed;
-  bool sets_environment = false;
   for (const Variant& variant : manifest.variants) {
-    sets_environment = sets_environment || !variant.environment.empty();
-    for (const File& file : variant.files) {
-      if (file.kind != FileKind::data && listed.insert(file.name).second) {
-        handle.libraries.push_back(file.name.c_str());
-      }
-    }
-  }
-  handle.summary = {manifest.name.c_str(), manifest.version.c_str(), manifest.platform.c_str(),
-                    handle.libraries.size(), sets_environment ? 1 : 0};
-}
-
-/// A top library is one that no other file of its variant imports.
-void list_top_libraries(nb_description& handle) {
-  std::set<std::string_view> listed;
-  for (const Variant& variant : handle.manifest.variants) {
-    std::set<std::size_t> imported;
+    std::vector<bool> imported(variant.files.size());
     for (const File& file : variant.files) {
       for (const Need& need : file.needs) {
-        imported.insert(need.file);
+        imported[need.file] = true;
       }
     }
     for (std::size_t index = 0; index < variant.files.size(); ++index) {
       const File& file = variant.files[index];
-      if (file.kind != FileKind::data && !imported.contains(index) &&
+      if (file.kind != FileKind::data && !(only_top && imported[index]) &&
           listed.insert(file.name).second) {
-        handle.top_libraries.push_back(file.name.c_str());
+        names.push_back(file.name.c_str());
       }
     }
   }
+  return names;
+}
+
+bool sets_environment(const Manifest& manifest) {
+  return std::any_of(manifest.variants.begin(), manifest.variants.end(),
+                     [](const Variant& variant) { return !variant.environment.empty(); });
 }
 
 }  // namespace
@@ -59,8 +51,11 @@ nb_error* describe_bundle(const SourceMaker& make_source, const nb_options* opti
     const Settings settings = read_options(options);
     auto handle = std::make_unique<nb_description>();
     handle->manifest = describe(*make_source(), settings).manifest;
-    summarize(*handle);
-    list_top_libraries(*handle);
+    const Manifest& manifest = handle->manifest;
+    handle->libraries = library_names(manifest, /*only_top=*/false);
+    handle->top_libraries = library_names(manifest, /*only_top=*/true);
+    handle->summary = {manifest.name.c_str(), manifest.version.c_str(), manifest.platform.c_str(),
+                       handle->libraries.size(), sets_environment(manifest) ? 1 : 0};
     *result = handle.release();
   });
 }

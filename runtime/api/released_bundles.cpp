@@ -1,11 +1,12 @@
-#include "api/released_bundles.hpp"
-
+// Keeps the bundles whose last handle was released while they had libraries loaded. That code may
+// still be running, so such a bundle must live until exit. The next open of the same bundle reuses
+// it; otherwise a program that opens and releases in a loop would pile up directories.
 #include <algorithm>
 #include <map>
 #include <mutex>
 #include <vector>
 
-#include "os/forks.hpp"
+#include "api/boundary.hpp"
 
 namespace nb {
 namespace {

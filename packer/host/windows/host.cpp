@@ -185,11 +185,7 @@ std::string code_page_advice(const std::string& message) {
 
 bool stderr_is_terminal() { return is_console(GetStdHandle(STD_ERROR_HANDLE)); }
 
-fs::path program_path() {
-  return os::real_path(win32::plain_path(win32::text_from([](wchar_t* buffer, DWORD capacity) {
-    return GetModuleFileNameW(nullptr, buffer, capacity);
-  })));
-}
+fs::path program_path() { return os::real_path(win32::module_path(nullptr)); }
 
 ProcessResult run(const std::vector<std::string>& command, const fs::path& folder) {
   SECURITY_ATTRIBUTES inherited{sizeof inherited, nullptr, TRUE};
