@@ -281,8 +281,7 @@ void Bundle::load_locked(const std::vector<std::size_t>& files, const JniLoader&
 void Bundle::ensure_files_to_load(const std::vector<std::size_t>& files) {
   std::vector<std::size_t> needed = Closure(variant(), files).files();
   std::erase_if(needed, [&](std::size_t file) { return loader_->is_loaded(file); });
-  store_->ensure(needed, NB_LOAD_FAILED);
-  store_->restore_vanished_files();
+  store_->ensure(needed, NB_LOAD_FAILED, FileStore::OtherFiles::restore);
 }
 
 /// Handles a bundled library's own call of dlopen; see BundleAccess::answer.

@@ -22,25 +22,10 @@ std::string existing_cache(const Path& cache) {
   return os::real_path(folder);
 }
 
-std::uint64_t bytes_below(const std::string& path) {
-  const os::Status status = os::status(path);
-  std::uint64_t bytes = status.kind == os::Kind::file ? status.size : 0;
-  try {
-    if (status.kind == os::Kind::directory) {
-      os::Listing listing(path);
-      while (const auto name = listing.next()) {
-        bytes += bytes_below(os::join(path, *name));
-      }
-    }
-  } catch (const os::FileError&) {  // Another process has just pruned it.
-  }
-  return bytes;
-}
-
 std::string name_of_entry(const CacheEntry& entry) { return printable(os::file_name(entry.path)); }
 
-std::string last_used(const CacheEntry& entry) {
-  const auto days = std::chrono::floor<std::chrono::days>(entry.idle).count();
+std::string last_used(const EntryUsage& usage) {
+  const auto days = std::chrono::floor<std::chrono::days>(usage.idle).count();
   return days == 0 ? "today" : counted(static_cast<std::size_t>(days), "day") + " ago";
 }
 
@@ -58,10 +43,10 @@ std::string cache_folder(const Path& argument) {
 void list_cache(const CacheArguments& arguments) {
   std::uint64_t total = 0;
   for (const CacheEntry& entry : entries_in(existing_cache(arguments.cache))) {
-    const std::uint64_t bytes = bytes_below(entry.path);
-    total += bytes;
-    std::cout << std::setw(9) << size_text(bytes) << "  used " << std::left << std::setw(13)
-              << last_used(entry) << std::right << name_of_entry(entry) << '\n';
+    const EntryUsage usage = usage_of(entry);
+    total += usage.bytes;
+    std::cout << std::setw(9) << size_text(usage.bytes) << "  used " << std::left << std::setw(13)
+              << last_used(usage) << std::right << name_of_entry(entry) << '\n';
   }
   std::cout << std::setw(9) << size_text(total) << "  in all\n";
 }
@@ -77,16 +62,16 @@ void prune_cache(const CacheArguments& arguments) {
   std::uint64_t freed = 0;
   // Tries to remove an entry. Returns false if it stays and may still hold a bundle.
   const auto remove = [&](const CacheEntry& entry) {
-    if (entry.idle < std::chrono::days(arguments.older_than_days)) {
+    const EntryUsage usage = usage_of(entry);
+    if (usage.idle < std::chrono::days(arguments.older_than_days)) {
       return false;
     }
     if (!is_made_by_us(entry)) {
       std::cout << "kept    " << name_of_entry(entry) << ": only its name is that of an entry\n";
       return true;
     }
-    const std::uint64_t bytes = bytes_below(entry.path);
     const bool removed = os::remove_if_dead(entry.path);
-    freed += removed ? bytes : 0;
+    freed += removed ? usage.bytes : 0;
     std::cout << (removed ? "removed " : "kept    ") << name_of_entry(entry)
               << (removed ? "\n" : ": it is in use, or not this user's to remove\n");
     return removed;

@@ -9,6 +9,7 @@
 #include "directory/cache.hpp"
 #include "directory/file_store.hpp"
 #include "directory/sweep.hpp"
+#include "format/file_names.hpp"
 #include "host/host.hpp"
 #include "os/host.hpp"
 #include "source/find_manifest.hpp"
@@ -97,8 +98,10 @@ void extract_to_folder(Source& source, const Location& location, const Variant& 
   }
   const std::string staged = text_of(outputs.staged(output));
   os::make_directory(staged, os::Readers::owner);
-  unpack(source, location, all_files(variant), staged, os::Readers::everyone, final_directory);
-  link_folders(variant, staged, os::Readers::everyone);
+  const FileList files = all_files(variant);
+  ensure_subfolders(staged, folders_in(variant), os::Readers::everyone);
+  unpack(source, location, files, files_in(staged, os::Readers::everyone), final_directory);
+  create_links(staged, files, variant.links);
   outputs.commit();
 }
 

@@ -9,21 +9,6 @@
 #include "os/file.hpp"
 
 namespace nb {
-namespace {
-
-/// Whether the file has exactly these bytes, and only trusted users can change it.
-bool is_safe_copy(const std::string& path, std::span<const std::byte> bytes) {
-  const os::Status status = os::status(path);
-  if (status.kind != os::Kind::file || status.size != bytes.size() || !status.trusted_owner ||
-      status.others_can_write) {
-    return false;
-  }
-  std::vector<std::byte> stored(bytes.size());
-  stored.resize(os::File::open(path).read_at(0, stored));
-  return std::equal(stored.begin(), stored.end(), bytes.begin(), bytes.end());
-}
-
-}  // namespace
 
 bool is_core_folder(std::string_view name, const std::string& platform) {
   constexpr std::size_t digits = 8;
@@ -39,7 +24,9 @@ bool is_core_folder(std::string_view name, const std::string& platform) {
 void publish_core(const std::string& cache, const std::string& name,
                   std::span<const std::byte> bytes) {
   const std::string target = os::join(cache, name);
-  if (is_safe_copy(target, bytes)) {
+  const std::string_view core(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  if (is_safe_file(os::status(target)) &&
+      os::File::open(target).text_at(0, core.size() + 1) == core) {
     return;
   }
   const std::unique_ptr<Directory> staging = Directory::create(cache);

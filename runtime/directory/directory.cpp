@@ -27,6 +27,13 @@ LiveDirectories& live_directories() {
   return *live;
 }
 
+void replace_with_folder(const std::string& path, const os::Status& status, os::Readers readers) {
+  if (status.kind != os::Kind::missing) {
+    os::remove_tree(path);
+  }
+  os::make_directory(path, readers);
+}
+
 }  // namespace
 
 bool is_private_directory_name(std::string_view name) {
@@ -67,7 +74,7 @@ std::string prepare_files_folder(const std::string& directory, os::Readers reade
   for (const std::string& level : {os::parent(folder), folder}) {
     os::Status status = os::status(level);
     if (status.kind != os::Kind::directory) {
-      ensure_folder(level, readers);
+      replace_with_folder(level, status, readers);
       status = os::status(level);
     }
     require_safe_folder(level, status);
@@ -75,14 +82,18 @@ std::string prepare_files_folder(const std::string& directory, os::Readers reade
   return folder;
 }
 
-void ensure_folder(const std::string& path, os::Readers readers) {
-  const os::Kind kind = os::status(path).kind;
-  if (kind != os::Kind::directory) {
-    if (kind != os::Kind::missing) {
-      os::remove_tree(path);
+void ensure_subfolders(const std::string& folder, const std::set<std::string>& names,
+                       os::Readers readers) {
+  for (const std::string& name : names) {
+    const std::string path = os::join(folder, name);
+    if (const os::Status status = os::status(path); status.kind != os::Kind::directory) {
+      replace_with_folder(path, status, readers);
     }
-    os::make_directory(path, readers);
   }
+}
+
+bool is_safe_file(const os::Status& status) {
+  return status.kind == os::Kind::file && status.trusted_owner && !status.others_can_write;
 }
 
 void require_safe_folder(const std::string& path, const os::Status& status) {
@@ -130,10 +141,6 @@ std::unique_ptr<Directory> Directory::create(const std::string& root, Owner owne
   throw os::FileError("new directories there vanish, or do not belong to this user");
 }
 
-std::unique_ptr<Directory> Directory::create_beside(const std::string& folder) {
-  return create(os::parent(bundle_directory_of(folder)));
-}
-
 std::unique_ptr<Directory> Directory::use(const std::string& path) {
   return std::make_unique<Directory>(path, os::DirectoryLock::acquire(path));
 }
@@ -145,11 +152,6 @@ std::set<std::string> Directory::paths_in_use() {
     paths.insert(directory->path_);
   }
   return paths;
-}
-
-std::size_t Directory::count_in_use() {
-  const std::lock_guard guard(live_directories().mutex);
-  return live_directories().all.size();
 }
 
 Directory::Directory(std::string path, std::optional<os::DirectoryLock> lock)

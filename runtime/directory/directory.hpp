@@ -3,7 +3,6 @@
 // entry lies in the cache, and stays.
 #pragma once
 
-#include <cstddef>
 #include <memory>
 #include <optional>
 #include <set>
@@ -37,8 +36,13 @@ std::string files_folder(const std::string& directory);
 /// Returns files_folder(), and creates it if it is missing. Throws as require_safe_folder() does.
 std::string prepare_files_folder(const std::string& directory, os::Readers readers);
 
-/// Creates a folder unless it exists. A file or symlink of that name is removed first.
-void ensure_folder(const std::string& path, os::Readers readers);
+/// Creates the missing ones of these subfolders of `folder`. A file or symlink that has the name of
+/// one is removed first.
+void ensure_subfolders(const std::string& folder, const std::set<std::string>& names,
+                       os::Readers readers);
+
+/// Whether this is a regular file that only this user and root can change.
+bool is_safe_file(const os::Status& status);
 
 /// Throws NB_UNSAFE_CACHE if another user could change what is in the folder, and os::FileError if
 /// it is not a folder.
@@ -55,15 +59,11 @@ class Directory {
 
   /// Creates a private directory under `root`. Throws os::FileError.
   static std::unique_ptr<Directory> create(const std::string& root, Owner owner = Owner::this_user);
-  /// Creates a staging directory next to the private directory or cache entry that holds `folder`.
-  /// A file written there can be renamed into `folder`, and is swept if the process dies first.
-  static std::unique_ptr<Directory> create_beside(const std::string& folder);
   /// Locks a directory that belongs to another open bundle, so that it outlives that bundle.
   static std::unique_ptr<Directory> use(const std::string& path);
 
-  /// The paths of all Directory objects in this process, and how many objects there are.
+  /// The paths of all Directory objects in this process.
   static std::set<std::string> paths_in_use();
-  static std::size_t count_in_use();
 
   Directory(std::string path, std::optional<os::DirectoryLock> lock);
   Directory(const Directory&) = delete;

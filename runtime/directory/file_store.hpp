@@ -1,11 +1,13 @@
 // Unpacks the files of an open bundle, and restores them if they vanish. Bundle fills a FileStore
 // when it is opened, and calls ensure() before it loads a file or returns its path.
+// file_store.cpp finds a place for the files, and ensure.cpp checks and restores them.
 #pragma once
 
 #include <chrono>
 #include <cstddef>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -44,14 +46,16 @@ class FileStore {
     return kind_ == Kind::memory_with_links || kind_ == Kind::memory_only;
   }
 
+  /// What ensure() does about the files that it was not asked for. Before a load they are restored
+  /// too, because loaded code may open any of them. A failure to do so is only a warning, since the
+  /// caller may never need those files.
+  enum class OtherFiles { ignore, restore };
+
   /// Makes sure that these files of the variant are in place. An on-demand file is unpacked and
   /// checked the first time, and a file that has vanished is unpacked again. Throws `code` if a
   /// file cannot be written or restored.
-  void ensure(const std::vector<std::size_t>& files, nb_code code);
-
-  /// Restores every file that has vanished, because loaded code may open any of them. A failure is
-  /// only a warning, since the caller may never need those files.
-  void restore_vanished_files();
+  void ensure(const std::vector<std::size_t>& files, nb_code code,
+              OtherFiles others = OtherFiles::ignore);
 
   /// Whether a temp cleaner has removed the directory and another user has made one of its name.
   [[nodiscard]] bool is_taken_by_another_user();
@@ -78,23 +82,34 @@ class FileStore {
     bool checked = false;
   };
 
+  /// Whether the caller of update() asks for its files, so that on-demand ones are unpacked.
+  enum class Request { none, all };
+
   // Each of these returns false if its place does not work, and appends the reason to `tried`.
   bool try_cache(Source& source, std::string& tried);
   bool try_roots(Source& source, const std::vector<std::string>& roots, std::string& tried);
   bool try_memory(Source& source, const std::vector<std::string>& roots, std::string& tried);
 
-  void write_files(Source& source, const FileList& files, const std::string& folder);
-  void write_new_folder(Source& source, const std::string& folder);
-  void update(const FileList& required, const FileList& unrequested, Source* source);
-  void update_all(Source* source);
-  void replace(const FileList& files, const std::vector<std::string>& links, Source* source);
+  void write(Source* source, const FileList& files, const FolderLinks& links,
+             const std::string& folder);
+  bool provide(const FileList& needed, nb_code code);
+  void restore_all_but(const FileList& needed);
+  void update(const FileList& files, Request request, Source* source);
+  FileList find_changed_files(const FileList& files, Request request);
+  void replace(const FileList& files, const FolderLinks& links, Source* source);
   bool relock_directory();
+  void postpone_full_check();
 
   [[nodiscard]] FileState& state_of(const File* file) {
     return states_[static_cast<std::size_t>(file - variant_.files.data())];
   }
+  [[nodiscard]] bool is_required(const File* file, Request request) {
+    return request == Request::all || !state_of(file).unrequested;
+  }
   /// Every file but the unrequested ones.
   [[nodiscard]] FileList required_files();
+  [[nodiscard]] std::set<std::string> folders_for(const FileList& files,
+                                                  const FolderLinks& links) const;
   [[nodiscard]] bool is_active() const;
   [[nodiscard]] bool is_sealed(const File& file) const;
   [[nodiscard]] bool has_vanished(const File& file) const;

@@ -25,38 +25,6 @@ const char* feature_that_needs_folder(const Variant& variant) {
 
 }  // namespace
 
-/// Writes libraries to new memory files, and data to a folder. The new memory files are kept apart
-/// from the existing ones until all of them have matched their hashes.
-class MemoryFiles::MemoryTarget final : public Target {
- public:
-  MemoryTarget(const MemoryFiles& existing, const std::string& path)
-      : folder(path, os::Readers::owner), existing_(existing) {}
-
-  os::File create(const File& file) override {
-    if (!goes_in_memory(file)) {
-      // A bundled program cannot reach this process's memory files, and would get the host's
-      // libraries instead. So a program that imports bundled libraries is not made executable.
-      return folder.create(file, file.executable && file.needs.empty());
-    }
-    const std::string_view name = os::file_name(file.name);
-    os::MemoryFile made =
-        existing_.is_closed(file)
-            ? existing_.at(file).create_replacement(name)
-            : os::MemoryFile::create(name, os::MemoryFile::first_high_descriptor());
-    return written.emplace(&file, std::move(made)).first->second.writer();
-  }
-
-  [[nodiscard]] std::string path_of(const File& file) const override {
-    return goes_in_memory(file) ? written.at(&file).path() : folder.path_of(file);
-  }
-
-  FolderTarget folder;
-  std::map<const File*, os::MemoryFile> written;
-
- private:
-  const MemoryFiles& existing_;
-};
-
 bool MemoryFiles::goes_in_memory(const File& file) {
   // In a packed install tree, a library that nothing imports may be listed as data.
   return file.kind != FileKind::data || file.name.ends_with(".so") || contains(file.name, ".so.");
@@ -70,15 +38,29 @@ void MemoryFiles::fill(Source& source, const Location& location, const FileList&
   FileList to_unpack = files;
   std::erase_if(to_unpack,
                 [&](const File* file) { return files_.contains(file) && !is_closed(*file); });
-  MemoryTarget target(*this, folder);
-  unpack(source, location, to_unpack, target, final_folder);
-  for (auto& [file, memory] : target.written) {
+  // The new memory files are kept apart until all of them have matched their hashes.
+  std::map<const File*, os::MemoryFile> written;
+  const auto create = [&](const File& file) {
+    if (!goes_in_memory(file)) {
+      // A bundled program cannot reach this process's memory files, and would get the host's
+      // libraries instead. So a program that imports bundled libraries is not made executable.
+      return os::File::create(os::join(folder, file.name), os::Readers::owner,
+                              file.executable && file.needs.empty());
+    }
+    const std::string_view name = os::file_name(file.name);
+    os::MemoryFile made =
+        is_closed(file) ? at(file).create_replacement(name)
+                        : os::MemoryFile::create(name, os::MemoryFile::first_high_descriptor());
+    return written.emplace(&file, std::move(made)).first->second.writer();
+  };
+  unpack(source, location, to_unpack, create, final_folder);
+  for (auto& [file, memory] : written) {
     memory.seal();
     files_.insert_or_assign(file, std::move(memory));
   }
   for (const File* file : files) {
     if (goes_in_memory(*file) && !folder.empty()) {
-      target.folder.create_symlink(*file, link_targets_.to(at(*file)));
+      os::create_link(folder, link_targets_.to(at(*file)), file->name);
     }
   }
 }

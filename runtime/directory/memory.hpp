@@ -16,8 +16,8 @@ class MemoryFiles {
   static bool goes_in_memory(const File& file);
 
   /// Unpacks `files`, except those that are already in memory. `folder` gets the data files, and a
-  /// symlink for each name of each library; it is empty if there is no folder. `final_folder` is
-  /// where the contents of `folder` will be used. Throws os::FileError.
+  /// symlink for each library; it is empty if there is no folder. `final_folder` is where the
+  /// contents of `folder` will be used. Throws os::FileError.
   void fill(Source& source, const Location& location, const FileList& files,
             const std::string& folder, const std::string& final_folder);
 
@@ -31,8 +31,6 @@ class MemoryFiles {
   [[nodiscard]] bool is_closed(const File& file) const;
 
  private:
-  class MemoryTarget;
-
   std::map<const File*, os::MemoryFile> files_;
   os::MemoryLinkPath link_targets_;
 };

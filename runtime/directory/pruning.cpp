@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ctime>
+#include <set>
 
 #include "base/text.hpp"
 #include "directory/cached_core.hpp"
@@ -16,75 +17,68 @@ namespace {
 
 constexpr std::int64_t seconds_in_a_day = 24 * 60 * 60;
 
-/// Returns the status of the first file found below a folder. By default, each use of an entry
-/// hashes all its files except the on-demand ones, so one file's access time stands for all.
-std::optional<os::Status> some_file_in(const std::string& folder) {
-  os::Listing listing(folder);
-  while (const auto name = listing.next()) {
-    const std::string path = os::join(folder, *name);
-    const os::Status status = os::status(path);
-    if (status.kind == os::Kind::file) {
-      return status;
-    }
-    if (const auto below = status.kind == os::Kind::directory ? some_file_in(path) : std::nullopt) {
-      return below;
-    }
-  }
-  return std::nullopt;
+std::chrono::seconds time_since(std::int64_t time) {
+  return std::chrono::seconds(std::max<std::int64_t>(std::time(nullptr) - time, 0));
 }
 
-/// The owner records a use in the entry's modification time. Other users, earlier releases and the
-/// shims only read the entry, which most file systems record in the files' access times.
-std::int64_t last_use(const std::string& entry, const os::Status& status) {
-  try {
-    const std::optional<os::Status> file = some_file_in(entry);
-    if (file && file->read > file->written + seconds_in_a_day) {
-      return std::max(status.written, file->read);
-    }
-  } catch (const os::FileError&) {  // The entry is being removed, or is another user's.
-  }
-  return status.written;
+bool is_stale(const CacheEntry& entry) {
+  constexpr std::chrono::days longest_idle(30);
+  // The first test spares us a look at every file of an entry that its owner has used lately.
+  return time_since(os::status(entry.path).written) >= longest_idle &&
+         usage_of(entry).idle >= longest_idle;
 }
 
 }  // namespace
 
-std::vector<CacheEntry> entries_in(const std::string& cache, const std::string& bundle) {
-  std::vector<CacheEntry> entries;
+std::vector<CacheEntry> entries_in(const std::string& cache) {
+  std::set<std::string> names;
   os::Listing listing(cache);
   while (const auto name = listing.next()) {
-    const std::string owner(bundle_of_cache_entry(*name));
-    if (bundle.empty() ? !is_valid_name(owner) && !is_core_folder(*name) : owner != bundle) {
-      continue;
-    }
-    const std::string path = os::join(cache, *name);
-    if (const os::Status status = os::status(path); status.kind == os::Kind::directory) {
-      const std::int64_t idle = std::time(nullptr) - last_use(path, status);
-      entries.push_back({path, owner, std::chrono::seconds(std::max<std::int64_t>(idle, 0))});
+    names.emplace(*name);
+  }
+  std::vector<CacheEntry> entries;
+  for (const std::string& name : names) {
+    const std::string bundle(bundle_of_cache_entry(name));
+    const std::string path = os::join(cache, name);
+    if ((is_valid_name(bundle) || is_core_folder(name)) &&
+        os::status(path).kind == os::Kind::directory) {
+      entries.push_back({path, bundle});
     }
   }
-  std::sort(entries.begin(), entries.end(),
-            [](const CacheEntry& one, const CacheEntry& other) { return one.path < other.path; });
   return entries;
 }
 
+EntryUsage usage_of(const CacheEntry& entry) {
+  // The owner records a use in the entry's modification time. Other users, earlier releases and the
+  // shims only read some of its files, which most file systems record in the access times.
+  std::int64_t last_use = os::status(entry.path).written;
+  std::uint64_t bytes = 0;
+  for (const auto& [path, status] : files_below(entry.path)) {
+    if (status.kind == os::Kind::file) {
+      bytes += status.size;
+      if (status.read > status.written + seconds_in_a_day) {
+        last_use = std::max(last_use, status.read);
+      }
+    }
+  }
+  return {bytes, time_since(last_use)};
+}
+
 bool is_made_by_us(const CacheEntry& entry) {
-  try {
-    // The folder of a core must hold nothing but the core.
-    os::Listing listing(entry.path);
-    while (const auto name = entry.bundle.empty() ? listing.next() : std::nullopt) {
-      if (name != "libnativebundle_core.so" && name != "libnativebundle_core.dylib" &&
-          name != "nativebundle_core.dll") {
+  if (entry.bundle.empty()) {  // The folder of a core must hold nothing but the core.
+    for (const FoundFile& file : files_below(entry.path)) {
+      if (file.path != os::join(entry.path, "libnativebundle_core.so") &&
+          file.path != os::join(entry.path, "libnativebundle_core.dylib") &&
+          file.path != os::join(entry.path, "nativebundle_core.dll")) {
         return false;
       }
     }
-  } catch (const os::FileError&) {  // The entry is being removed, or is another user's.
-    return false;
   }
   return holds_unpacked_files(entry.path);
 }
 
 void record_use(const std::string& entry) {
-  if (std::time(nullptr) - os::status(entry).written > seconds_in_a_day) {
+  if (time_since(os::status(entry).written) > std::chrono::days(1)) {
     os::touch(entry);
   }
 }
@@ -94,8 +88,8 @@ void prune_stale_entries(const std::string& cache, const std::string& bundle, co
     return;
   }
   try {
-    for (const CacheEntry& entry : entries_in(cache, bundle)) {
-      if (entry.idle >= std::chrono::days(30) && is_made_by_us(entry) &&
+    for (const CacheEntry& entry : entries_in(cache)) {
+      if (entry.bundle == bundle && is_stale(entry) && is_made_by_us(entry) &&
           os::remove_if_dead(entry.path)) {
         log.info("removed " + printable(entry.path) + ", which nobody has used for 30 days");
       }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -13,12 +14,17 @@ namespace nb {
 struct CacheEntry {
   std::string path;
   std::string bundle;  ///< Empty if the entry holds a shim's core.
-  /// The time since the entry was last used, accurate to a day.
-  std::chrono::seconds idle;
 };
 
-/// The entries of all bundles and cores, sorted by name. With `bundle`, only that bundle's entries.
-std::vector<CacheEntry> entries_in(const std::string& cache, const std::string& bundle = "");
+/// The entries of all bundles and cores, sorted by name.
+std::vector<CacheEntry> entries_in(const std::string& cache);
+
+struct EntryUsage {
+  std::uint64_t bytes;
+  std::chrono::seconds idle;  ///< The time since the entry was last used, accurate to a day.
+};
+
+EntryUsage usage_of(const CacheEntry& entry);
 
 /// Whether the entry's contents, and not just its name, show that NativeBundle made it. Only then
 /// may it be removed. The check reads files, and their new access times can make the entry look

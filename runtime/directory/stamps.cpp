@@ -62,17 +62,16 @@ void Stamps::save() {
     return;
   }
   try {
-    // Appending keeps the cost of unpacking one on-demand file independent of the number of stamps.
-    // The file is rewritten only if it is unusable, or most of its lines are out of date.
-    if (lines_on_disk_ == 0 || lines_on_disk_ > 2 * stamps_.size()) {
-      rewrite();
-    } else {
-      os::append_to_file(path(), lines);
-      lines_on_disk_ += static_cast<std::size_t>(std::count(lines.begin(), lines.end(), '\n'));
+    if (!can_append_) {
+      os::remove_tree(path());
+      os::File::create(path(), os::Readers::everyone, false);
     }
+    // Appending keeps the cost of unpacking one on-demand file independent of the number of stamps.
+    os::append_to_file(path(), lines);
+    can_append_ = true;
     make_newer_than(path(), std::exchange(latest_unsaved_change_, 0));
   } catch (const Error&) {  // The next start hashes those files again.
-    lines_on_disk_ = 0;
+    can_append_ = false;
   }
 }
 
@@ -86,17 +85,15 @@ bool Stamps::matches(const File& file, const os::Status& status) {
 
 void Stamps::read() {
   const os::Status status = os::status(path());
-  if (status.kind != os::Kind::file || !status.trusted_owner || status.others_can_write ||
-      status.size > limits::manifest_bytes) {
+  if (!is_safe_file(status) || status.size > limits::manifest_bytes) {
     return;
   }
-  std::string text(static_cast<std::size_t>(status.size), '\0');
+  std::vector<std::string> lines;
   try {
-    text.resize(os::File::open(path()).read_at(0, std::as_writable_bytes(std::span(text))));
+    lines = split(os::File::open(path()).text_at(0, static_cast<std::size_t>(status.size)), '\n');
   } catch (const os::FileError&) {
     return;
   }
-  const std::vector<std::string> lines = split(text, '\n');
   for (const std::string& line : lines) {
     const std::size_t tab = line.find('\t');
     if (tab != std::string::npos &&
@@ -104,21 +101,12 @@ void Stamps::read() {
       stamps_[line.substr(tab + 1)] = line.substr(0, tab);
     }
   }
-  // If the last line is incomplete, appending would corrupt the next one, so 0 forces a rewrite.
-  lines_on_disk_ = text.ends_with('\n') ? lines.size() - 1 : 0;
-}
-
-void Stamps::rewrite() {
-  std::string text;
-  for (const auto& [name, stamp] : stamps_) {
-    text.append(stamp).append("\t").append(name).append("\n");
+  // An incomplete last line would corrupt the next one, and lines that are out of date must not
+  // pile up. Starting afresh costs only one more hashing of each file.
+  can_append_ = lines.back().empty() && lines.size() - 1 <= 2 * stamps_.size();
+  if (!can_append_) {
+    stamps_.clear();
   }
-  const std::unique_ptr<Directory> staging = Directory::create_beside(folder_);
-  const std::string staged = os::join(staging->path(), stamps_file_name);
-  os::File::create(staged, os::Readers::everyone, false)
-      .write_at(0, std::as_bytes(std::span(text)));
-  os::replace_file(staged, path());
-  lines_on_disk_ = stamps_.size();
 }
 
 }  // namespace nb

@@ -2,7 +2,6 @@
 // them. A file's stamp is its inode number, size and change time; any write alters one of these.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -46,15 +45,14 @@ class Stamps {
   [[nodiscard]] std::string path() const { return os::join(folder_, stamps_file_name); }
   bool matches(const File& file, const os::Status& status);
   void read();
-  void rewrite();
 
   std::string folder_;
   bool enabled_ = false;
   bool for_all_files_ = false;
   bool has_been_read_ = false;
   std::map<std::string, std::string> stamps_;  ///< By file name.
-  /// How many lines the stamps file has, or 0 if it is missing or cannot be trusted.
-  std::size_t lines_on_disk_ = 0;
+  /// False if the stamps file is missing or was not accepted, so that save() must make a new one.
+  bool can_append_ = false;
   std::string unsaved_lines_;
   std::int64_t latest_unsaved_change_ = 0;
 };

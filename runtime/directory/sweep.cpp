@@ -1,6 +1,5 @@
 #include "directory/sweep.hpp"
 
-#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <limits>
@@ -8,7 +7,6 @@
 
 #include "directory/directory.hpp"
 #include "directory/stamps.hpp"
-#include "os/file.hpp"
 #include "os/host.hpp"
 
 namespace nb {
@@ -29,34 +27,28 @@ struct RootSweep {
   std::shared_ptr<const std::set<std::string>> held;
 };
 
-/// What a directory holds. If several values apply, the greatest is used.
-enum class DirectoryContents { no_bytes, other_files, unpacked_files };
-
-bool is_native_binary(const std::string& path) {
-  std::string start(4, '\0');
-  start.resize(os::File::open(path).read_at(0, std::as_writable_bytes(std::span(start))));
-  return start == "\177ELF" || start == "\xcf\xfa\xed\xfe" || start.starts_with("MZ");
-}
-
-DirectoryContents classify_contents(const std::string& directory, int levels_left) {
-  DirectoryContents result = DirectoryContents::no_bytes;
-  os::Listing listing(directory);
-  while (const auto name = listing.next()) {
-    const std::string path = os::join(directory, *name);
-    const os::Status status = os::status(path);
-    const bool is_file = status.kind == os::Kind::file;
-    if (status.kind == os::Kind::directory && levels_left > 0) {
-      result = std::max(result, classify_contents(path, levels_left - 1));
-    } else if (!is_file || status.size > 0) {
-      result = is_file && (name == stamps_file_name || is_native_binary(path))
-                   ? DirectoryContents::unpacked_files
-                   : DirectoryContents::other_files;
-    }
-    if (result == DirectoryContents::unpacked_files) {
-      break;
+void add_files_below(const std::string& path, int levels_left, std::vector<FoundFile>& files) {
+  const os::Status status = os::status(path);
+  if (status.kind == os::Kind::directory && levels_left > 0) {
+    try {
+      os::Listing listing(path);
+      while (const auto name = listing.next()) {
+        add_files_below(os::join(path, *name), levels_left - 1, files);
+      }
+      return;
+    } catch (const os::FileError&) {  // The folder is being removed, or is another user's.
     }
   }
-  return result;
+  files.push_back({path, status});
+}
+
+bool is_native_binary(const std::string& path) {
+  try {
+    const std::string start = os::File::open(path).text_at(0, 4);
+    return start == "\177ELF" || start == "\xcf\xfa\xed\xfe" || start.starts_with("MZ");
+  } catch (const os::FileError&) {  // The file is being removed, or is another user's.
+    return false;
+  }
 }
 
 /// Whether a directory with a name like ours really is ours. Every release lets only the owner read
@@ -118,34 +110,40 @@ bool finish_in_background(const std::shared_ptr<std::vector<RootSweep>>& unfinis
   }
 }
 
-/// A sweep lists this process's own directories too, so sweeping at each open would make opening N
-/// bundles cost N * N. A process therefore skips one sweep for every 16 directories that it holds.
-bool is_time_to_sweep() {
-  constexpr std::size_t directories_per_skip = 16;
-  static std::atomic<std::size_t> skipped{0};
-  if (skipped++ < Directory::count_in_use() / directories_per_skip) {
-    return false;
-  }
-  skipped = 0;
-  return true;
-}
-
 }  // namespace
 
+std::vector<FoundFile> files_below(const std::string& directory) {
+  std::vector<FoundFile> files;
+  add_files_below(directory, 64, files);
+  return files;
+}
+
 bool holds_unpacked_files(const std::string& directory) {
-  try {
-    return classify_contents(directory, 64) != DirectoryContents::other_files;
-  } catch (const os::FileError&) {  // The directory is being removed, or is another user's.
-    return false;
+  bool has_other_files = false;
+  for (const auto& [path, status] : files_below(directory)) {
+    const bool is_file = status.kind == os::Kind::file;
+    if (is_file && status.size == 0) {
+      continue;
+    }
+    if (is_file && (os::file_name(path) == stamps_file_name || is_native_binary(path))) {
+      return true;
+    }
+    has_other_files = true;
   }
+  return !has_other_files;
 }
 
 void sweep(const std::vector<std::string>& roots, const Log& log) {
-  if (!is_time_to_sweep()) {
+  // A sweep lists this process's own directories too, so sweeping at each open would make opening N
+  // bundles cost N * N. A process therefore skips one sweep for every 16 directories that it holds.
+  static std::atomic<int> sweeps_to_skip{0};
+  if (sweeps_to_skip-- > 0) {
     return;
   }
-  const auto unfinished = std::make_shared<std::vector<RootSweep>>();
   const auto held = std::make_shared<const std::set<std::string>>(Directory::paths_in_use());
+  sweeps_to_skip = static_cast<int>(held->size() / 16);
+
+  const auto unfinished = std::make_shared<std::vector<RootSweep>>();
   for (const std::string& root : roots) {
     // Listing a missing root would throw, and a process's first exception costs more than a sweep.
     if (os::status(root).kind == os::Kind::missing) {

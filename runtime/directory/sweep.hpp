@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/log.hpp"
+#include "os/file.hpp"
 
 namespace nb {
 
@@ -13,6 +14,15 @@ namespace nb {
 /// shared file systems are skipped, since another host's locks may be invisible. In a crowded root,
 /// a background thread finishes the job, and the process waits for it at exit. Never fails.
 void sweep(const std::vector<std::string>& roots, const Log& log);
+
+struct FoundFile {
+  std::string path;
+  os::Status status;
+};
+
+/// Everything below a directory except the folders, following no link. A folder that cannot be
+/// listed, or is nested too deeply, is returned in place of its contents.
+std::vector<FoundFile> files_below(const std::string& directory);
 
 /// Whether a directory looks like an unpacked bundle of any release: it holds a native binary or a
 /// stamps file at some depth, or it holds no bytes at all. A user's own folder can have a name like

@@ -41,6 +41,12 @@ class File {
   [[nodiscard]] std::uint64_t size() const;
   /// Fills `buffer`, or as much of it as the file still has, and returns that count.
   [[nodiscard]] std::size_t read_at(std::uint64_t offset, std::span<std::byte> buffer) const;
+  /// Like read_at(), but returns the bytes, of which there are at most `size`.
+  [[nodiscard]] std::string text_at(std::uint64_t offset, std::size_t size) const {
+    std::string text(size, '\0');
+    text.resize(read_at(offset, std::as_writable_bytes(std::span(text))));
+    return text;
+  }
   void write_at(std::uint64_t offset, std::span<const std::byte> bytes) const;
   [[nodiscard]] Handle& handle() { return handle_; }
 

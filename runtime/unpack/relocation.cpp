@@ -5,16 +5,6 @@
 #include "os/host.hpp"
 
 namespace nb {
-namespace {
-
-std::string text_at(const os::File& file, std::uint64_t offset, std::uint64_t size) {
-  constexpr std::uint64_t longest = 1U << 16U;
-  std::string text(static_cast<std::size_t>(std::min(size, longest)), '\0');
-  text.resize(file.read_at(offset, std::as_writable_bytes(std::span(text))));
-  return text;
-}
-
-}  // namespace
 
 DiskLayout::DiskLayout(const Content& content, std::string directory)
     : content_(content), directory_(std::move(directory)), patches_(content.patches) {
@@ -35,9 +25,11 @@ DiskLayout::DiskLayout(const Content& content, std::string directory)
 }
 
 std::string DiskLayout::directory_in(const os::File& file, const Content& content) {
+  constexpr std::size_t longest_path = 1U << 16U;
   const auto& [slots, insertions] = content.relocations;
   if (!insertions.empty()) {
-    return text_at(file, insertions.front(), (file.size() - content.size) / insertions.size());
+    const auto size = static_cast<std::size_t>((file.size() - content.size) / insertions.size());
+    return file.text_at(insertions.front(), std::min(size, longest_path));
   }
   if (slots.empty()) {
     return "";
@@ -45,7 +37,7 @@ std::string DiskLayout::directory_in(const os::File& file, const Content& conten
   // A slot's text starts with the directory, and may repeat it, as a search path does. So the
   // directory's length is that of the text, less its `fixed` characters, divided by `count`.
   const PathSlot& slot = slots.front();
-  const std::string text = text_at(file, slot.offset, slot.size);
+  const std::string text = file.text_at(slot.offset, std::min(slot.size, longest_path));
   const std::size_t fixed = with_directory(slot.text, "").size();
   const std::size_t count = std::max<std::size_t>(1, with_directory(slot.text, "/").size() - fixed);
   return text.substr(0, (std::min(text.find('\0'), text.size()) - fixed) / count);
@@ -73,7 +65,7 @@ void DiskLayout::write_insertions(const os::File& file) const {
 bool DiskLayout::has_insertions(const os::File& file) const {
   std::uint64_t inserted = 0;
   for (const std::uint64_t offset : content_.relocations.insertions) {
-    if (text_at(file, offset + inserted, directory_.size()) != directory_) {
+    if (file.text_at(offset + inserted, directory_.size()) != directory_) {
       return false;
     }
     inserted += directory_.size();

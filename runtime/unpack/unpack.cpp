@@ -1,10 +1,8 @@
 #include "unpack/unpack.hpp"
 
 #include <algorithm>
-#include <map>
 #include <utility>
 
-#include "format/file_names.hpp"
 #include "unpack/damage.hpp"
 #include "unpack/frame_decoder.hpp"
 #include "unpack/object.hpp"
@@ -13,43 +11,6 @@
 
 namespace nb {
 namespace {
-
-/// Groups the files that have the same bytes. They share one object, which is read only once.
-std::vector<FileList> group_duplicates(const FileList& files) {
-  std::vector<FileList> groups;
-  std::map<std::string_view, std::size_t> group_of_object;
-  for (const File* file : files) {
-    const auto [found, added] = group_of_object.emplace(file->content.object, groups.size());
-    if (added || groups[found->second].front()->content != file->content) {
-      groups.push_back({file});
-    } else {
-      groups[found->second].push_back(file);
-    }
-  }
-  return groups;
-}
-
-/// Sorts the groups into the order that the source reads fastest. That takes a pass over all of its
-/// entries, so we skip it for a reopened source, from which only a few files are read.
-void sort_for_reading(std::vector<FileList>& groups, const Source& source,
-                      const Location& location) {
-  if (groups.size() < 2 || source.is_reopened() || source.entries() == nullptr) {
-    return;
-  }
-  std::multimap<std::string, FileList> by_entry;
-  for (FileList& group : std::exchange(groups, {})) {
-    const std::string entry = location.object(group.front()->content.object);
-    by_entry.emplace(entry, std::move(group));
-  }
-  for (const std::string& entry : *source.entries()) {
-    if (auto node = by_entry.extract(entry)) {
-      groups.push_back(std::move(node.mapped()));
-    }
-  }
-  for (auto& unlisted : by_entry) {
-    groups.push_back(std::move(unlisted.second));
-  }
-}
 
 std::size_t unpack_threads(const FileList& files) {
   std::uint64_t total = 0;
@@ -91,18 +52,11 @@ void write_frame(const OutputFile& output, std::uint64_t offset,
 
 class Unpacker {
  public:
-  Unpacker(Target& target, std::size_t threads)
-      : target_(target),
-        decoders_(threads),
-        packed_(Workers::slots_for(threads)),
-        workers_(threads) {}
+  explicit Unpacker(std::size_t threads)
+      : decoders_(threads), packed_(Workers::slots_for(threads)), workers_(threads) {}
 
   /// Reads a file's frames, and queues them for the workers.
-  void queue(ObjectReader object, const File& file, const std::string& final_directory) {
-    DiskLayout layout(file.content, final_directory);
-    const auto output =
-        std::make_shared<OutputFile>(OutputFile{std::move(layout), target_.create(file)});
-    output->layout.write_insertions(output->file);
+  void queue(ObjectReader& object, const File& file, const std::shared_ptr<OutputFile>& output) {
     std::uint64_t offset = 0;
     for (const Frame& frame : file.content.frames) {
       const std::size_t slot = workers_.claim_slot();
@@ -126,23 +80,7 @@ class Unpacker {
     workers_.finish();
   }
 
-  /// Makes a real copy, because the OS loader would treat two links to one file as one library.
-  void copy(const File& original, const File& duplicate) {
-    const os::File input = os::File::open(target_.path_of(original));
-    const os::File output = target_.create(duplicate);
-    constexpr std::uint64_t chunk_size = 1U << 20U;
-    for (std::uint64_t offset = 0, size = input.size(); offset < size; offset += chunk_size) {
-      const std::span<std::byte> bytes =
-          packed_.front().take(static_cast<std::size_t>(std::min(chunk_size, size - offset)));
-      if (input.read_at(offset, bytes) != bytes.size()) {
-        throw os::FileError(original.name + " shrank while it was being copied");
-      }
-      output.write_at(offset, bytes);
-    }
-  }
-
  private:
-  Target& target_;
   std::vector<FrameDecoder> decoders_;
   std::vector<Buffer> packed_;
   Workers workers_;  // Last, so that its threads end before the buffers are destroyed.
@@ -160,67 +98,40 @@ FileList all_files(const Variant& variant) {
   return files;
 }
 
-os::File FolderTarget::create(const File& file, bool executable) {
-  make_folders_for(file);
-  os::File output = os::File::create(path_of(file), readers_, executable);
-  add_other_names(file);
-  return output;
+FileCreator files_in(const std::string& folder, os::Readers readers) {
+  return [folder, readers](const File& file) {
+    return os::File::create(os::join(folder, file.name), readers, file.can_run());
+  };
 }
 
-void FolderTarget::create_symlink(const File& file, const std::string& path) {
-  make_folders_for(file);
-  os::create_link(directory_, path, file.name);
-  add_other_names(file);
-}
-
-void FolderTarget::make_folders_for(const File& file) {
-  for (const std::string& name : file.all_names()) {
-    for (const std::string& folder : folders_above(name)) {
-      if (folders_.insert(folder).second) {
-        os::make_directory(os::join(directory_, folder), readers_);
-      }
-    }
-  }
-}
-
-void FolderTarget::add_other_names(const File& file) const {
-  for (const std::string& other_name : file.other_names) {
-    os::create_link(directory_, file.name, other_name);
-  }
-}
-
-void unpack(Source& source, const Location& location, const FileList& files, Target& target,
-            const std::string& final_directory) {
-  std::vector<FileList> groups = group_duplicates(files);
-  sort_for_reading(groups, source, location);
+void unpack(Source& source, const Location& location, const FileList& files,
+            const FileCreator& create, const std::string& final_folder) {
   try {
-    Unpacker unpacker(target, unpack_threads(files));
-    for (const FileList& group : groups) {
-      unpacker.queue(ObjectReader(source, location, *group.front()), *group.front(),
-                     final_directory);
+    Unpacker unpacker(unpack_threads(files));
+    // Files with the same bytes share an object, but each is unpacked from it. Links would not do,
+    // because the OS loader treats two links to one file as one library.
+    for (const File* file : files) {
+      ObjectReader object(source, location, *file);
+      DiskLayout layout(file->content, final_folder);
+      const auto output =
+          std::make_shared<OutputFile>(OutputFile{std::move(layout), create(*file)});
+      output->layout.write_insertions(output->file);
+      unpacker.queue(object, *file, output);
     }
     unpacker.finish();
-    for (const FileList& group : groups) {
-      for (const File* duplicate : std::span(group).subspan(1)) {
-        unpacker.copy(*group.front(), *duplicate);
-      }
-    }
   } catch (const BadObject& damage) {
     throw explain_damage(source, location, damage);
   }
 }
 
-void link_folders(const Variant& variant, const std::string& directory, os::Readers readers) {
-  if (variant.links.empty()) {
-    return;
+void create_links(const std::string& folder, const FileList& files, const FolderLinks& links) {
+  for (const File* file : files) {
+    for (const std::string& other_name : file->other_names) {
+      os::create_link(folder, file->name, other_name);
+    }
   }
-  // Create all folders before any link. A file system may treat two spellings as one name, and a
-  // folder could otherwise end up being created through a link.
-  for (const std::string& folder : folders_in(variant)) {
-    os::make_directory(os::join(directory, folder), readers);
-  }
-  for (const auto& [name, folder] : variant.links) {
-    os::create_link(directory, folder, name);
+  for (const auto& [name, target] : links) {
+    os::create_link(folder, target, name);
   }
 }
 

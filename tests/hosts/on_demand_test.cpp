@@ -167,6 +167,25 @@ TEST_CASE_FIXTURE(OnDemand, "a library on demand is loaded from memory too") {
   CHECK(result.err == "");
 }
 
+TEST_CASE_FIXTURE(OnDemand, "a file on demand makes no directory in the temp root") {
+  const auto bundle = nativebundle::Bundle::open("app.nbundle", in_tmp());
+  const fs::file_time_type long_ago = fs::last_write_time("tmp") - std::chrono::hours(1);
+  fs::last_write_time("tmp", long_ago);
+  CHECK(exists(bundle.find("models/large.bin")));
+  CHECK((fs::last_write_time("tmp") == long_ago));
+}
+
+TEST_CASE_FIXTURE(OnDemand, "a file on demand that failed to unpack can be asked for again") {
+  const auto bundle = nativebundle::Bundle::open("app.nbundle", in_tmp());
+  const std::string sound = read_file("app.nbundle");
+  std::string damaged = sound;
+  damaged[sound.find(read_file("models/large.bin").substr(5000, 32))] ^= 1;
+  write_file("app.nbundle", damaged);
+  CHECK_HAS(failure_of([&] { return bundle.find("models/large.bin"); }), "damaged: ");
+  write_file("app.nbundle", sound);
+  CHECK((read_file(bundle.find("models/large.bin")) == read_file("models/large.bin")));
+}
+
 TEST_CASE_FIXTURE(OnDemand, "a file on demand outlives the archive that it was opened from") {
   const auto bundle = nativebundle::Bundle::open("app.nbundle", in_tmp());
   fs::remove("app.nbundle");

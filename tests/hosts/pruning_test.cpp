@@ -129,6 +129,16 @@ TEST_CASE_FIXTURE(Pruning, "a new version removes that bundle's entries after 30
   }
 }
 
+TEST_CASE_FIXTURE(Pruning, "a read of any one file shows that an entry is in use") {
+  const std::string entry = run_version(1);
+  for (const char* name : {"/bundle/files/libtop.so", "/bundle/files/libdep.so.1"}) {
+    CAPTURE(name);
+    last_used(entry, 31);
+    output_of({"touch", "-a", entry + name});
+    CHECK_LACKS(cache_command("prune", {"--older-than", "7"}), "removed");
+  }
+}
+
 TEST_CASE_FIXTURE(Pruning, "nbpack lists a cache and prunes only what is ours and unused") {
   const std::string old_entry = run_version(1);
   const std::string idle = run_version(2);

@@ -80,6 +80,14 @@ TEST_CASE_FIXTURE(Stamped, "nbpack stamps the cache that it fills") {
   CHECK_FALSE(hashes("stamp"));
 }
 
+TEST_CASE_FIXTURE(Stamped, "stamps that are out of date do not pile up") {
+  for (int round = 0; round < 12; ++round) {
+    output_of({"touch", blob});
+    output_of(start("stamp"));
+  }
+  CHECK(count_of(read_file(fs::path(blob).replace_filename(".nb-stamps")), "\n") <= 7);
+}
+
 TEST_CASE_FIXTURE(Stamped, "a cached file on demand is hashed only in a run that asks for it") {
   pack({"lib", "--data", "blob", "--on-demand", "blob", "-o", "app.nbundle"});
   const Words asking = start("hash") + Words{"find=blob"};

@@ -9,12 +9,7 @@ namespace nb::os {
 namespace {
 
 std::vector<std::string> lines_of(const std::string& path) {
-  std::string text;
-  if (status(path).kind == Kind::file) {
-    text.resize(4096);
-    text.resize(File::open(path).read_at(0, std::as_writable_bytes(std::span(text))));
-  }
-  return split(text, '\n');
+  return split(status(path).kind == Kind::file ? File::open(path).text_at(0, 4096) : "", '\n');
 }
 
 /// The CPU limit of one control group, in cores. In cgroup version 2, cpu.max holds a quota and a
