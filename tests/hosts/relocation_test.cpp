@@ -98,6 +98,19 @@ TEST_CASE_FIXTURE(Relocated, "the prefix is moved in a library that is loaded fr
   check_moved({"NATIVEBUNDLE_MEMORY=always"});
 }
 
+TEST_CASE_FIXTURE(Relocated, "a library in memory does not keep the path of a root that failed") {
+  fs::create_directory("run");
+  // With one of these limits, the root fills up after the library has been unpacked.
+  for (int inodes = 6; inodes < 14; ++inodes) {
+    CAPTURE(inodes);
+    const std::string out =
+        output_of(with_mounts("mount -t tmpfs -o nr_inodes=" + std::to_string(inodes) + " none tmp",
+                              probe({"load=app.nbundle"}, {"NATIVEBUNDLE_MEMORY=always",
+                                                           "XDG_RUNTIME_DIR=" + here + "/run"})));
+    CHECK_HAS(out, "list /etc:" + line_after(out, "directory ") + "/a:");
+  }
+}
+
 TEST_CASE_FIXTURE(Relocated,
                   "extract moves the prefix and no packed file has the build machine's") {
   for (int time = 0; time < 2; ++time) {
