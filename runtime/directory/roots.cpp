@@ -43,7 +43,15 @@ std::vector<std::string> roots_for(const Settings& settings) {
       roots.push_back(std::move(root));
     }
   }
-  return roots;
+  // A root in which another user could swap our directory comes last. It is not refused, because a
+  // container's only writable folder may be like that, as Kubernetes' emptyDir is.
+  std::vector<std::string> safe;
+  std::vector<std::string> unsafe;
+  for (const std::string& root : roots) {
+    (os::lets_others_rename(root) ? unsafe : safe).push_back(root);
+  }
+  safe.insert(safe.end(), unsafe.begin(), unsafe.end());
+  return safe;
 }
 
 std::unique_ptr<Directory> fill_private_directory(
@@ -53,6 +61,9 @@ std::unique_ptr<Directory> fill_private_directory(
   for (const std::string& root : roots) {
     try {
       std::unique_ptr<Directory> directory = Directory::create(checked_root(root, needs));
+      if (os::status(directory->path()).others_can_write) {
+        throw os::FileError("ignores permissions, so other users could change the files");
+      }
       fill(directory->path());
       return directory;
     } catch (const os::FileError& error) {

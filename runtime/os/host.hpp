@@ -79,6 +79,9 @@ std::vector<std::string> other_temp_roots();
 /// Whether libraries can be loaded from `folder`: false on a `noexec` mount.
 bool allows_execution(const std::string& folder);
 
+/// Whether other users could rename our directory in `folder`, and put their own in its place.
+bool lets_others_rename(const std::string& folder);
+
 /// Whether `folder` is on a network file system, where another machine may hold locks that this one
 /// cannot see.
 bool may_hide_locks(const std::string& folder);

@@ -61,6 +61,22 @@ TEST_CASE_FIXTURE(Roots, "a root that fills up half way is emptied and passed ov
   check_falls_back("mount -t tmpfs -o size=4m none tmp", "No space left on device");
 }
 
+TEST_CASE_FIXTURE(Roots, "a root in which others can rename our directory is the last resort") {
+  const Words host = probe({"load=app.nbundle"}, {"XDG_RUNTIME_DIR=" + here + "/run",
+                                                  "XDG_CACHE_HOME=" + here + "/absent"});
+  fs::permissions("tmp", fs::perms(01777));
+  CHECK_HAS(output_of(host), "top 42\ndirectory " + here + "/tmp/nativebundle-");
+  fs::permissions("tmp", fs::perms(0777));
+  CHECK_HAS(output_of(host), "top 42\ndirectory " + here + "/run/nativebundle-");
+
+  // A container may have a read-only file system, and only Kubernetes' emptyDir to write to.
+  CHECK_HAS(output_of(with_mounts("rmdir run; mount --bind /var/tmp /var/tmp;"
+                                  "mount -o remount,bind,ro /var/tmp;"
+                                  "mount -t tmpfs -o noexec none /dev/shm",
+                                  host)),
+            "top 42\ndirectory " + here + "/tmp/nativebundle-");
+}
+
 TEST_CASE_FIXTURE(Roots, "the only root is swept even if dead directories have filled it") {
   CHECK_HAS(output_of(with_mounts("mount -t tmpfs -o size=4m none tmp;"
                                   "dead=tmp/nativebundle-$(printf %032d 0); mkdir -m 700 $dead;"
@@ -125,4 +141,23 @@ TEST_CASE_FIXTURE(Roots, "modes are the owner's alone under any umask") {
     host.finish();
     CHECK(names_in("tmp") == Words{});
   }
+}
+
+TEST_SUITE_BEGIN("unsanitized");
+
+TEST_CASE_FIXTURE(Roots, "a root on a drive that ignores permissions is passed over") {
+  library("libdrive.so", R"c(
+    #include <fcntl.h>
+    #include <string.h>
+    #include <sys/stat.h>
+    int mkdir(const char* path, mode_t mode) {
+      const int result = mkdirat(AT_FDCWD, path, mode);
+      return result == 0 && strstr(path, "/tmp/nativebundle-") ? chmod(path, 0777) : result;
+    })c");
+  const Words variables{"LD_PRELOAD=./libdrive.so", "XDG_RUNTIME_DIR=" + here + "/run",
+                        "NATIVEBUNDLE_LOG=info"};
+  const Result result = run(probe({"load=app.nbundle"}, variables));
+  CHECK_HAS(result.out, "top 42\ndirectory " + here + "/run/nativebundle-");
+  CHECK_HAS(result.err, here + "/tmp: ignores permissions");
+  CHECK(names_in("tmp") == Words{});
 }

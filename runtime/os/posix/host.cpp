@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -93,6 +94,16 @@ bool threads_run_at_exit() { return true; }
 const char* cuda_driver_name() { return "libcuda.so.1"; }
 
 std::string temp_folder() { return environment("TMPDIR").value_or("/tmp"); }
+
+bool lets_others_rename(const std::string& folder) {
+  struct stat facts {};
+  if (::stat(folder.c_str(), &facts) != 0 || (facts.st_mode & S_ISVTX) != 0) {
+    return false;
+  }
+  // Many systems give each user a private group, and make new folders writable by it.
+  return (facts.st_mode & S_IWOTH) != 0 ||
+         ((facts.st_mode & S_IWGRP) != 0 && facts.st_gid != ::getegid());
+}
 
 std::optional<std::uint64_t> free_space(const std::string& folder) {
   struct statvfs facts {};

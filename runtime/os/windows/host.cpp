@@ -141,6 +141,9 @@ std::vector<std::string> other_temp_roots() {
 
 bool allows_execution(const std::string& /*folder*/) { return true; }
 
+// Nobody can rename a directory while its lock is held.
+bool lets_others_rename(const std::string& /*folder*/) { return false; }
+
 // A file server enforces share modes among all its clients.
 bool may_hide_locks(const std::string& /*folder*/) { return false; }
 
