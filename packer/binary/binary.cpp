@@ -10,18 +10,10 @@ namespace nb::pack {
 namespace {
 
 bool is_linker_script(std::string_view start) {
-  const auto has_command = [&](std::string_view command) {
-    for (auto at = start.find(command); at != std::string_view::npos;
-         at = start.find(command, at + 1)) {
-      const std::size_t next = start.find_first_not_of(" \t\r\n", at + command.size());
-      if (next != std::string_view::npos && start[next] == '(') {
-        return true;
-      }
-    }
-    return false;
-  };
-  return start.find('\0') == std::string_view::npos &&
-         (has_command("GROUP") || has_command("INPUT"));
+  std::string text(start);
+  std::erase_if(text, [](char c) { return contains(" \t\r\n", {&c, 1}); });
+  return text.find('\0') == std::string::npos &&
+         (contains(text, "GROUP(") || contains(text, "INPUT("));
 }
 
 /// Returns the system that an unsupported binary format is for, or null if the format is unknown.
@@ -50,7 +42,7 @@ bool is_universal(std::string_view start) {
 /// Explains what a file is, when it has no binary header.
 ParsedFile identify_non_binary(std::string_view start) {
   if (start.empty()) {
-    return not_a_library("an empty file", "build or download it again");
+    return not_a_library("an empty file", get_it_again);
   }
   if (contains(start, "version https://git-lfs")) {
     return not_a_library("a Git LFS pointer", "fetch the real file: git lfs pull");
@@ -60,7 +52,7 @@ ParsedFile identify_non_binary(std::string_view start) {
                          "name the shared library, or link one with -shared");
   }
   if (is_linker_script(start)) {
-    return skippable("a linker script", "name the library that the script refers to");
+    return not_a_library("a linker script", "name the library that the script refers to", true);
   }
   if (const std::string target = link_text_in(start); !target.empty()) {
     return not_a_library("a link to " + target + " that was unpacked as text",
@@ -71,26 +63,6 @@ ParsedFile identify_non_binary(std::string_view start) {
   }
   return not_a_library("a file with no ELF, PE or Mach-O header",
                        "to ship it as it is, use --data");
-}
-
-ParsedFile read_as(const Image& image, bool as_program) {
-  try {
-    const std::string start = image.up_to(0, sniff_size);
-    if (!starts_like_a_binary(start)) {
-      return as_program ? not_a_program() : identify_non_binary(start);
-    }
-    const auto read = start.starts_with("\177ELF") ? read_elf
-                      : start.starts_with("MZ")    ? read_pe
-                                                   : read_macho;
-    ParsedFile reading = read(image, as_program);
-    for (Binary& binary : reading.binaries) {
-      binary.is_program = as_program;
-    }
-    return reading;
-  } catch (const Malformed& malformed) {
-    return unusable(std::string("is truncated or damaged: ") + malformed.what(),
-                    "build or download it again");
-  }
 }
 
 }  // namespace
@@ -106,11 +78,26 @@ bool starts_like_a_binary(std::string_view start) {
          is_universal(start);
 }
 
-ParsedFile read_image(const Image& image) { return read_as(image, false); }
+ParsedFile read_image(const Image& image, bool as_program) {
+  try {
+    const std::string start = image.up_to(0, sniff_size);
+    if (!starts_like_a_binary(start)) {
+      return as_program ? not_a_program() : identify_non_binary(start);
+    }
+    const auto read = start.starts_with("\177ELF") ? elf::read
+                      : start.starts_with("MZ")    ? pe::read
+                                                   : macho::read;
+    ParsedFile parsed = read(image, as_program);
+    for (Binary& binary : parsed.binaries) {
+      binary.is_program = as_program;
+    }
+    return parsed;
+  } catch (const Malformed& malformed) {
+    return unusable(std::string("is truncated or damaged: ") + malformed.what(), get_it_again);
+  }
+}
 
-ParsedFile read_program(const Image& image) { return read_as(image, true); }
-
-ParsedFile read_file(const Path& path) {
+ParsedFile read_file(const Path& path, bool as_program) {
   std::error_code error;
   const auto status = std::filesystem::status(path, error);
   if (error) {
@@ -124,7 +111,7 @@ ParsedFile read_file(const Path& path) {
     return not_a_library("a folder or a special file", "name a library");
   }
   try {
-    return read_image(Image::of_file(resolve_links(path)));
+    return read_image(Image::of_file(as_program ? path : resolve_links(path)), as_program);
   } catch (const os::FileError& failure) {
     const std::string_view message = failure.what();
     return unusable("cannot be read:" + printable(message.substr(message.rfind(':') + 1)),

@@ -32,6 +32,7 @@ struct ElfSymbol {
   bool weak = false;
   Use use = Use::none;
   bool function = false;
+  std::uint32_t index = 0;  ///< Its place in the dynamic symbol table.
 };
 
 struct SymbolVersion {
@@ -42,7 +43,7 @@ struct SymbolVersion {
 /// An STB_GNU_UNIQUE symbol: a C++ inline or template static, of which a process has only one.
 struct UniqueSymbol {
   std::string name;
-  std::uint64_t offset = 0;  ///< The file offset of its entry in the symbol table.
+  std::uint32_t index = 0;  ///< Its place in the dynamic symbol table.
   bool versioned = false;
   /// The bytes of its static initial value, without trailing zeros.
   std::string initial;
@@ -128,10 +129,9 @@ inline constexpr std::size_t sniff_size = 4096;
 /// Returns whether a file's first bytes are the magic number of ELF, PE or Mach-O.
 bool starts_like_a_binary(std::string_view start);
 
-/// Parses a shared library. Only the content counts, never the name. A program is refused.
-ParsedFile read_file(const Path& path);
-ParsedFile read_image(const Image& image);
-/// Parses a program. A shared library is refused.
-ParsedFile read_program(const Image& image);
+/// Parses a shared library, and refuses a program. With `as_program`, it is the other way round.
+/// Only the content counts, never the name.
+ParsedFile read_image(const Image& image, bool as_program = false);
+ParsedFile read_file(const Path& path, bool as_program = false);
 
 }  // namespace nb::pack

@@ -4,12 +4,9 @@
 #include <bit>
 
 #include "base/text.hpp"
-#include "binary/elf_file.hpp"
 #include "binary/formats.hpp"
-#include "format/platform.hpp"
 
-namespace nb::pack {
-namespace elf {
+namespace nb::pack::elf {
 namespace {
 
 /// Returns the CPU part of the platform name, or "" for an unsupported CPU.
@@ -36,6 +33,17 @@ std::string architecture(const ElfFile& file) {
     }
   }
   return "";
+}
+
+/// Returns the start of each PT_NOTE segment.
+std::vector<std::string> notes_of(const ElfFile& file) {
+  std::vector<std::string> notes;
+  for (const Segment& segment : file.segments) {
+    if (segment.type == pt_note) {
+      notes.push_back(file.image.up_to(segment.offset, std::min(segment.file_size, smallest_page)));
+    }
+  }
+  return notes;
 }
 
 /// The C library that a file is for. When the evidence conflicts, the highest value wins.
@@ -69,32 +77,20 @@ Libc libc_named_by(const Import& import) {
              : Libc::unnamed;
 }
 
-Libc libc_named_by(const std::string& notes) {
-  const auto has_owner = [&](const std::string& owner) { return contains(notes, owner + '\0'); };
-  if (has_owner("Android")) {
-    return Libc::bionic;
-  }
-  return has_owner("FreeBSD") || has_owner("NetBSD") || has_owner("OpenBSD") ||
-                 has_owner("DragonFly")
-             ? Libc::other
-             : Libc::unnamed;
-}
-
 Libc libc_of(const ElfFile& file, const Binary& binary) {
-  Libc libc = Libc::unnamed;
-  for (const Segment& segment : file.segments) {
-    if (segment.type == pt_note) {
-      const std::uint64_t size = std::min(segment.file_size, smallest_page);
-      libc = std::max(libc, libc_named_by(file.image.up_to(segment.offset, size)));
-    }
+  const std::string notes = joined(notes_of(file));
+  const auto has_note = [&](const std::string& owner) { return contains(notes, owner + '\0'); };
+  if (std::ranges::any_of(split("FreeBSD NetBSD OpenBSD DragonFly", ' '), has_note)) {
+    return Libc::other;
   }
+  Libc libc = has_note("Android") ? Libc::bionic : Libc::unnamed;
   for (const Import& import : binary.imports) {
     libc = std::max(libc, libc_named_by(import));
   }
   constexpr std::uint64_t gnu_abi = 3;
   const std::uint64_t abi = file.header.get(ei_osabi);
-  libc = libc == Libc::likely_other ? Libc::other : libc;
-  return libc == Libc::bionic || abi == 0 || abi == gnu_abi ? libc : Libc::other;
+  const bool has_other_abi = abi != 0 && abi != gnu_abi && libc != Libc::bionic;
+  return has_other_abi || libc == Libc::likely_other ? Libc::other : libc;
 }
 
 /// Detects a separate debug file. objcopy makes such a file's dynamic segment empty, while eu-strip
@@ -104,26 +100,22 @@ bool is_debug_information(const ElfFile& file) {
   if (dynamic == nullptr || dynamic->file_size == 0) {
     return true;
   }
-  bool has_no_bits = false;
-  for (const Block& section : file.section_headers()) {
-    if (section.get(sh_type) == sht_dynamic) {
-      return false;
-    }
-    has_no_bits |=
-        section.get(sh_type) == sht_nobits && section.get(file.layout.sh_addr) == dynamic->address;
-  }
-  return has_no_bits;
+  const auto is_emptied = [&](const Section& section) {
+    return section.type == sht_nobits && section.address == dynamic->address;
+  };
+  return std::ranges::count(file.sections, std::uint64_t{sht_dynamic}, &Section::type) == 0 &&
+         std::ranges::any_of(file.sections, is_emptied);
 }
 
 /// Checks for faults that do not stop us from parsing a library, but stop the loader.
 std::optional<ParsedFile> why_unloadable(const ElfFile& file, bool for_musl) {
-  const std::string rebuild = "link it again; strip after an old patchelf does this";
   if (file.header.get(ei_version) != 1 || file.header.get(e_version) != 1) {
-    return unloadable("its ELF version is not 1", "build or download it again");
+    return unloadable("its ELF version is not 1");
   }
   for (const Segment& segment : file.segments) {
     if (segment.type == pt_load && (segment.address - segment.offset) % smallest_page != 0) {
-      return unloadable("a segment's address and offset are not aligned with each other", rebuild);
+      return unloadable("a segment's address and offset are not aligned with each other",
+                        "link it again; strip after an old patchelf does this");
     }
   }
   // On big-endian POWER, DT_INIT points at a function descriptor, which lies among the data.
@@ -158,35 +150,31 @@ unsigned isa_level_in(const Block& notes, unsigned word) {
   return 0;
 }
 
+/// Reads what the file needs of the CPU, the kernel and the process that load it.
 void read_machine_needs(const ElfFile& file, ElfFacts& facts) {
   const std::uint64_t machine = file.header.get(e_machine);
+  const bool is_x86 = machine == em_x86_64 || machine == em_386;
+  if (is_x86) {
+    for (const std::string& notes : notes_of(file)) {
+      facts.isa_level = std::max(facts.isa_level, isa_level_in({notes}, file.layout.word));
+    }
+  } else if (machine == em_arm) {
+    facts.arm = arm_build_of(file);
+  }
   for (const Segment& segment : file.segments) {
     if (segment.type == pt_load && (facts.alignment == 0 || segment.alignment < facts.alignment)) {
       facts.alignment = std::max(segment.alignment, smallest_page);
-    } else if (segment.type == pt_note && (machine == em_x86_64 || machine == em_386)) {
-      const Block notes{
-          file.image.up_to(segment.offset, std::min(segment.file_size, smallest_page))};
-      facts.isa_level = std::max(facts.isa_level, isa_level_in(notes, file.layout.word));
     }
   }
-}
-
-Binary read_facts(ElfFile& file) {
-  Binary binary;
-  binary.size = file.image.size();
-  ElfFacts& facts = binary.elf.emplace();
-  const std::uint64_t machine = file.header.get(e_machine);
   const Segment* stack = file.segment(pt_gnu_stack);
-  facts.executable_stack =
-      stack == nullptr ? machine == em_x86_64 || machine == em_386 : (stack->flags & pf_x) != 0;
+  facts.executable_stack = stack == nullptr ? is_x86 : (stack->flags & pf_x) != 0;
   if (const Segment* tls = file.segment(pt_tls);
       tls != nullptr && file.has_flag(dt_flags, df_static_tls)) {
     facts.static_tls_bytes = tls->memory_size;
   }
-  if (machine == em_arm) {
-    facts.arm = arm_build_of(file);
-  }
-  read_machine_needs(file, facts);
+}
+
+void read_names(ElfFile& file, Binary& binary) {
   for (const Tag& tag : file.tags) {
     if (tag.is_import()) {
       binary.imports.push_back({file.strings.at(tag.value), {}, tag.name == dt_auxiliary});
@@ -195,16 +183,23 @@ Binary read_facts(ElfFile& file) {
   if (const auto name = file.tag(dt_soname)) {
     binary.own_name = file.strings.at(*name);
   }
-  facts.inheritable_run_paths = !file.tag(dt_runpath) && file.tag(dt_rpath);
-  if (const auto paths = file.tag(facts.inheritable_run_paths ? dt_rpath : dt_runpath)) {
+  binary.elf->inheritable_run_paths = !file.tag(dt_runpath) && file.tag(dt_rpath);
+  if (const auto paths = file.tag(binary.elf->inheritable_run_paths ? dt_rpath : dt_runpath)) {
     const std::string list = file.strings.at(*paths);
     binary.run_paths = list.empty() ? std::vector<std::string>() : split(list, ':');
   }
-  read_symbols(file, binary);
-  return binary;
 }
-/// Fills in the binary's platform, or reports the unsupported system that it is for.
-ParsedFile with_platform(const ElfFile& file, Binary binary) {
+
+/// Reads a file whose dynamic section is read, if it has one.
+ParsedFile read_binary(ElfFile& file, bool as_program) {
+  Binary binary;
+  binary.size = file.image.size();
+  binary.elf.emplace();
+  if (file.segment(pt_dynamic) != nullptr) {
+    read_machine_needs(file, *binary.elf);
+    read_names(file, binary);
+    read_symbols(file, binary);
+  }
   const Libc libc = libc_of(file, binary);
   if (libc >= Libc::bionic) {
     return foreign_library(libc == Libc::bionic ? "Android" : "a Unix other than Linux");
@@ -214,10 +209,30 @@ ParsedFile with_platform(const ElfFile& file, Binary binary) {
   }
   binary.elf->libc_is_known = libc != Libc::unnamed;
   binary.platform = (libc == Libc::musl ? "linux-musl-" : "linux-") + architecture(file);
-  return library_reading(std::move(binary));
+  const auto refusal = as_program ? std::nullopt : why_unloadable(file, libc == Libc::musl);
+  return refusal ? *refusal : usable(std::move(binary));
 }
 
-ParsedFile read_as_library(ElfFile file) {
+ParsedFile read_program(ElfFile& file) {
+  if (file.segment(pt_dynamic) != nullptr) {
+    if (is_debug_information(file)) {
+      return not_a_program();
+    }
+    file.read_dynamic();
+  }
+  const std::uint64_t type = file.header.get(e_type);
+  const bool is_pie =
+      type == et_dyn && (file.segment(pt_interp) != nullptr || file.has_flag(dt_flags_1, df_1_pie));
+  return type == et_exec || is_pie ? read_binary(file, true) : not_a_program();
+}
+
+}  // namespace
+
+ParsedFile read(const Image& image, bool as_program) {
+  ElfFile file(image);
+  if (as_program) {
+    return read_program(file);
+  }
   if (file.header.get(e_type) != et_dyn) {
     return not_a_library("a program or an object file",
                          "link it with -shared, or use --program or --data");
@@ -226,42 +241,9 @@ ParsedFile read_as_library(ElfFile file) {
     return debug_information();
   }
   file.read_dynamic();
-  if (file.has_flag(dt_flags_1, df_1_pie)) {
-    return not_a_library("a program", "to ship it, use --program or --data");
-  }
-  ParsedFile reading = with_platform(file, read_facts(file));
-  if (reading.binaries.empty()) {
-    return reading;
-  }
-  std::optional<ParsedFile> refusal =
-      why_unloadable(file, is_musl(reading.binaries.front().platform));
-  return refusal ? std::move(*refusal) : std::move(reading);
+  return file.has_flag(dt_flags_1, df_1_pie)
+             ? not_a_library("a program", "to ship it, use --program or --data")
+             : read_binary(file, false);
 }
 
-ParsedFile read_as_program(ElfFile file) {
-  const std::uint64_t type = file.header.get(e_type);
-  const bool is_static = file.segment(pt_dynamic) == nullptr;
-  if ((type != et_exec && type != et_dyn) || (!is_static && is_debug_information(file))) {
-    return not_a_program();
-  }
-  Binary binary;
-  if (is_static) {
-    binary.size = file.image.size();
-    binary.elf.emplace();
-  } else {
-    file.read_dynamic();
-    binary = read_facts(file);
-  }
-  const bool is_library =
-      type == et_dyn && file.segment(pt_interp) == nullptr && !file.has_flag(dt_flags_1, df_1_pie);
-  return is_library ? not_a_program() : with_platform(file, std::move(binary));
-}
-
-}  // namespace
-}  // namespace elf
-
-ParsedFile read_elf(const Image& image, bool as_program) {
-  return (as_program ? elf::read_as_program : elf::read_as_library)(elf::ElfFile(image));
-}
-
-}  // namespace nb::pack
+}  // namespace nb::pack::elf

@@ -54,10 +54,9 @@ ArmBuild arm_build_of(const ElfFile& file) {
   constexpr std::uint64_t tag_cpu_arch = 6;
   constexpr std::uint64_t tag_vfp_arguments = 28;
   std::map<std::uint64_t, std::uint64_t> attributes;
-  for (const Block& section : file.section_headers()) {
-    if (section.get(sh_type) == sht_arm_attributes) {
-      attributes =
-          arm_attributes(file.image.up_to(section.get(file.layout.sh_offset), smallest_page));
+  for (const Section& section : file.sections) {
+    if (section.type == sht_arm_attributes) {
+      attributes = arm_attributes(file.image.up_to(section.offset, smallest_page));
     }
   }
   return {(file.header.get(file.layout.e_flags) & hard_float_flag) != 0 ||

@@ -9,13 +9,11 @@ namespace {
 constexpr Layout layout_32{4, 52, 32, 40, 16,
                            {28, 4}, {32, 4}, {36, 4}, {42, 2}, {44, 2}, {48, 2}, {50, 2},
                            {24, 4}, {4, 4}, {8, 4}, {12, 4}, {16, 4}, {20, 4}, {28, 4},
-                           {8, 4}, {12, 4}, {16, 4}, {20, 4}, {24, 4}, {32, 4},
-                           {12, 1}, {14, 2}, {4, 4}, {8, 4}};
+                           {12, 1}, {13, 1}, {14, 2}, {4, 4}, {8, 4}};
 constexpr Layout layout_64{8, 64, 56, 64, 24,
                            {32, 8}, {40, 8}, {48, 4}, {54, 2}, {56, 2}, {60, 2}, {62, 2},
                            {4, 4}, {8, 8}, {16, 8}, {24, 8}, {32, 8}, {40, 8}, {48, 8},
-                           {8, 8}, {16, 8}, {24, 8}, {32, 8}, {40, 4}, {48, 8},
-                           {4, 1}, {6, 2}, {8, 8}, {16, 8}};
+                           {4, 1}, {5, 1}, {6, 2}, {8, 8}, {16, 8}};
 // clang-format on
 
 /// Reads EI_CLASS or EI_DATA. Each is 1 or 2, and 2 means 64-bit or big-endian.
@@ -25,6 +23,29 @@ bool ident_is_two(const Image& image, unsigned offset) {
     throw Malformed("its header gives no word size or no byte order");
   }
   return kind == 2;
+}
+
+/// Reads a linked list of `size`-byte records. The field `next` is the distance to the next.
+std::vector<PlacedRecord> chain(const ElfFile& file, std::uint64_t offset, unsigned size,
+                                Field next) {
+  constexpr std::size_t max_versions = 0x8000;  // a symbol has 15 bits for its version
+  std::vector<PlacedRecord> records{{offset, file.block(offset, size)}};
+  while (const std::uint64_t step = records.back().block.get(next)) {
+    if (records.size() == max_versions) {
+      throw Malformed("its list of symbol versions has no end");
+    }
+    offset += step;
+    records.push_back({offset, file.block(offset, size)});
+  }
+  return records;
+}
+
+std::uint64_t offset_of_table(const ElfFile& file, std::uint64_t name) {
+  const std::optional<std::uint64_t> address = file.tag(name);
+  if (!address) {
+    throw Malformed("its dynamic section lacks a table");
+  }
+  return file.offset_of(*address);
 }
 
 }  // namespace
@@ -39,15 +60,21 @@ ElfFile::ElfFile(Image file)
     throw Malformed("its program headers have the wrong size");
   }
   const Block headers = block(header.get(layout.e_phoff), count * layout.segment_size);
-  for (std::uint64_t start = 0; start < headers.size(); start += layout.segment_size) {
-    const auto get = [&](Field field) { return headers.get(field.from(start)); };
-    segments.push_back({get(p_type), get(layout.p_flags), get(layout.p_offset), get(layout.p_vaddr),
-                        get(layout.p_paddr), get(layout.p_filesz), get(layout.p_memsz),
-                        get(layout.p_align)});
+  for (const Block& entry : headers.records(layout.segment_size)) {
+    segments.push_back({entry.get(p_type), entry.get(layout.p_flags), entry.get(layout.p_offset),
+                        entry.get(layout.p_vaddr), entry.get(layout.p_paddr),
+                        entry.get(layout.p_filesz), entry.get(layout.p_memsz),
+                        entry.get(layout.p_align)});
   }
   // The section headers come last in a file, so reading them detects most truncation.
   if (const std::uint64_t start = header.get(layout.e_shoff); start != 0) {
-    sections = block(start, header.get(layout.e_shnum) * layout.section_size);
+    const Block list = block(start, header.get(layout.e_shnum) * layout.section_size);
+    const unsigned word = layout.word;
+    for (Block& entry : list.records(layout.section_size)) {
+      sections.push_back({entry.take(4), entry.take(4), entry.take(word), entry.take(word),
+                          entry.take(word), entry.take(word), entry.take(4), entry.take(4),
+                          entry.take(word), entry.take(word)});
+    }
   }
 }
 
@@ -80,30 +107,6 @@ const Segment* ElfFile::segment_at(std::uint64_t address) const {
   return found == segments.end() ? nullptr : &*found;
 }
 
-std::vector<Segment> ElfFile::segments_with_strings() const {
-  std::vector<Segment> loaded = segments;
-  std::erase_if(loaded, [](const Segment& each) { return each.type != pt_load; });
-  std::vector<Segment> found;
-  for (std::size_t index = 0; index < loaded.size(); ++index) {
-    // A segment between a non-executable one and a read-only one comes from -z separate-code.
-    const bool only_code = (loaded[index].flags & pf_x) != 0 && index > 0 &&
-                           (loaded[index - 1].flags & pf_x) == 0 && index + 1 < loaded.size() &&
-                           (loaded[index + 1].flags & (pf_x | pf_w)) == 0;
-    if (!only_code) {
-      found.push_back(loaded[index]);
-    }
-  }
-  return found;
-}
-
-std::vector<Block> ElfFile::section_headers() const {
-  std::vector<Block> headers;
-  for (std::uint64_t start = 0; start < sections.size(); start += layout.section_size) {
-    headers.push_back(sections.part(start, layout.section_size));
-  }
-  return headers;
-}
-
 std::uint64_t ElfFile::offset_of(std::uint64_t address) const {
   const Segment* holder = segment_at(address);
   if (holder == nullptr) {
@@ -119,32 +122,26 @@ std::optional<std::uint64_t> ElfFile::tag(std::uint64_t name) const {
 }
 
 Block ElfFile::table(std::uint64_t name, std::uint64_t count) const {
-  if (count == 0) {
-    return {};
-  }
-  const std::optional<std::uint64_t> address = tag(name);
-  if (!address) {
-    throw Malformed("its dynamic section lacks a table");
-  }
-  return block(offset_of(*address), count);
+  return count == 0 ? Block() : block(offset_of_table(*this, name), count);
 }
 
-std::vector<PlacedRecord> ElfFile::chain(std::uint64_t offset, unsigned size, Field next) const {
-  constexpr std::size_t max_versions = 0x8000;  // a symbol has 15 bits for its version
-  std::vector<PlacedRecord> records{{offset, block(offset, size)}};
-  while (const std::uint64_t step = records.back().block.get(next)) {
-    if (records.size() == max_versions) {
-      throw Malformed("its list of symbol versions has no end");
-    }
-    offset += step;
-    records.push_back({offset, block(offset, size)});
-  }
-  return records;
+PlacedRecord ElfFile::record(std::uint64_t name, std::uint64_t index, unsigned size) const {
+  const std::uint64_t offset = offset_of_table(*this, name) + index * size;
+  return {offset, block(offset, size)};
 }
 
 std::vector<PlacedRecord> ElfFile::version_needs() const {
-  const std::optional<std::uint64_t> address = tag(dt_verneed);
-  return address ? chain(offset_of(*address), 16, vn_next) : std::vector<PlacedRecord>();
+  return tag(dt_verneed) ? chain(*this, offset_of_table(*this, dt_verneed), 16, vn_next)
+                         : std::vector<PlacedRecord>();
+}
+
+std::vector<PlacedRecord> ElfFile::versions_in(const PlacedRecord& need) const {
+  return chain(*this, need.offset + need.block.get(vn_aux), 16, vna_next);
+}
+
+std::vector<PlacedRecord> ElfFile::version_definitions() const {
+  return tag(dt_verdef) ? chain(*this, offset_of_table(*this, dt_verdef), 20, vd_next)
+                        : std::vector<PlacedRecord>();
 }
 
 }  // namespace nb::pack::elf

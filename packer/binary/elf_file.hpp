@@ -28,28 +28,50 @@ enum : std::uint32_t {
   dt_verdef = 0x6ffffffc, dt_verneed = 0x6ffffffe,
   dt_auxiliary = 0x7ffffffd, dt_filter = 0x7fffffff,
   df_bind_now = 8, df_static_tls = 0x10, df_1_now = 1, df_1_noopen = 0x40, df_1_pie = 0x8000000,
-  stb_local = 0, stb_global = 1, stb_weak = 2, stb_gnu_unique = 10, stt_func = 2, stt_tls = 6,
+  stb_local = 0, stb_global = 1, stb_weak = 2, stb_gnu_unique = 10, stt_object = 1, stt_func = 2,
+  stt_tls = 6,
 };
 // clang-format on
 
 /// The smallest page size of any Linux kernel.
 inline constexpr std::uint64_t smallest_page = 4096;
 
+/// In DT_VERSYM, this value means that a symbol has no version.
+inline constexpr std::uint64_t global_version = 1;
+
 inline constexpr Field ei_version{6, 1}, ei_osabi{7, 1}, e_type{16, 2}, e_machine{18, 2},
-    e_version{20, 4}, p_type{0, 4}, sh_name{0, 4}, sh_type{4, 4}, st_name{0, 4};
-inline constexpr Field vn_cnt{2, 2}, vn_file{4, 4}, vn_aux{8, 4}, vn_next{12, 4};
+    e_version{20, 4}, p_type{0, 4}, st_name{0, 4};
+/// Fields of the records for symbol versions: Verneed, Vernaux and Verdef.
+inline constexpr Field vn_file{4, 4}, vn_aux{8, 4}, vn_next{12, 4};
+inline constexpr Field vna_hash{0, 4}, vna_flags{4, 2}, vna_other{6, 2}, vna_name{8, 4},
+    vna_next{12, 4};
+inline constexpr Field vd_ndx{4, 2}, vd_hash{8, 4}, vd_aux{12, 4}, vd_next{16, 4};
 
 /// The record sizes and field positions that differ between 32-bit and 64-bit files.
 struct Layout {
   unsigned word, header_size, segment_size, section_size, symbol_size;
   Field e_phoff, e_shoff, e_flags, e_phentsize, e_phnum, e_shnum, e_shstrndx;
   Field p_flags, p_offset, p_vaddr, p_paddr, p_filesz, p_memsz, p_align;
-  Field sh_flags, sh_addr, sh_offset, sh_size, sh_link, sh_addralign;
-  Field st_info, st_shndx, st_value, st_size;
+  Field st_info, st_other, st_shndx, st_value, st_size;
+
+  /// st_info has a symbol's binding in its high four bits, and its type in its low four.
+  [[nodiscard]] std::uint64_t binding_of(const Block& symbol) const {
+    return symbol.get(st_info) / 16;
+  }
+  [[nodiscard]] std::uint64_t type_of(const Block& symbol) const {
+    return symbol.get(st_info) % 16;
+  }
+  void set_binding(Block& symbol, std::uint64_t binding) const {
+    symbol.set(st_info, binding * 16 + type_of(symbol));
+  }
 };
 
 struct Segment {
   std::uint64_t type, flags, offset, address, physical, file_size, memory_size, alignment;
+};
+
+struct Section {
+  std::uint64_t name, type, flags, address, offset, size, link, info, alignment, entry_size;
 };
 
 /// An entry of the dynamic section.
@@ -78,10 +100,6 @@ class ElfFile {
   [[nodiscard]] const Segment* segment(std::uint64_t type) const;
   /// Returns the PT_LOAD segment that maps this address from the file, or null.
   [[nodiscard]] const Segment* segment_at(std::uint64_t address) const;
-  /// Returns the PT_LOAD segments that can hold string constants. This leaves out a segment that
-  /// has only code, and also debug information, which is full of the build machine's paths.
-  [[nodiscard]] std::vector<Segment> segments_with_strings() const;
-  [[nodiscard]] std::vector<Block> section_headers() const;
   [[nodiscard]] std::uint64_t offset_of(std::uint64_t address) const;
   /// Returns a dynamic tag's value. If the tag is repeated, loaders take the last, and so do we.
   [[nodiscard]] std::optional<std::uint64_t> tag(std::uint64_t name) const;
@@ -93,18 +111,21 @@ class ElfFile {
   }
   /// Reads `count` bytes at the address that a dynamic tag holds.
   [[nodiscard]] Block table(std::uint64_t name, std::uint64_t count) const;
-  /// Reads a linked list of `size`-byte records. The field `next` is the distance to the next.
-  [[nodiscard]] std::vector<PlacedRecord> chain(std::uint64_t offset, unsigned size,
-                                                Field next) const;
+  /// Reads one record of the table that a dynamic tag points at.
+  [[nodiscard]] PlacedRecord record(std::uint64_t name, std::uint64_t index, unsigned size) const;
   /// Returns the Verneed records: one for each library from which symbol versions are needed.
   [[nodiscard]] std::vector<PlacedRecord> version_needs() const;
+  /// Returns a Verneed's Vernaux records: one for each version that is needed.
+  [[nodiscard]] std::vector<PlacedRecord> versions_in(const PlacedRecord& need) const;
+  /// Returns the Verdef records: one for each version that the file defines.
+  [[nodiscard]] std::vector<PlacedRecord> version_definitions() const;
 
   const Image image;
   const Layout& layout;
   Block header;
   std::vector<Segment> segments;
-  /// The table of section headers. No loader reads it, and it may be empty.
-  Block sections;
+  /// No loader reads the section headers, so a file may have none.
+  std::vector<Section> sections;
   std::vector<Tag> tags;
   Strings strings;
 };

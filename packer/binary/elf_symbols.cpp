@@ -6,44 +6,30 @@
 namespace nb::pack::elf {
 namespace {
 
-constexpr std::uint64_t global_version = 1;       // VER_NDX_GLOBAL: the symbol has no version
 constexpr std::uint64_t hidden_version = 0x8000;  // VERSYM_HIDDEN: it is not the default version
 
-void read_version_needs(ElfFile& file, Binary& binary) {
-  constexpr Field vna_flags{4, 2};
-  constexpr Field vna_other{6, 2};
-  constexpr Field vna_name{8, 4};
-  constexpr Field vna_next{12, 4};
+void read_versions(ElfFile& file, Binary& binary) {
   constexpr std::uint64_t weak_version = 2;
+  std::map<std::uint16_t, SymbolVersion>& versions = binary.elf->versions;
   std::size_t count = 0;
-  for (const auto& [offset, need] : file.version_needs()) {
-    const std::string library = file.strings.at(need.get(vn_file));
-    const auto import = std::ranges::find_if(
-        binary.imports, [&](const Import& each) { return each.name == library; });
-    for (const PlacedRecord& version : file.chain(offset + need.get(vn_aux), 16, vna_next)) {
+  for (const PlacedRecord& need : file.version_needs()) {
+    const std::string library = file.strings.at(need.block.get(vn_file));
+    const auto import = std::ranges::find(binary.imports, library, &Import::name);
+    for (const auto& [offset, version] : file.versions_in(need)) {
       if (++count > hidden_version) {
         throw Malformed("its list of symbol versions has no end");
       }
-      const std::string name = file.strings.at(version.block.get(vna_name));
-      binary.elf->versions[static_cast<std::uint16_t>(version.block.get(vna_other))] = {name,
-                                                                                        library};
-      if (import != binary.imports.end() && (version.block.get(vna_flags) & weak_version) == 0) {
+      const std::string name = file.strings.at(version.get(vna_name));
+      versions[static_cast<std::uint16_t>(version.get(vna_other))] = {name, library};
+      if (import != binary.imports.end() && (version.get(vna_flags) & weak_version) == 0) {
         import->versions.push_back(name);
       }
     }
   }
-}
-
-void read_version_definitions(ElfFile& file, ElfFacts& facts) {
-  constexpr Field vd_ndx{4, 2};
-  constexpr Field vd_aux{12, 4};
-  constexpr Field vd_next{16, 4};
-  if (const std::optional<std::uint64_t> address = file.tag(dt_verdef)) {
-    for (const auto& [offset, version] : file.chain(file.offset_of(*address), 20, vd_next)) {
-      if (version.get(vd_ndx) > global_version) {
-        facts.versions[static_cast<std::uint16_t>(version.get(vd_ndx))].name =
-            file.strings.at(file.block(offset + version.get(vd_aux), 4).get({0, 4}));
-      }
+  for (const auto& [offset, version] : file.version_definitions()) {
+    if (version.get(vd_ndx) > global_version) {
+      versions[static_cast<std::uint16_t>(version.get(vd_ndx))].name =
+          file.strings.at(file.block(offset + version.get(vd_aux), 4).get({0, 4}));
     }
   }
 }
@@ -107,7 +93,7 @@ std::vector<Use> read_uses(const ElfFile& file) {
 }
 
 std::string initial_value(const ElfFile& file, const Block& symbol) {
-  const bool per_thread = symbol.get(file.layout.st_info) % 16 == stt_tls;
+  const bool per_thread = file.layout.type_of(symbol) == stt_tls;
   const std::uint64_t value = symbol.get(file.layout.st_value);
   const Segment* segment = per_thread ? file.segment(pt_tls) : file.segment_at(value);
   const std::uint64_t inside = segment == nullptr || per_thread ? value : value - segment->address;
@@ -124,36 +110,35 @@ std::string initial_value(const ElfFile& file, const Block& symbol) {
 
 void read_symbols(ElfFile& file, Binary& binary) {
   ElfFacts& facts = *binary.elf;
-  read_version_needs(file, binary);
-  read_version_definitions(file, facts);
+  read_versions(file, binary);
   const Layout& layout = file.layout;
   const std::vector<Use> uses = read_uses(file);
   const Block table = file.table(dt_symtab, uses.size() * layout.symbol_size);
   const Block versions = file.table(dt_versym, file.tag(dt_versym) ? 2 * uses.size() : 0);
   for (std::uint64_t index = 1; index < uses.size(); ++index) {
-    const std::uint64_t start = index * layout.symbol_size;
-    const std::uint64_t binding = table.get(layout.st_info.from(start)) / 16;
+    const Block entry = table.part(index * layout.symbol_size, layout.symbol_size);
+    const std::uint64_t binding = layout.binding_of(entry);
     const std::uint64_t version = versions.size() == 0 ? 0 : versions.get({2 * index, 2});
-    ElfSymbol symbol{file.strings.at(table.get(st_name.from(start))),
-                     static_cast<std::uint16_t>(version % hidden_version),
-                     version >= hidden_version,
-                     binding == stb_weak,
-                     uses[index],
-                     table.get(layout.st_info.from(start)) % 16 == stt_func};
+    ElfSymbol symbol{.name = file.strings.at(entry.get(st_name)),
+                     .version = static_cast<std::uint16_t>(version % hidden_version),
+                     .non_default = version >= hidden_version,
+                     .weak = binding == stb_weak,
+                     .use = uses[index],
+                     .function = layout.type_of(entry) == stt_func,
+                     .index = static_cast<std::uint32_t>(index)};
     if (binding == stb_local || symbol.name.empty() ||
         symbol.name == facts.version_of(symbol).name) {
       continue;
     }
-    if (table.get(layout.st_shndx.from(start)) == 0) {
+    if (entry.get(layout.st_shndx) == 0) {
       binary.calls_dlopen = binary.calls_dlopen || symbol.name == "dlopen";
       facts.undefined.push_back(std::move(symbol));
       continue;
     }
     binary.jni = binary.jni || is_jni_symbol(symbol.name);
     if (binding == stb_gnu_unique) {
-      facts.unique.push_back({symbol.name, file.offset_of(*file.tag(dt_symtab)) + start,
-                              symbol.version > global_version,
-                              initial_value(file, table.part(start, layout.symbol_size))});
+      facts.unique.push_back(
+          {symbol.name, symbol.index, symbol.version > global_version, initial_value(file, entry)});
     }
     facts.defined.push_back(std::move(symbol));
   }

@@ -13,7 +13,7 @@ namespace nb::pack {
 
 /// A byte range of a file: all of it, or one slice of a universal file.
 struct Extent {
-  std::filesystem::path path;
+  Path path;
   std::uint64_t offset = 0;
   std::uint64_t size = 0;
 
@@ -28,14 +28,13 @@ struct Extent {
 class FileCache {
  public:
   /// Parses a file as a library, or as a program. The result lives as long as the cache.
-  const ParsedFile& read(const std::filesystem::path& path);
-  const ParsedFile& read_as_program(const std::filesystem::path& path);
+  const ParsedFile& read(const Path& path, bool as_program = false);
+  const ParsedFile& read_as_program(const Path& path) { return read(path, true); }
   const std::string& sha256(const Extent& bytes);
   bool same_bytes(const Extent& first, const Extent& second);
 
  private:
-  std::map<std::filesystem::path, ParsedFile> readings_;
-  std::map<std::filesystem::path, ParsedFile> programs_;
+  std::map<std::pair<Path, bool>, ParsedFile> parsed_;
   std::map<Extent, std::string> hashes_;
 };
 

@@ -45,11 +45,25 @@ Block& Block::add(unsigned width, std::uint64_t value) {
   return *this;
 }
 
+std::uint64_t Block::take(unsigned width) {
+  const std::uint64_t value = get({0, width});
+  bytes.erase(0, width);
+  return value;
+}
+
 void Block::pad(std::uint64_t alignment) { bytes.resize(round_up(size(), alignment)); }
 
 Block Block::part(std::uint64_t offset, std::uint64_t count) const {
   require_inside(offset, count, size());
   return {bytes.substr(offset, count), order};
+}
+
+std::vector<Block> Block::records(unsigned record_size) const {
+  std::vector<Block> all;
+  for (std::uint64_t start = 0; start + record_size <= size(); start += record_size) {
+    all.push_back(part(start, record_size));
+  }
+  return all;
 }
 
 Image Image::of_file(const Path& path) {
@@ -83,7 +97,6 @@ std::string Image::up_to(std::uint64_t offset, std::uint64_t count) const {
 }
 
 std::vector<std::uint64_t> Image::find_all(std::string_view bytes) const {
-  constexpr std::size_t chunk_size = 1U << 20U;
   std::vector<std::uint64_t> offsets;
   for (std::uint64_t start = 0; start < size_; start += chunk_size) {
     const std::string chunk = up_to(start, chunk_size + bytes.size());
@@ -114,6 +127,14 @@ std::string Strings::at(std::uint64_t index) {
   }
   budget_ -= name.size();
   return name;
+}
+
+std::uint64_t Strings::add(const std::string& name) {
+  const auto [known, is_new] = added_.try_emplace(name, bytes_.size());
+  if (is_new) {
+    bytes_.append(name).push_back('\0');
+  }
+  return known->second;
 }
 
 }  // namespace nb::pack

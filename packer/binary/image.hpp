@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -38,15 +39,20 @@ struct Block {
   [[nodiscard]] std::uint64_t get(Field field) const;
   void set(Field field, std::uint64_t value);
   Block& add(unsigned width, std::uint64_t value);  ///< Appends an integer of `width` bytes.
+  std::uint64_t take(unsigned width);               ///< Removes the first integer, and returns it.
   /// Appends zeros until the size is a multiple of `alignment`.
   void pad(std::uint64_t alignment);
   [[nodiscard]] Block part(std::uint64_t offset, std::uint64_t count) const;
+  /// Splits a table into its records. An incomplete last record is left out.
+  [[nodiscard]] std::vector<Block> records(unsigned record_size) const;
 };
 
 /// A view of all or part of a file. It reads on demand, so a huge library needs little memory.
 class Image {
  public:
   using Read = std::function<void(std::uint64_t offset, std::span<char> bytes)>;
+  /// How much to read at a time when going through a whole image.
+  static constexpr std::size_t chunk_size = 1U << 20U;
 
   Image(std::uint64_t size, Read read) : size_(size), read_(std::move(read)) {}
   static Image of_file(const Path& path);
@@ -76,9 +82,12 @@ class Strings {
 
   [[nodiscard]] const std::string& bytes() const { return bytes_; }
   std::string at(std::uint64_t index);
+  /// Appends a name, unless it was appended before, and returns its index.
+  std::uint64_t add(const std::string& name);
 
  private:
   std::string bytes_;
+  std::map<std::string, std::uint64_t> added_;
   /// How many more bytes `at` may return. Without a limit, a small file whose symbols all point at
   /// one long name could take gigabytes of memory.
   std::uint64_t budget_;

@@ -1,11 +1,8 @@
 // Reads a Binary from each slice of a Mach-O file.
-#include <algorithm>
-
 #include "binary/formats.hpp"
 #include "binary/macho_file.hpp"
 
-namespace nb::pack {
-namespace macho {
+namespace nb::pack::macho {
 namespace {
 
 /// Names a slice's CPU. Only "x64" and "arm64" are supported; the other names are for messages.
@@ -56,7 +53,7 @@ void read_names(const MachoFile& file, Binary& binary) {
       binary.imports.push_back(
           {name_in(command), {}, kind == lc_load_weak_dylib || kind == lc_lazy_load_dylib});
     } else if (kind == lc_lazy_load_dylib_info) {
-      binary.imports.push_back({file.lazy_import(command).name(), {}, true});
+      binary.imports.push_back({name_in(file.data_of(command), lazy_name_offset), {}, true});
     } else if (kind == lc_id_dylib) {
       binary.own_name = name_in(command);
     } else if (kind == lc_rpath) {
@@ -102,12 +99,9 @@ void read_symbols(const MachoFile& file, Binary& binary) {
 }
 
 /// Returns why dyld would refuse a file that we can parse, or "" if it would not.
-std::string why_unloadable(const MachoFile& file) {
-  const auto has_segment = [&](std::string_view name) {
-    return std::ranges::any_of(file.commands,
-                               [&](const Block& command) { return is_segment(command, name); });
-  };
-  if (file.header.size() != 32 || !has_segment("__TEXT") || !has_segment("__LINKEDIT")) {
+std::string why_unloadable(MachoFile& file) {
+  if (file.header.size() != 32 || file.segment("__TEXT") == nullptr ||
+      file.segment("__LINKEDIT") == nullptr) {
     return "it lacks a __TEXT or a __LINKEDIT segment";
   }
   if (file.header.get(filetype) == mh_dylib && file.command(lc_id_dylib) == nullptr) {
@@ -134,15 +128,15 @@ ParsedFile read_slice(const Image& image, std::uint64_t offset, bool as_program)
   if (!magic.ends_with("\xfa\xed\xfe")) {
     throw Malformed("one of its architectures has no Mach-O header");
   }
-  const MachoFile file(image);
-  if (file.header.get(filetype) == mh_dsym) {
+  MachoFile file(image);
+  const std::uint64_t type = file.header.get(filetype);
+  if (type == mh_dsym) {
     return debug_information();
   }
-  if (as_program && file.header.get(filetype) != mh_execute) {
+  if (as_program && type != mh_execute) {
     return not_a_program();
   }
-  if (!as_program && file.header.get(filetype) != mh_dylib &&
-      file.header.get(filetype) != mh_bundle) {
+  if (!as_program && type != mh_dylib && type != mh_bundle) {
     return not_a_library("a program or an object file", "to ship it, use --program or --data");
   }
   Binary binary;
@@ -153,7 +147,7 @@ ParsedFile read_slice(const Image& image, std::uint64_t offset, bool as_program)
     return foreign_library("macOS on " + architecture(file));
   }
   if (const std::string refusal = why_unloadable(file); !refusal.empty()) {
-    return unloadable(refusal, "build or download it again");
+    return unloadable(refusal);
   }
   binary.platform = "osx-" + architecture(file);
   binary.offset = offset;
@@ -165,36 +159,35 @@ ParsedFile read_slice(const Image& image, std::uint64_t offset, bool as_program)
   }
   read_names(file, binary);
   read_symbols(file, binary);
-  return library_reading(std::move(binary));
+  return usable(std::move(binary));
 }
 
 }  // namespace
-}  // namespace macho
 
-ParsedFile read_macho(const Image& image, bool as_program) {
+ParsedFile read(const Image& image, bool as_program) {
   if (!image.up_to(0, 4).starts_with("\xca\xfe\xba")) {
-    return macho::read_slice(image, 0, as_program);
+    return read_slice(image, 0, as_program);
   }
   const unsigned width = image.up_to(3, 1) == "\xbf" ? 8 : 4;
   const unsigned entry_size = width == 8 ? 32 : 20;
   const Block slices =
       image.block(8, entry_size * image.block(4, 4, Order::big).get({0, 4}), Order::big);
-  ParsedFile served;
+  ParsedFile supported;
   ParsedFile other = not_a_library("a universal file with nothing in it", "build it again");
-  for (std::uint64_t start = 0; start < slices.size(); start += entry_size) {
-    const std::uint64_t offset = slices.get({start + 8, width});
-    ParsedFile reading = macho::read_slice(
-        image.part(offset, slices.get({start + 8 + width, width})), offset, as_program);
-    if (!reading.binaries.empty()) {
-      served.binaries.push_back(std::move(reading.binaries.front()));
-    } else if (reading.problem.starts_with(unloadable("", "").problem)) {
+  for (const Block& entry : slices.records(entry_size)) {
+    const std::uint64_t offset = entry.get({8, width});
+    ParsedFile slice =
+        read_slice(image.part(offset, entry.get({8 + width, width})), offset, as_program);
+    if (!slice.binaries.empty()) {
+      supported.binaries.push_back(std::move(slice.binaries.front()));
+    } else if (slice.problem.starts_with(unloadable("").problem)) {
       // One unloadable slice fails the whole file, or its platform would silently be missing.
-      return reading;
+      return slice;
     } else {
-      other = std::move(reading);
+      other = std::move(slice);
     }
   }
-  return served.binaries.empty() ? other : served;
+  return supported.binaries.empty() ? other : supported;
 }
 
-}  // namespace nb::pack
+}  // namespace nb::pack::macho

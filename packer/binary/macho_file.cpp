@@ -10,35 +10,13 @@ bool is_import(const Block& command) {
          kind == lc_load_weak_dylib || kind == lc_lazy_load_dylib;
 }
 
-std::string name_in(const Block& command) {
-  const std::uint64_t start = command.get(name_offset);
+std::string name_in(const Block& command, Field name) {
+  const std::uint64_t start = command.get(name);
   const std::size_t end = command.bytes.find('\0', start);
-  if (start < name_offset.offset + name_offset.width || end == std::string::npos) {
+  if (start < name.offset + name.width || end == std::string::npos) {
     throw Malformed("a name lies outside its load command");
   }
   return command.bytes.substr(start, end - start);
-}
-
-bool is_segment(const Block& command, std::string_view name) {
-  return command.get(cmd) == lc_segment_64 &&
-         command.part(8, name.size() + 1).bytes == std::string(name) + '\0';
-}
-
-std::string LazyImport::name() const {
-  const std::uint64_t start = record.get(lazy_name_offset);
-  const std::size_t end = record.bytes.find('\0', start);
-  if (end == std::string::npos) {
-    throw Malformed("a name lies outside its lazy import");
-  }
-  return record.bytes.substr(start, end - start);
-}
-
-Block LazyImport::renamed(const std::string& name) const {
-  Block copy = record;
-  copy.set(lazy_name_offset, record.size());
-  copy.bytes.append(name).append(2, '\0');  // dyld does not look for the NUL in the last byte
-  copy.pad(8);
-  return copy;
 }
 
 MachoFile::MachoFile(Image file)
@@ -59,12 +37,19 @@ const Block* MachoFile::command(std::uint64_t kind) const {
   return found == commands.end() ? nullptr : &*found;
 }
 
+Block* MachoFile::segment(const std::string& name) {
+  const auto found = std::ranges::find_if(commands, [&](const Block& each) {
+    return each.get(cmd) == lc_segment_64 && each.part(8, name.size() + 1).bytes == name + '\0';
+  });
+  return found == commands.end() ? nullptr : &*found;
+}
+
 std::optional<Block> MachoFile::code_directory() const {
   const Block* place = command(lc_code_signature);
   if (place == nullptr) {
     return std::nullopt;
   }
-  const Block signature = image.block(place->get(dataoff), place->get(datasize), Order::big);
+  const Block signature = data_of(*place, Order::big);
   if (signature.size() < 12 || signature.get({0, 4}) != signature_magic) {
     return std::nullopt;  // the space was reserved, but holds no signature
   }

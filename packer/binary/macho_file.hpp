@@ -39,26 +39,19 @@ inline constexpr std::uint64_t ad_hoc_flag = 2;
 
 bool is_import(const Block& command);
 /// Returns the install name or the run path that a load command holds.
-std::string name_in(const Block& command);
-bool is_segment(const Block& command, std::string_view name);
-
-/// An import that dyld loads when one of its symbols is first used. LC_LAZY_LOAD_DYLIB_INFO has no
-/// name in the command itself, but points at this record in __LINKEDIT.
-struct LazyImport {
-  Block record;
-
-  [[nodiscard]] std::string name() const;
-  /// Returns a copy of the record with another name. The record's other offsets stay valid.
-  [[nodiscard]] Block renamed(const std::string& name) const;
-};
+std::string name_in(const Block& command, Field name = name_offset);
 
 class MachoFile {
  public:
   explicit MachoFile(Image file);
 
   [[nodiscard]] const Block* command(std::uint64_t kind) const;
-  [[nodiscard]] LazyImport lazy_import(const Block& command) const {
-    return {image.block(command.get(dataoff), command.get(datasize))};
+  /// Returns the LC_SEGMENT_64 command of that name, or null.
+  Block* segment(const std::string& name);
+  /// Returns the part of __LINKEDIT that a command points at. For LC_LAZY_LOAD_DYLIB_INFO, an
+  /// import that dyld loads at its first use, this is a record whose name is at `lazy_name_offset`.
+  [[nodiscard]] Block data_of(const Block& command, Order order = Order::little) const {
+    return image.block(command.get(dataoff), command.get(datasize), order);
   }
   /// Returns the code directory: the part of the signature that holds the hash of each page.
   [[nodiscard]] std::optional<Block> code_directory() const;

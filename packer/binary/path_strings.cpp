@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <functional>
 
 #include "base/text.hpp"
 #include "binary/elf_file.hpp"
@@ -17,7 +16,7 @@ constexpr std::size_t shortest_path_string = 4;
 
 void add_words_of(std::string_view text, std::set<std::string>& words) {
   // An absolute path may contain spaces, so the whole string is a candidate too.
-  if (text.starts_with('/') && !names_source_code(text)) {
+  if (text.size() >= shortest_path_string && text.starts_with('/') && !names_source_code(text)) {
     words.emplace(text);
   }
   for (std::size_t start = 0; start < text.size();) {
@@ -30,68 +29,81 @@ void add_words_of(std::string_view text, std::set<std::string>& words) {
   }
 }
 
-using TakeString = std::function<void(std::string_view)>;
+/// Returns the PT_LOAD segments, except one that has only code.
+std::vector<elf::Segment> segments_with_data(const elf::ElfFile& file) {
+  using namespace elf;
+  std::vector<Segment> loaded = file.segments;
+  std::erase_if(loaded, [](const Segment& each) { return each.type != pt_load; });
+  std::vector<Segment> found;
+  for (std::size_t index = 0; index < loaded.size(); ++index) {
+    // A segment between a non-executable one and a read-only one comes from -z separate-code.
+    const bool only_code = (loaded[index].flags & pf_x) != 0 && index > 0 &&
+                           (loaded[index - 1].flags & pf_x) == 0 && index + 1 < loaded.size() &&
+                           (loaded[index + 1].flags & (pf_x | pf_w)) == 0;
+    if (!only_code) {
+      found.push_back(loaded[index]);
+    }
+  }
+  return found;
+}
 
-/// Calls `take` for each printable, NUL-terminated string that contains `part`.
-void scan_for_strings(const Image& image, std::string_view part, const TakeString& take) {
-  constexpr std::uint64_t chunk_size = 1U << 20U;
+void scan_for_strings(const Image& image, std::string_view part,
+                      const std::function<void(std::string_view)>& take) {
   const auto is_text = [](char c) { return static_cast<unsigned char>(c) >= ' ' && c != '\x7f'; };
-  for (std::uint64_t offset = 0; offset < image.size(); offset += chunk_size) {
+  for (std::uint64_t offset = 0; offset < image.size(); offset += Image::chunk_size) {
     const std::size_t before = std::min<std::uint64_t>(offset, longest_path_string);
     const std::string text =
-        image.up_to(offset - before, before + chunk_size + longest_path_string);
-    for (std::size_t found = text.find(part, before); found < before + chunk_size;) {
+        image.up_to(offset - before, before + Image::chunk_size + longest_path_string);
+    for (std::size_t found = text.find(part, before); found < before + Image::chunk_size;) {
       const auto at = text.begin() + static_cast<std::ptrdiff_t>(found);
       const auto start = std::find_if_not(std::make_reverse_iterator(at), text.rend(), is_text);
       const auto end = std::find_if_not(at, text.end(), is_text);
       const std::string_view string(start.base(), end);
-      if (end != text.end() && *end == '\0' && string.size() >= shortest_path_string &&
+      if (end != text.end() && *end == '\0' && string.size() > part.size() &&
           string.size() < longest_path_string) {
         take(string);
       }
-      found = text.find(part, static_cast<std::size_t>(end - text.begin()));
-    }
-  }
-}
-
-/// Calls `take` for each string constant that contains `part`, except those in loader_strings().
-void for_each_string(const Extent& bytes, const Binary& binary, std::string_view part,
-                     const TakeString& take) {
-  const auto known = loader_strings(binary);
-  const auto take_unknown = [&](std::string_view string) {
-    if (!known.contains(string)) {
-      take(string);
-    }
-  };
-  const Image image = bytes.open();
-  if (!binary.elf) {
-    scan_for_strings(image, part, take_unknown);
-    return;
-  }
-  for (const elf::Segment& segment : elf::ElfFile(image).segments_with_strings()) {
-    scan_for_strings(image.part(segment.offset, segment.file_size), part, take_unknown);
-  }
-}
-
-/// Finds DLL names in UTF-16, as LoadLibraryW takes them. Only ASCII names are recognised.
-void add_wide_dll_names(const Image& image, std::set<std::string>& names) {
-  using namespace std::string_view_literals;
-  constexpr std::uint64_t longest_name = 512;
-  for (const std::string_view ending : {".\0d\0l\0l\0\0\0"sv, ".\0D\0L\0L\0\0\0"sv}) {
-    for (const std::uint64_t end : image.find_all(ending)) {
-      const std::uint64_t size = std::min(end, longest_name);
-      std::string wide = image.up_to(end - size, size);
-      std::string name = ".dll";
-      while (wide.size() >= 2 && wide.back() == '\0' && wide[wide.size() - 2] >= ' ') {
-        name.insert(0, 1, wide[wide.size() - 2]);
-        wide.resize(wide.size() - 2);
-      }
-      names.insert(lower_case(name.substr(name.find_last_of("/\\") + 1)));
+      found = text.find(part, static_cast<std::size_t>(end - text.begin()) + 1);
     }
   }
 }
 
 }  // namespace
+
+std::vector<StringArea> string_areas(const Extent& bytes, const Binary& binary) {
+  if (!binary.elf) {
+    return {{bytes.open()}};
+  }
+  elf::ElfFile file(bytes.open());
+  if (file.segment(elf::pt_dynamic) != nullptr) {
+    file.read_dynamic();
+  }
+  std::vector<StringArea> areas;
+  for (const elf::Segment& segment : segments_with_data(file)) {
+    const std::uint64_t size = segment.file_size;
+    const std::uint64_t table =
+        std::min(size, file.tag(elf::dt_strtab).value_or(0) - segment.address);
+    const std::uint64_t rest = std::min(size, table + file.strings.bytes().size());
+    for (const auto& [start, end] :
+         {std::pair<std::uint64_t, std::uint64_t>{0, table}, {rest, size}}) {
+      areas.push_back({file.image.part(segment.offset + start, end - start), segment.offset + start,
+                       segment.address + start});
+    }
+  }
+  return areas;
+}
+
+void for_each_string(const Extent& bytes, const Binary& binary, std::string_view part,
+                     const std::function<void(std::string_view)>& take) {
+  const auto known = loader_strings(binary);
+  for (const StringArea& area : string_areas(bytes, binary)) {
+    scan_for_strings(area.image, part, [&](std::string_view string) {
+      if (!known.contains(string)) {
+        take(string);
+      }
+    });
+  }
+}
 
 std::set<std::string> path_strings(const Extent& bytes, const Binary& binary) {
   std::set<std::string> words;
@@ -118,7 +130,31 @@ std::set<std::string> library_name_strings(const Extent& bytes, const Binary& bi
     for_each_string(bytes, binary, ".dylib", take);
   }
   if (is_dll) {
-    add_wide_dll_names(bytes.open(), names);
+    using namespace std::string_view_literals;
+    for (const std::string_view ending : {".\0d\0l\0l\0\0\0"sv, ".\0D\0L\0L\0\0\0"sv}) {
+      const std::vector<std::string> wide = dll_names_ending_in(bytes.open(), ending);
+      names.insert(wide.begin(), wide.end());
+    }
+  }
+  return names;
+}
+
+std::vector<std::string> dll_names_ending_in(const Image& image, std::string_view ending) {
+  constexpr std::uint64_t longest_name = 512;
+  const unsigned width = ending[1] == '\0' ? 2 : 1;
+  std::vector<std::string> names;
+  for (const std::uint64_t end : image.find_all(ending)) {
+    const std::uint64_t size = std::min(end, longest_name);
+    const Block before = image.block(end - size, size);
+    std::string name = ".dll";
+    for (std::uint64_t place = size; place >= width; place -= width) {
+      const std::uint64_t c = before.get({place - width, width});
+      if (c < ' ' || c > '~' || c == '/' || c == '\\') {
+        break;
+      }
+      name.insert(name.begin(), static_cast<char>(c));
+    }
+    names.push_back(lower_case(name));
   }
   return names;
 }

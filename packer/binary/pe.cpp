@@ -7,24 +7,15 @@
 #include "binary/formats.hpp"
 #include "binary/pe_file.hpp"
 
-namespace nb::pack {
-namespace pe {
+namespace nb::pack::pe {
 namespace {
 
 /// Returns the CPU part of the platform name, or "" for an unsupported CPU.
 std::string architecture(const PeFile& file) {
-  switch (file.headers.get(machine)) {
-    case 0x8664:
-      return "x64";
-    case 0x14c:
-      return "x86";
-    case 0xaa64:
-      return "arm64";
-    case 0x1c4:
-      return "arm";
-    default:
-      return "";
-  }
+  const std::map<std::uint64_t, std::string> names{
+      {0x8664, "x64"}, {0x14c, "x86"}, {0xaa64, "arm64"}, {0x1c4, "arm"}};
+  const auto found = names.find(file.headers.get(machine));
+  return found == names.end() ? "" : found->second;
 }
 
 /// Returns why Windows would refuse a file that we can parse, or "" if it would not.
@@ -90,10 +81,8 @@ Binary read_facts(const PeFile& file) {
 }
 
 }  // namespace
-}  // namespace pe
 
-ParsedFile read_pe(const Image& image, bool as_program) {
-  using namespace pe;
+ParsedFile read(const Image& image, bool as_program) {
   constexpr std::uint64_t dll_flag = 0x2000;
   const PeFile file(image);
   const bool is_dll = (file.headers.get(characteristics) & dll_flag) != 0;
@@ -112,8 +101,7 @@ ParsedFile read_pe(const Image& image, bool as_program) {
     return foreign_library("PE machine " + std::to_string(file.headers.get(machine)));
   }
   const std::string refusal = as_program ? "" : why_unloadable(file);
-  return refusal.empty() ? library_reading(read_facts(file))
-                         : unloadable(refusal, "build or download it again");
+  return refusal.empty() ? usable(read_facts(file)) : unloadable(refusal);
 }
 
-}  // namespace nb::pack
+}  // namespace nb::pack::pe

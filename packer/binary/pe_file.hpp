@@ -26,6 +26,7 @@ enum class Table : unsigned {
   exports = 0,
   imports = 1,
   certificate = 4,
+  debug = 6,
   bound_imports = 11,
   delay_imports = 13,
   managed = 14,

@@ -68,55 +68,47 @@ std::vector<PrefixMention> mentions_in(const Image& image, const Prefix& prefix)
 
 /// A C string of a binary, from its first occurrence of the prefix to its end.
 struct PrefixString {
-  std::uint64_t offset = 0;
+  const StringArea* area = nullptr;
+  std::uint64_t offset = 0;  ///< Counted from the start of the area.
   std::string text;
   std::vector<PrefixMention> mentions;
 };
 
-/// Returns the strings that contain the prefix, unless they name only headers and source files.
-std::vector<PrefixString> strings_in(const Image& image, const Prefix& prefix) {
+std::vector<PrefixString> strings_in(const StringArea& area, const Prefix& prefix) {
   std::vector<PrefixString> strings;
-  for (PrefixMention& mention : mentions_in(image, prefix)) {
+  for (PrefixMention& mention : mentions_in(area.image, prefix)) {
     if (strings.empty() || mention.offset >= strings.back().offset + strings.back().text.size()) {
-      const std::string text = image.up_to(mention.offset, longest_string);
-      strings.push_back({mention.offset, text.substr(0, text.find('\0')), {}});
+      const std::string text = area.image.up_to(mention.offset, longest_string);
+      strings.push_back({&area, mention.offset, text.substr(0, text.find('\0')), {}});
     }
     strings.back().mentions.push_back(std::move(mention));
   }
-  std::erase_if(strings, [](const PrefixString& string) {
-    return std::ranges::all_of(string.mentions, [](const auto& mention) {
-      return mention.name.starts_with("include") || names_source_code(mention.name);
-    });
-  });
   return strings;
 }
 
-void add_names_of(const PrefixString& string, std::set<std::string>& names) {
-  for (const PrefixMention& mention : string.mentions) {
-    if (!mention.name.starts_with("include")) {
-      names.insert(mention.name);
-    }
-  }
+bool names_header(const PrefixMention& mention) { return mention.name.starts_with("include"); }
+
+/// Returns whether a string matters at run time: it does not if it names only headers and sources.
+bool is_used(const PrefixString& string) {
+  return std::ranges::any_of(string.mentions, [](const PrefixMention& mention) {
+    return !names_header(mention) && !names_source_code(mention.name);
+  });
 }
 
 /// Returns the start and end addresses of all variables that have a symbol. Zeros after a string
 /// are not padding if they belong to the next variable.
 std::set<std::uint64_t> bounds_of_variables(const elf::ElfFile& file) {
-  constexpr std::uint64_t stt_object = 1;
   const elf::Layout& layout = file.layout;
   std::set<std::uint64_t> bounds;
-  for (const Block& section : file.section_headers()) {
-    if (section.get(elf::sh_type) != elf::sht_symtab &&
-        section.get(elf::sh_type) != elf::sht_dynsym) {
+  for (const elf::Section& section : file.sections) {
+    if (section.type != elf::sht_symtab && section.type != elf::sht_dynsym) {
       continue;
     }
-    const Block table{file.image.up_to(section.get(layout.sh_offset), section.get(layout.sh_size)),
-                      file.header.order};
-    for (std::uint64_t start = 0; start + layout.symbol_size <= table.size();
-         start += layout.symbol_size) {
-      if (table.get(layout.st_info.from(start)) % 16 == stt_object) {
-        const std::uint64_t address = table.get(layout.st_value.from(start));
-        bounds.insert({address, address + table.get(layout.st_size.from(start))});
+    const Block table{file.image.up_to(section.offset, section.size), file.header.order};
+    for (const Block& symbol : table.records(layout.symbol_size)) {
+      if (layout.type_of(symbol) == elf::stt_object) {
+        const std::uint64_t address = symbol.get(layout.st_value);
+        bounds.insert({address, address + symbol.get(layout.st_size)});
       }
     }
   }
@@ -143,42 +135,28 @@ std::optional<PathSlot> slot_for(const PrefixString& string, const Image& space)
       contains(string.text, directory_placeholder)) {
     return std::nullopt;
   }
-  return PathSlot{string.offset, size, text};
+  return PathSlot{string.area->offset + string.offset, size, text};
 }
 
-CompiledPrefix prefix_in_elf(elf::ElfFile file, const Prefix& prefix) {
-  if (file.segment(elf::pt_dynamic) != nullptr) {
-    file.read_dynamic();
-  }
-  const std::uint64_t dynamic_strings = file.tag(elf::dt_strtab).value_or(0);
-  std::optional<std::set<std::uint64_t>> bounds;
-  CompiledPrefix found;
-  bool all_have_room = true;
-  for (const elf::Segment& segment : file.segments_with_strings()) {
-    const Image part = file.image.part(segment.offset, segment.file_size);
-    for (const PrefixString& string : strings_in(part, prefix)) {
-      const std::uint64_t address = segment.address + string.offset;
-      if (address - dynamic_strings < file.strings.bytes().size()) {
-        continue;
-      }
-      add_names_of(string, found.names);
-      if (!bounds) {
-        bounds = bounds_of_variables(file);
-      }
-      const auto next = bounds->upper_bound(address);
-      const std::uint64_t space = std::min(part.size() - string.offset,
-                                           next == bounds->end() ? part.size() : *next - address);
-      const std::optional<PathSlot> slot = slot_for(string, part.part(string.offset, space));
-      all_have_room = all_have_room && slot;
-      found.slots.push_back(slot.value_or(PathSlot()));
-      found.slots.back().offset += segment.offset;
+/// Returns a slot for each string of an ELF file, or none at all if one of them lacks the room.
+/// conda pads every string, so zeros that follow only some of them are probably other data.
+std::vector<PathSlot> slots_for(const std::vector<PrefixString>& strings, const Image& image) {
+  const std::set<std::uint64_t> bounds = bounds_of_variables(elf::ElfFile(image));
+  std::vector<PathSlot> slots;
+  for (const PrefixString& string : strings) {
+    const StringArea& area = *string.area;
+    const std::uint64_t address = area.address + string.offset;
+    std::uint64_t space = area.image.size() - string.offset;
+    if (const auto next = bounds.upper_bound(address); next != bounds.end()) {
+      space = std::min(space, *next - address);
     }
+    const std::optional<PathSlot> slot = slot_for(string, area.image.part(string.offset, space));
+    if (!slot) {
+      return {};
+    }
+    slots.push_back(*slot);
   }
-  // conda pads every string, so zeros that follow only some of them are probably other data.
-  if (!all_have_room) {
-    found.slots.clear();
-  }
-  return found;
+  return slots;
 }
 
 }  // namespace
@@ -199,15 +177,26 @@ CompiledPrefix prefix_in_binary(const Extent& bytes, const Binary& binary, const
   if (prefix.spellings.empty()) {
     return {};
   }
-  if (binary.elf) {
-    return prefix_in_elf(elf::ElfFile(bytes.open()), prefix);
+  const auto for_loader = loader_strings(binary);
+  const std::vector<StringArea> areas = string_areas(bytes, binary);
+  std::vector<PrefixString> strings;
+  for (const StringArea& area : areas) {
+    // Only the areas of an ELF file leave the loader's strings out.
+    std::ranges::copy_if(
+        strings_in(area, prefix), std::back_inserter(strings), [&](const PrefixString& string) {
+          return is_used(string) && (binary.elf || !for_loader.contains(string.text));
+        });
   }
-  const auto known = loader_strings(binary);
   CompiledPrefix found;
-  for (const PrefixString& string : strings_in(bytes.open(), prefix)) {
-    if (!known.contains(string.text)) {
-      add_names_of(string, found.names);
+  for (const PrefixString& string : strings) {
+    for (const PrefixMention& mention : string.mentions) {
+      if (!names_header(mention)) {
+        found.names.insert(mention.name);
+      }
     }
+  }
+  if (binary.elf && !strings.empty()) {
+    found.slots = slots_for(strings, bytes.open());
   }
   return found;
 }

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "base/text.hpp"
-#include "edit/elf_strip.hpp"
+#include "edit/editors.hpp"
 #include "format/platform.hpp"
 
 namespace nb::pack {
@@ -50,7 +50,7 @@ std::string fault_in_elf_copy(const Binary& copy, const Binary& original, const 
     return "has the wrong run paths";
   }
   if (expected_symbols(facts, {}) != expected_symbols(*original.elf, edits) ||
-      std::any_of(facts.unique.begin(), facts.unique.end(), is_edited)) {
+      std::ranges::any_of(facts.unique, is_edited)) {
     return "has the wrong symbols";
   }
   return facts.executable_stack == (original.elf->executable_stack && !edits.clear_execstack)
@@ -60,20 +60,26 @@ std::string fault_in_elf_copy(const Binary& copy, const Binary& original, const 
 
 }  // namespace
 
-Image Rewrite::applied_to(const Image& original) const {
-  std::uint64_t size = kept;
-  for (const Patch& patch : patches) {
-    size = std::max<std::uint64_t>(size, patch.offset + patch.bytes.size());
+void Rewrite::put(std::uint64_t offset, Block piece) {
+  const auto bytes = std::make_shared<std::string>(std::move(piece.bytes));
+  put(offset, Image(bytes->size(), [bytes](std::uint64_t start, std::span<char> copy) {
+        bytes->copy(copy.data(), copy.size(), start);
+      }));
+}
+
+Image Rewrite::image() const {
+  std::uint64_t size = 0;
+  for (const auto& [start, piece] : pieces_) {
+    size = std::max(size, start + piece.size());
   }
-  const auto read = [start = original.part(0, kept), rewrite = std::make_shared<Rewrite>(*this)](
-                        std::uint64_t offset, std::span<char> bytes) {
-    const std::string old = start.up_to(offset, bytes.size());
-    std::fill(std::copy(old.begin(), old.end(), bytes.begin()), bytes.end(), '\0');
-    for (const Patch& patch : rewrite->patches) {
-      const std::uint64_t from = std::max(offset, patch.offset);
-      const std::uint64_t to = std::min(offset + bytes.size(), patch.offset + patch.bytes.size());
+  const auto read = [copy = std::make_shared<Rewrite>(*this)](std::uint64_t offset,
+                                                              std::span<char> bytes) {
+    std::ranges::fill(bytes, '\0');
+    for (const auto& [start, piece] : copy->pieces_) {
+      const std::uint64_t from = std::max(offset, start);
+      const std::uint64_t to = std::min(offset + bytes.size(), start + piece.size());
       if (from < to) {
-        patch.bytes.copy(bytes.data() + (from - offset), to - from, from - patch.offset);
+        piece.up_to(from - start, to - from).copy(bytes.data() + (from - offset), to - from);
       }
     }
   };
@@ -82,20 +88,19 @@ Image Rewrite::applied_to(const Image& original) const {
 
 Image edited(const Image& image, const Binary& binary, const Edits& edits) {
   if (binary.elf) {
-    const Image copy = edit_elf(image, *binary.elf, edits).applied_to(image);
+    const Image copy = elf::edit(image, *binary.elf, edits);
     return edits.strip ? elf::stripped(copy, binary.is_program) : copy;
   }
-  return (is_windows(binary.platform) ? edit_pe(image, edits) : edit_macho(image, binary, edits))
-      .applied_to(image);
+  return is_windows(binary.platform) ? pe::edit(image, edits) : macho::edit(image, binary, edits);
 }
 
 std::string fault_in_copy(const Image& copy, const Binary& original, const Edits& edits,
                           bool may_be_signed) {
-  const ParsedFile reading = original.is_program ? read_program(copy) : read_image(copy);
-  if (reading.binaries.size() != 1) {
-    return reading.problem.empty() ? "is for another system" : reading.problem;
+  const ParsedFile parsed = read_image(copy, original.is_program);
+  if (parsed.binaries.size() != 1) {
+    return parsed.problem.empty() ? "is for another system" : parsed.problem;
   }
-  const Binary& binary = reading.binaries.front();
+  const Binary& binary = parsed.binaries.front();
   if (binary.jni != original.jni || binary.min_os != original.min_os ||
       architecture_of(binary.platform) != architecture_of(original.platform)) {
     return "is another library";

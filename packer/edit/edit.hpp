@@ -2,14 +2,12 @@
 // decides which edits to make.
 #pragma once
 
-#include <cstdint>
 #include <map>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "binary/binary.hpp"
-#include "binary/image.hpp"
 
 namespace nb::pack {
 
@@ -37,24 +35,6 @@ struct Edits {
   bool operator==(const Edits&) const = default;
 };
 
-struct Patch {
-  std::uint64_t offset = 0;
-  std::string bytes;
-};
-
-/// An editor's result: the first `kept` bytes of the original, with patches applied in order. A
-/// patch beyond the end makes the file longer.
-struct Rewrite {
-  std::uint64_t kept = 0;
-  std::vector<Patch> patches;
-
-  void put(std::uint64_t offset, Block block) {
-    patches.push_back({offset, std::move(block.bytes)});
-  }
-  /// Returns a view that computes the edited bytes as they are read.
-  [[nodiscard]] Image applied_to(const Image& original) const;
-};
-
 /// Thrown if a file is valid but an edit cannot be made, as when there is no room for it. The
 /// message may end with advice on how to fix that.
 class Uneditable : public std::runtime_error {
@@ -72,9 +52,5 @@ std::string fault_in_copy(const Image& copy, const Binary& original, const Edits
 
 /// Returns whether a Mach-O file's ad hoc signature no longer matches its pages.
 bool has_stale_signature(const Image& image);
-
-Rewrite edit_elf(const Image& image, const ElfFacts& facts, const Edits& edits);
-Rewrite edit_pe(const Image& image, const Edits& edits);
-Rewrite edit_macho(const Image& image, const Binary& binary, const Edits& edits);
 
 }  // namespace nb::pack

@@ -2,122 +2,87 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "edit/edit.hpp"
-#include "edit/elf_layout.hpp"
+#include "edit/editors.hpp"
 
-namespace nb::pack {
-namespace elf {
+namespace nb::pack::elf {
 namespace {
 
-class Editor {
- public:
-  explicit Editor(const Image& image) : file_(image), layout_(file_.layout) {
-    file_.read_dynamic();
-    segments_ = file_.segments;
-    tags_ = file_.tags;
-    strings_ = file_.strings.bytes();
-    rewrite_.kept = image.size();
+void edit_symbols(const ElfFile& file, const ElfFacts& facts, const Edits& edits,
+                  Rewrite& rewrite) {
+  const Layout& layout = file.layout;
+  for (const UniqueSymbol& symbol : facts.unique) {
+    const bool borrowed = edits.borrowed_symbols.contains(symbol.name);
+    if (!borrowed && !edits.own_symbols.contains(symbol.name)) {
+      continue;
+    }
+    auto [offset, entry] = file.record(dt_symtab, symbol.index, layout.symbol_size);
+    layout.set_binding(entry, stb_global);
+    if (borrowed) {
+      entry.set(layout.st_shndx, 0);
+      entry.set(layout.st_value, 0);
+      entry.set(layout.st_size, 0);
+    }
+    rewrite.put(offset, entry);
   }
-
-  Rewrite edit(const ElfFacts& facts, const Edits& edits) {
-    edit_symbols(facts, edits);
-    edit_imports(edits);
-    if (!edits.soname.empty()) {
-      replace_tags({dt_soname}, edits.soname);
-    }
-    if (!edits.run_paths.empty()) {
-      replace_tags({dt_rpath, dt_runpath}, joined(edits.run_paths, ":"));
-    }
-    if (edits.clear_execstack) {
-      clear_execstack();
-    }
-    lay_out(file_, {segments_, tags_, strings_}, rewrite_);
-    return std::move(rewrite_);
-  }
-
- private:
-  void edit_symbols(const ElfFacts& facts, const Edits& edits) {
-    for (const UniqueSymbol& symbol : facts.unique) {
-      const bool borrowed = edits.borrowed_symbols.contains(symbol.name);
-      if (!borrowed && !edits.own_symbols.contains(symbol.name)) {
-        continue;
-      }
-      Block entry = file_.block(symbol.offset, layout_.symbol_size);
-      // st_info has the binding in its high four bits, and the type in its low four.
-      entry.set(layout_.st_info, stb_global * 16 + entry.get(layout_.st_info) % 16);
-      if (borrowed) {
-        entry.set(layout_.st_shndx, 0);
-        entry.set(layout_.st_value, 0);
-        entry.set(layout_.st_size, 0);
-      }
-      rewrite_.put(symbol.offset, entry);
-    }
-  }
-
-  void edit_imports(const Edits& edits) {
-    const auto index_after = [&](std::uint64_t index) {
-      const auto replacement = edits.replace_needed.find(file_.strings.at(index));
-      return replacement == edits.replace_needed.end() ? index : index_of(replacement->second);
-    };
-    auto after_imports = tags_.begin();
-    for (auto tag = tags_.begin(); tag != tags_.end(); ++tag) {
-      if (tag->is_import()) {
-        tag->value = index_after(tag->value);
-        after_imports = tag + 1;
-      }
-    }
-    for (const std::string& name : edits.add_needed) {
-      after_imports = tags_.insert(after_imports, {dt_needed, index_of(name)}) + 1;
-    }
-    for (auto [offset, need] : file_.version_needs()) {
-      need.set(vn_file, index_after(need.get(vn_file)));
-      rewrite_.put(offset, need);
-    }
-  }
-
-  /// Removes all tags of these kinds, and adds one of the first kind that holds `text`.
-  void replace_tags(const std::vector<std::uint64_t>& names, const std::string& text) {
-    std::erase_if(tags_, [&](const Tag& tag) {
-      return std::find(names.begin(), names.end(), tag.name) != names.end();
-    });
-    tags_.push_back({names.front(), index_of(text)});
-  }
-
-  /// Appends `text` to the string table, once, and returns its index.
-  std::uint64_t index_of(const std::string& text) {
-    const auto [known, is_new] = added_.try_emplace(text, strings_.size());
-    if (is_new) {
-      strings_.append(text).push_back('\0');
-    }
-    return known->second;
-  }
-
-  void clear_execstack() {
-    // Without a PT_GNU_STACK header, the loader may assume that the stack must be executable.
-    if (file_.segment(pt_gnu_stack) == nullptr) {
-      segments_.push_back({pt_gnu_stack, pf_r | pf_w, 0, 0, 0, 0, 0, 16});
-    }
-    for (Segment& segment : segments_) {
-      if (segment.type == pt_gnu_stack) {
-        segment.flags &= ~std::uint64_t{pf_x};
-      }
-    }
-  }
-
-  ElfFile file_;
-  const Layout& layout_;
-  std::vector<Segment> segments_;
-  std::vector<Tag> tags_;
-  std::string strings_;
-  std::map<std::string, std::uint64_t> added_;
-  Rewrite rewrite_;
-};
-
-}  // namespace
-}  // namespace elf
-
-Rewrite edit_elf(const Image& image, const ElfFacts& facts, const Edits& edits) {
-  return elf::Editor(image).edit(facts, edits);
 }
 
-}  // namespace nb::pack
+void edit_imports(ElfFile& file, const Edits& edits, Rewrite& rewrite) {
+  const auto renamed = [&](std::uint64_t index) {
+    const auto replacement = edits.replace_needed.find(file.strings.at(index));
+    return replacement == edits.replace_needed.end() ? index
+                                                     : file.strings.add(replacement->second);
+  };
+  auto after_imports = file.tags.begin();
+  for (auto tag = file.tags.begin(); tag != file.tags.end(); ++tag) {
+    if (tag->is_import()) {
+      tag->value = renamed(tag->value);
+      after_imports = tag + 1;
+    }
+  }
+  for (const std::string& name : edits.add_needed) {
+    after_imports = file.tags.insert(after_imports, {dt_needed, file.strings.add(name)}) + 1;
+  }
+  for (auto [offset, need] : file.version_needs()) {
+    need.set(vn_file, renamed(need.get(vn_file)));
+    rewrite.put(offset, need);
+  }
+}
+
+void clear_execstack(ElfFile& file) {
+  // Without a PT_GNU_STACK header, the loader may assume that the stack must be executable.
+  if (file.segment(pt_gnu_stack) == nullptr) {
+    file.segments.push_back({pt_gnu_stack, pf_r | pf_w, 0, 0, 0, 0, 0, 16});
+  }
+  for (Segment& segment : file.segments) {
+    if (segment.type == pt_gnu_stack) {
+      segment.flags &= ~std::uint64_t{pf_x};
+    }
+  }
+}
+
+}  // namespace
+
+Image edit(const Image& image, const ElfFacts& facts, const Edits& edits) {
+  ElfFile original(image);
+  original.read_dynamic();
+  ElfFile file = original;
+  Rewrite rewrite(image);
+  edit_symbols(file, facts, edits, rewrite);
+  edit_imports(file, edits, rewrite);
+  if (!edits.soname.empty()) {
+    std::erase_if(file.tags, [](const Tag& tag) { return tag.name == dt_soname; });
+    file.tags.push_back({dt_soname, file.strings.add(edits.soname)});
+  }
+  if (!edits.run_paths.empty()) {
+    std::erase_if(file.tags,
+                  [](const Tag& tag) { return tag.name == dt_rpath || tag.name == dt_runpath; });
+    file.tags.push_back({dt_rpath, file.strings.add(joined(edits.run_paths, ":"))});
+  }
+  if (edits.clear_execstack) {
+    clear_execstack(file);
+  }
+  lay_out(original, file, rewrite);
+  return rewrite.image();
+}
+
+}  // namespace nb::pack::elf

@@ -3,12 +3,10 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "binary/macho_file.hpp"
-#include "edit/edit.hpp"
-#include "edit/macho_signature.hpp"
+#include "base/names.hpp"
+#include "edit/editors.hpp"
 
-namespace nb::pack {
-namespace macho {
+namespace nb::pack::macho {
 namespace {
 
 void rename(Block& command, const std::string& name) {
@@ -18,160 +16,141 @@ void rename(Block& command, const std::string& name) {
   command.set(cmdsize, command.size());
 }
 
-class Editor {
- public:
-  Editor(const Image& image, const Binary& binary)
-      : file_(image), binary_(binary), commands_(file_.commands) {}
-
-  Rewrite edit(const Edits& edits) {
-    for (Block& command : commands_) {
-      if (command.get(cmd) == lc_id_dylib && !edits.soname.empty()) {
-        rename(command, edits.soname);
-      } else if (is_import(command) && edits.replace_needed.contains(name_in(command))) {
-        rename(command, edits.replace_needed.at(name_in(command)));
-      }
-    }
-    Rewrite rewrite{file_.image.size(), {}};
-    std::optional<SignedCode> code;
-    if (edits.sign || file_.command(lc_code_signature) != nullptr ||
-        file_.command(lc_lazy_load_dylib_info) != nullptr ||
-        file_.header.get(cputype) == cpu_arm64) {
-      code = make_way_for_signature(edits, rewrite);
-    }
-    make_room();
-    rewrite.put(0, headers());
-    if (code) {
-      // Pad the file first, because the page hashes cover the padding.
-      rewrite.put(code->size, {});
-      rewrite.put(code->size, code->signature(rewrite.applied_to(file_.image)));
-    }
-    return rewrite;
-  }
-
- private:
-  Block& segment(std::string_view name) {
-    return *std::find_if(commands_.begin(), commands_.end(),
-                         [&](const Block& command) { return is_segment(command, name); });
-  }
-
-  /// A lazy import has its name in __LINKEDIT, so this appends a new record to that segment for
-  /// each renamed one. Returns the file offset at which the records end.
-  std::uint64_t rename_lazy_imports(const Edits& edits, Rewrite& rewrite) {
-    std::uint64_t end = round_up(rewrite.kept, 8);
-    for (Block& command : commands_) {
-      if (command.get(cmd) != lc_lazy_load_dylib_info) {
-        continue;
-      }
-      const LazyImport import = file_.lazy_import(command);
-      if (edits.replace_needed.contains(import.name())) {
-        const Block record = import.renamed(edits.replace_needed.at(import.name()));
-        command.set(dataoff, end);
-        command.set(datasize, record.size());
-        rewrite.put(end, record);
-        end += record.size();
-      }
-    }
-    return end;
-  }
-
-  /// Adds the load command for a new signature, and resizes __LINKEDIT for it. A signature must be
-  /// the last part of __LINKEDIT, which must be the last part of the file.
-  SignedCode make_way_for_signature(const Edits& edits, Rewrite& rewrite) {
-    std::uint64_t& kept = rewrite.kept;
-    const std::uint64_t start = segment("__LINKEDIT").get(fileoff);
-    const Block* old = file_.command(lc_code_signature);
-    kept = old == nullptr ? start + segment("__LINKEDIT").get(filesize) : old->get(dataoff);
-    const auto lies_later = [&](const Block& command) {
-      return command.get(cmd) == lc_segment_64 && command.get(fileoff) > start;
-    };
-    if (kept < start || std::any_of(commands_.begin(), commands_.end(), lies_later)) {
-      throw Uneditable("its __LINKEDIT segment is not the last part of it, so it cannot be signed");
-    }
-    const std::string& name = edits.soname.empty() ? binary_.own_name : edits.soname;
-    SignedCode code{name.empty() ? "bundle" : name.substr(name.rfind('/') + 1),
-                    round_up(rename_lazy_imports(edits, rewrite), 16),
-                    segment("__TEXT").get(fileoff), segment("__TEXT").get(filesize),
-                    file_.header.get(filetype) == mh_execute};
-    const std::uint64_t size = code.size + code.signature_size() - start;
-    segment("__LINKEDIT").set(filesize, size);
-    segment("__LINKEDIT").set(vmsize, round_up(size, 16384));  // Apple silicon has 16 kB pages.
-    drop(lc_code_signature);
-    commands_.push_back(Block()
-                            .add(4, lc_code_signature)
-                            .add(4, 16)
-                            .add(4, code.size)
-                            .add(4, code.signature_size()));
-    return code;
-  }
-
-  void drop(std::uint64_t kind) {
-    std::erase_if(commands_, [&](const Block& command) { return command.get(cmd) == kind; });
-  }
-
-  /// Returns the file offset of the first section or segment after the load commands.
-  [[nodiscard]] std::uint64_t end_of_room() const {
-    constexpr unsigned segment_size = 72;
-    constexpr unsigned section_size = 80;
-    std::uint64_t end = file_.image.size();
-    const auto stop_at = [&](std::uint64_t offset) {
-      end = offset == 0 ? end : std::min(end, offset);
-    };
-    for (const Block& command : file_.commands) {
-      if (command.get(cmd) == lc_segment_64) {
-        stop_at(command.get(fileoff));
-        for (std::uint64_t index = 0; index < command.get(nsects); ++index) {
-          // A section header has its file offset at byte 48.
-          stop_at(command.get({segment_size + index * section_size + 48, 4}));
-        }
-      }
-    }
-    return end;
-  }
-
-  /// Drops load commands that have no effect until the rest fit. Throws if they still do not.
-  void make_room() {
-    const auto is_cramped = [&] { return headers().size() > end_of_room(); };
-    const auto uses_run_paths = [](const Block& command) {
-      return command.get(cmd) == lc_lazy_load_dylib_info ||
-             (is_import(command) && name_in(command).starts_with("@rpath/"));
-    };
-    if (is_cramped()) {
-      drop(lc_source_version);
-    }
-    if (is_cramped() && !binary_.calls_dlopen &&
-        std::none_of(commands_.begin(), commands_.end(), uses_run_paths)) {
-      drop(lc_rpath);
-    }
-    if (is_cramped()) {
-      throw Uneditable("its load commands need " +
-                       std::to_string(headers().size() - end_of_room()) +
-                       " bytes more than the linker left for them" +
-                       detail("fix", "link it with -headerpad_max_install_names"));
-    }
-  }
-
-  /// Returns the header and the load commands, padded with zeros to at least their old size.
-  [[nodiscard]] Block headers() const {
-    Block all = file_.header;
-    for (const Block& command : commands_) {
-      all.bytes += command.bytes;
-    }
-    all.set(ncmds, commands_.size());
-    all.set(sizeofcmds, all.size() - file_.header.size());
-    all.bytes.resize(std::max(all.size(), file_.header.size() + file_.header.get(sizeofcmds)));
-    return all;
-  }
-
-  const MachoFile file_;
-  const Binary& binary_;
-  std::vector<Block> commands_;
-};
-
-}  // namespace
-}  // namespace macho
-
-Rewrite edit_macho(const Image& image, const Binary& binary, const Edits& edits) {
-  return macho::Editor(image, binary).edit(edits);
+void drop(MachoFile& file, std::uint64_t kind) {
+  std::erase_if(file.commands, [&](const Block& command) { return command.get(cmd) == kind; });
 }
 
-}  // namespace nb::pack
+/// A lazy import has its name in __LINKEDIT, so this writes a new record for each renamed one,
+/// starting at the file offset `end`. Returns the offset at which the records end.
+std::uint64_t rename_lazy_imports(MachoFile& file, const Edits& edits, std::uint64_t end,
+                                  Rewrite& rewrite) {
+  for (Block& command : file.commands) {
+    if (command.get(cmd) != lc_lazy_load_dylib_info) {
+      continue;
+    }
+    Block record = file.data_of(command);
+    const auto replacement = edits.replace_needed.find(name_in(record, lazy_name_offset));
+    if (replacement == edits.replace_needed.end()) {
+      continue;
+    }
+    // The new name goes at the end, so the record's other offsets stay valid. It gets two NULs,
+    // since dyld does not look for one in the last byte.
+    record.set(lazy_name_offset, record.size());
+    record.bytes.append(replacement->second).append(2, '\0');
+    record.pad(8);
+    command.set(dataoff, end);
+    command.set(datasize, record.size());
+    rewrite.put(end, record);
+    end += record.size();
+  }
+  return end;
+}
+
+/// Adds the load command for a new signature, and resizes __LINKEDIT for it. A signature must be
+/// the last part of __LINKEDIT, which must be the last part of the file.
+void make_way_for_signature(MachoFile& file, const Edits& edits, const std::string& identifier,
+                            Rewrite& rewrite) {
+  Block& linkedit = *file.segment("__LINKEDIT");
+  const std::uint64_t start = linkedit.get(fileoff);
+  const Block* old = file.command(lc_code_signature);
+  const std::uint64_t kept = old == nullptr ? start + linkedit.get(filesize) : old->get(dataoff);
+  const auto lies_later = [&](const Block& command) {
+    return command.get(cmd) == lc_segment_64 && command.get(fileoff) > start;
+  };
+  if (kept < start || std::ranges::any_of(file.commands, lies_later)) {
+    throw Uneditable("its __LINKEDIT segment is not the last part of it, so it cannot be signed");
+  }
+  rewrite.cut_first(kept);
+  const std::uint64_t end =
+      round_up(rename_lazy_imports(file, edits, round_up(kept, 8), rewrite), 16);
+  rewrite.put(end, Block());  // The page hashes cover the padding.
+  const std::uint64_t size = signature_size(end, identifier);
+  linkedit.set(filesize, end + size - start);
+  linkedit.set(vmsize, round_up(end + size - start, 16384));  // Apple silicon has 16 kB pages.
+  drop(file, lc_code_signature);
+  file.commands.push_back(Block().add(4, lc_code_signature).add(4, 16).add(4, end).add(4, size));
+}
+
+/// Returns the file offset of the first section or segment after the load commands.
+std::uint64_t end_of_room(const MachoFile& file) {
+  constexpr unsigned segment_size = 72;
+  constexpr unsigned section_size = 80;
+  constexpr Field section_offset{48, 4};
+  std::uint64_t end = file.image.size();
+  const auto stop_at = [&](std::uint64_t offset) {
+    end = offset == 0 ? end : std::min(end, offset);
+  };
+  for (const Block& command : file.commands) {
+    if (command.get(cmd) == lc_segment_64) {
+      stop_at(command.get(fileoff));
+      for (std::uint64_t index = 0; index < command.get(nsects); ++index) {
+        stop_at(command.get(section_offset.from(segment_size + index * section_size)));
+      }
+    }
+  }
+  return end;
+}
+
+/// Returns the header and the load commands, padded with zeros to at least their old size.
+Block headers_of(const MachoFile& file) {
+  Block all = file.header;
+  for (const Block& command : file.commands) {
+    all.bytes += command.bytes;
+  }
+  all.set(ncmds, file.commands.size());
+  all.set(sizeofcmds, all.size() - file.header.size());
+  all.bytes.resize(std::max(all.size(), file.header.size() + file.header.get(sizeofcmds)));
+  return all;
+}
+
+/// Drops load commands that have no effect until the rest fit. Throws if they still do not.
+void make_room(MachoFile& file, const Binary& binary) {
+  const auto is_cramped = [&] { return headers_of(file).size() > end_of_room(file); };
+  const auto uses_run_paths = [](const Block& command) {
+    return command.get(cmd) == lc_lazy_load_dylib_info ||
+           (is_import(command) && name_in(command).starts_with("@rpath/"));
+  };
+  if (is_cramped()) {
+    drop(file, lc_source_version);
+  }
+  if (is_cramped() && !binary.calls_dlopen && std::ranges::none_of(file.commands, uses_run_paths)) {
+    drop(file, lc_rpath);
+  }
+  if (is_cramped()) {
+    throw Uneditable("its load commands need " +
+                     std::to_string(headers_of(file).size() - end_of_room(file)) +
+                     " bytes more than the linker left for them" +
+                     detail("fix", "link it with -headerpad_max_install_names"));
+  }
+}
+
+}  // namespace
+
+Image edit(const Image& image, const Binary& binary, const Edits& edits) {
+  MachoFile file(image);
+  for (Block& command : file.commands) {
+    if (command.get(cmd) == lc_id_dylib && !edits.soname.empty()) {
+      rename(command, edits.soname);
+    } else if (is_import(command) && edits.replace_needed.contains(name_in(command))) {
+      rename(command, edits.replace_needed.at(name_in(command)));
+    }
+  }
+  const std::string& name = edits.soname.empty() ? binary.own_name : edits.soname;
+  const std::string identifier = name.empty() ? "bundle" : leaf_of(name);
+  const bool is_signed = edits.sign || file.command(lc_code_signature) != nullptr ||
+                         file.command(lc_lazy_load_dylib_info) != nullptr ||
+                         file.header.get(cputype) == cpu_arm64;
+  Rewrite rewrite(image);
+  if (is_signed) {
+    make_way_for_signature(file, edits, identifier, rewrite);
+  }
+  make_room(file, binary);
+  rewrite.put(0, headers_of(file));
+  if (is_signed) {
+    const Image code = rewrite.image();
+    rewrite.put(code.size(), ad_hoc_signature(code, file, identifier));
+  }
+  return rewrite.image();
+}
+
+}  // namespace nb::pack::macho

@@ -1,11 +1,9 @@
-// The layout follows xnu's cs_blobs.h. A signature is a SuperBlob that holds one CodeDirectory.
-#include "edit/macho_signature.hpp"
-
+// Ad hoc code signatures, which hold the hash of each page and no key. Apple silicon loads no code
+// without a signature. It is a SuperBlob that holds one CodeDirectory, as in xnu's cs_blobs.h.
 #include <algorithm>
 
 #include "base/sha256.hpp"
-#include "binary/macho_file.hpp"
-#include "edit/edit.hpp"
+#include "edit/editors.hpp"
 
 namespace nb::pack {
 namespace macho {
@@ -27,33 +25,36 @@ std::string page_hashes(const Image& code, std::uint64_t page) {
   return hashes;
 }
 
-std::uint64_t hashes_start(const SignedCode& code) {
-  return round_up(directory_start + directory_header_size + code.identifier.size() + 1, 16);
+std::uint64_t hashes_start(const std::string& identifier) {
+  return round_up(directory_start + directory_header_size + identifier.size() + 1, 16);
 }
 
 }  // namespace
 
-std::uint64_t SignedCode::signature_size() const {
-  return hashes_start(*this) + round_up(size, page_size) / page_size * sizeof(Digest);
+std::uint64_t signature_size(std::uint64_t code_size, const std::string& identifier) {
+  return hashes_start(identifier) + round_up(code_size, page_size) / page_size * sizeof(Digest);
 }
 
-Block SignedCode::signature(const Image& image) const {
+Block ad_hoc_signature(const Image& code, MachoFile& file, const std::string& identifier) {
   constexpr std::uint64_t version_with_executable_segment = 0x20400;
   // With this flag, codesign replaces the signature without --force.
   constexpr std::uint64_t linker_signed = 0x20000;
-  const std::string hashes = page_hashes(image.part(0, size), page_size);
+  const std::uint64_t size = signature_size(code.size(), identifier);
+  const std::string hashes = page_hashes(code, page_size);
+  const Block& text = *file.segment("__TEXT");
   Block blob{"", Order::big};
-  blob.add(4, signature_magic).add(4, signature_size()).add(4, 1);
+  blob.add(4, signature_magic).add(4, size).add(4, 1);
   blob.add(4, 0).add(4, directory_start).pad(directory_start);  // the index of its one blob
-  blob.add(4, directory_magic).add(4, signature_size() - directory_start);
+  blob.add(4, directory_magic).add(4, size - directory_start);
   blob.add(4, version_with_executable_segment).add(4, ad_hoc_flag | linker_signed);
-  blob.add(4, hashes_start(*this) - directory_start).add(4, directory_header_size);
-  blob.add(4, 0).add(4, hashes.size() / sizeof(Digest)).add(4, size);
+  blob.add(4, hashes_start(identifier) - directory_start).add(4, directory_header_size);
+  blob.add(4, 0).add(4, hashes.size() / sizeof(Digest)).add(4, code.size());
   blob.add(1, sizeof(Digest)).add(1, sha256_kind).add(1, 0).add(1, page_bits);
   blob.add(8, 0).add(8, 0).add(8, 0);  // no scatter list, no team and no 64-bit size
-  blob.add(8, text_offset).add(8, text_size).add(8, is_program ? 1 : 0);
+  blob.add(8, text.get(fileoff)).add(8, text.get(filesize));
+  blob.add(8, file.header.get(filetype) == mh_execute ? 1 : 0);
   blob.bytes += identifier;
-  blob.bytes.resize(hashes_start(*this));
+  blob.bytes.resize(hashes_start(identifier));
   blob.bytes += hashes;
   return blob;
 }

@@ -4,10 +4,9 @@
 
 #include "base/text.hpp"
 #include "binary/pe_file.hpp"
-#include "edit/edit.hpp"
+#include "edit/editors.hpp"
 
-namespace nb::pack {
-namespace pe {
+namespace nb::pack::pe {
 namespace {
 
 constexpr std::uint64_t readable_data = 0x40000040;
@@ -15,14 +14,14 @@ constexpr std::uint64_t discardable = 0x2000000;
 
 class Editor {
  public:
-  Editor(const Image& image, const Edits& edits) : file_(image), headers_(file_.headers) {
+  Editor(const Image& image, const Edits& edits)
+      : file_(image), headers_(file_.headers), kept_(end_of_sections()), rewrite_(image) {
     for (const auto& [from, to] : edits.replace_needed) {
       new_names_.emplace(lower_case(from), to);
     }
-    rewrite_.kept = end_of_sections();
   }
 
-  Rewrite edit() {
+  Image edit() {
     // The edit invalidates the signature, and bound imports hold the old names, so drop both.
     for (const Table table : {Table::certificate, Table::bound_imports}) {
       if (file_.span_of(table).start != 0) {
@@ -33,7 +32,7 @@ class Editor {
     rename_forwarders();
     rename_imports();
     finish();
-    return std::move(rewrite_);
+    return rewrite_.image();
   }
 
  private:
@@ -90,8 +89,8 @@ class Editor {
     old_content_ = {last.get(raw_offset), last.get(raw_size)};
     content_ = file_.image.block(old_content_.start, old_content_.size);
     content_.bytes.resize(round_up(length, 8));
-    if (old_content_.size > 0 && old_content_.start + old_content_.size == rewrite_.kept) {
-      rewrite_.kept = old_content_.start;
+    if (old_content_.size > 0 && old_content_.start + old_content_.size == kept_) {
+      kept_ = old_content_.start;
     }
   }
 
@@ -158,7 +157,6 @@ class Editor {
   /// Authenticode's hash assumes that there is no gap between sections.
   void move_overlay(std::uint64_t to) {
     constexpr Field symbol_table{12, 4};
-    constexpr auto debug_directory = static_cast<Table>(6);
     constexpr std::uint64_t debug_entry_size = 28;
     constexpr Field debug_data{24, 4};
     const std::uint64_t start = end_of_sections();
@@ -169,12 +167,12 @@ class Editor {
     if (end <= start) {
       return;
     }
-    rewrite_.put(to, file_.image.block(start, end - start));
+    rewrite_.put(to, file_.image.part(start, end - start));
     const auto moved = [&](std::uint64_t offset) {
       return offset >= start && offset < end ? offset - start + to : offset;
     };
     headers_.set(symbol_table, moved(headers_.get(symbol_table)));
-    const Span debug = file_.span_of(debug_directory);
+    const Span debug = file_.span_of(Table::debug);
     for (std::uint64_t entry = 0; entry + debug_entry_size <= debug.size;
          entry += debug_entry_size) {
       const std::uint64_t offset = file_.offset_of(debug.start + entry);
@@ -189,10 +187,11 @@ class Editor {
     section_.set(virtual_size, content_.size());
     content_.pad(alignment);
     section_.set(raw_size, content_.size());
-    section_.set(raw_offset, round_up(rewrite_.kept, alignment));
+    section_.set(raw_offset, round_up(kept_, alignment));
     section_.set(section_flags, (section_.get(section_flags) & ~discardable) | readable_data);
     headers_.set(image_size, round_up(end, headers_.get(section_alignment)));
     headers_.set(checksum, 0);  // Windows checks it only for drivers and its own boot files.
+    rewrite_.cut_first(kept_);
     move_overlay(section_.get(raw_offset) + content_.size());
     rewrite_.put(section_.get(raw_offset), content_);
     rewrite_.put(header_of(headers_.get(section_count) - 1), section_);
@@ -208,12 +207,13 @@ class Editor {
   Block content_;
   /// Where that section lay in the original file. Empty if it is new.
   Span old_content_;
+  /// How much of the original file stays in place.
+  std::uint64_t kept_;
   Rewrite rewrite_;
 };
 
 }  // namespace
-}  // namespace pe
 
-Rewrite edit_pe(const Image& image, const Edits& edits) { return pe::Editor(image, edits).edit(); }
+Image edit(const Image& image, const Edits& edits) { return Editor(image, edits).edit(); }
 
-}  // namespace nb::pack
+}  // namespace nb::pack::pe

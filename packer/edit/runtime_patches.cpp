@@ -5,182 +5,159 @@
 #include <set>
 
 #include "base/text.hpp"
-#include "binary/elf_file.hpp"
 #include "binary/pe_file.hpp"
-#include "edit/edit.hpp"
+#include "edit/editors.hpp"
 #include "format/elf_names.hpp"
 
 namespace nb::pack {
 namespace {
 
-/// Parses a library or a program again, because the plan describes it as it was before its edits.
-Binary read_back(const Image& image) {
-  ParsedFile reading = read_image(image);
-  if (reading.binaries.empty()) {
-    reading = read_program(image);
-  }
-  if (reading.binaries.empty()) {
-    throw Uneditable("it " + reading.problem);
-  }
-  return std::move(reading.binaries.front());
-}
+/// Collects the new bytes of a file, and turns them into patches.
+struct Patcher {
+  const Image& image;
+  const PrivateIdentity& identity;
+  /// The plan describes a file as it was before its edits, so it is parsed again.
+  const Binary binary = parsed_again(image);
+  /// The key is a file offset, so a string that several tables share is patched only once.
+  std::map<std::uint64_t, std::string> new_bytes = {};
 
-/// Maps a file offset to its new bytes, so a string that several tables share is patched only once.
-using NewBytes = std::map<std::uint64_t, std::string>;
-
-/// Turns the new bytes into XOR masks, and throws if they change more than is `expected`. That can
-/// happen because linkers merge strings, so the overwritten name may be the end of another.
-std::vector<BytePatch> checked_patches(const Image& image, const NewBytes& new_bytes,
-                                       const Binary& original, const Edits& expected) {
-  Rewrite rewrite{image.size(), {}};
-  std::vector<BytePatch> patches;
-  for (const auto& [offset, bytes] : new_bytes) {
-    rewrite.put(offset, {bytes});
-    std::string mask = image.block(offset, bytes.size()).bytes;
-    std::transform(mask.begin(), mask.end(), bytes.begin(), mask.begin(), std::bit_xor<>());
-    patches.push_back({offset, mask});
-  }
-  // A patch cannot remove a DLL's signature, but Windows loads a DLL even if that is invalid.
-  const std::string fault = fault_in_copy(rewrite.applied_to(image), original, expected, true);
-  if (!fault.empty()) {
-    throw Uneditable("the changed copy " + fault);
-  }
-  return patches;
-}
-
-class ElfPatcher {
- public:
-  ElfPatcher(const Image& image, const PrivateIdentity& identity)
-      : binary_(read_back(image)), file_(image), identity_(identity) {
-    file_.read_dynamic();
-  }
-
-  std::vector<BytePatch> patch_library() {
-    rename_in_tags(elf::dt_soname);
-    if (const auto address = file_.tag(elf::dt_verdef)) {
-      // A Verdef record has 20 bytes, with vd_hash at offset 8 and vd_next at 16.
-      for (const elf::PlacedRecord& version : file_.chain(file_.offset_of(*address), 20, {16, 4})) {
-        change_version_hash(version.offset + 8);
-      }
+  static Binary parsed_again(const Image& image) {
+    ParsedFile parsed = read_image(image);
+    if (parsed.binaries.empty()) {
+      parsed = read_image(image, true);
     }
-    // glibc binds a unique symbol to one definition per process, whatever its version. A weak
-    // symbol does not bind to the host's copy in that way.
-    for (const UniqueSymbol& symbol : binary_.elf->unique) {
-      make_weak(symbol.offset);
+    if (parsed.binaries.empty()) {
+      throw Uneditable("it " + parsed.problem);
     }
-    Edits expected;
-    expected.soname = identity_.private_name;
-    return checked_patches(file_.image, new_bytes_, binary_, expected);
+    return std::move(parsed.binaries.front());
   }
 
-  std::vector<BytePatch> patch_importer(const Binary& library) {
-    rename_in_tags(elf::dt_needed);
-    for (const auto& [offset, need] : file_.version_needs()) {
-      if (rename_string(need.get(elf::vn_file))) {
-        // A Vernaux record has 16 bytes, with vna_hash at offset 0 and vna_next at 12.
-        for (const elf::PlacedRecord& version :
-             file_.chain(offset + need.get(elf::vn_aux), 16, {12, 4})) {
-          change_version_hash(version.offset);
-        }
-      }
+  /// Turns the new bytes into XOR masks, and throws if they change more than is `expected`. That
+  /// can happen because linkers merge strings, so the overwritten name may be the end of another.
+  [[nodiscard]] std::vector<BytePatch> checked_patches(const Edits& expected) const {
+    Rewrite rewrite(image);
+    std::vector<BytePatch> patches;
+    for (const auto& [offset, bytes] : new_bytes) {
+      rewrite.put(offset, Block{bytes});
+      std::string mask = image.block(offset, bytes.size()).bytes;
+      std::transform(mask.begin(), mask.end(), bytes.begin(), mask.begin(), std::bit_xor<>());
+      patches.push_back({offset, mask});
     }
-    protect_template_instances(*library.elf);
-    Edits expected;
-    expected.replace_needed[identity_.name] = identity_.private_name;
-    return checked_patches(file_.image, new_bytes_, binary_, expected);
+    // A patch cannot remove a DLL's signature, but Windows loads a DLL even if that is invalid.
+    const std::string fault = fault_in_copy(rewrite.image(), binary, expected, true);
+    if (!fault.empty()) {
+      throw Uneditable("the changed copy " + fault);
+    }
+    return patches;
   }
 
- private:
-  void change_version_hash(std::uint64_t offset) {
-    Block hash = file_.block(offset, 4);
-    hash.set({0, 4}, hash.get({0, 4}) ^ identity_.version_bits);
-    new_bytes_[offset] = hash.bytes;
+  void set(const elf::PlacedRecord& record, Field field, std::uint64_t value) {
+    new_bytes[record.offset + field.offset] =
+        Block{"", record.block.order}.add(field.width, value).bytes;
+  }
+
+  void change_hashes(const std::vector<elf::PlacedRecord>& versions, Field hash) {
+    for (const elf::PlacedRecord& version : versions) {
+      set(version, hash, version.block.get(hash) ^ identity.version_bits);
+    }
   }
 
   /// Replaces the string at `index` if it is the library's name, and returns whether it was.
-  bool rename_string(std::uint64_t index) {
-    const bool matches = file_.strings.at(index) == identity_.name;
+  bool rename_string(elf::ElfFile& file, std::uint64_t index) {
+    const bool matches = file.strings.at(index) == identity.name;
     if (matches) {
-      new_bytes_[file_.offset_of(file_.tag(elf::dt_strtab).value_or(0)) + index] =
-          identity_.private_name;
+      new_bytes[file.record(elf::dt_strtab, index, 1).offset] = identity.private_name;
     }
     return matches;
   }
 
-  void rename_in_tags(std::uint64_t kind) {
-    for (const elf::Tag& tag : file_.tags) {
+  void rename_in_tags(elf::ElfFile& file, std::uint64_t kind) {
+    for (const elf::Tag& tag : file.tags) {
       if (tag.name == kind) {
-        rename_string(tag.value);
+        rename_string(file, tag.value);
       }
     }
   }
 
-  /// Makes the symbol whose table entry is at `entry` weak, if it is STB_GNU_UNIQUE.
-  void make_weak(std::uint64_t entry) {
-    const std::uint64_t offset = entry + file_.layout.st_info.offset;
-    const std::uint64_t info = file_.block(offset, 1).get({0, 1});
-    if (info / 16 == elf::stb_gnu_unique) {
-      new_bytes_[offset] = Block().add(1, elf::stb_weak * 16 + info % 16).bytes;
+  /// Makes a symbol weak if it is unique. glibc binds a unique symbol to one definition per
+  /// process, whatever its version. A weak symbol does not bind to the host's copy in that way.
+  void make_weak(const elf::Layout& layout, elf::PlacedRecord symbol) {
+    if (layout.binding_of(symbol.block) == elf::stb_gnu_unique) {
+      layout.set_binding(symbol.block, elf::stb_weak);
+      set(symbol, layout.st_info, symbol.block.get(layout.st_info));
     }
   }
 
   /// An importer may define its own instance of a standard template that the library also has. That
   /// symbol has no version, so a lookup would find the host's copy in the global scope. This gives
   /// it protected visibility, which makes the importer use its own definition.
-  void protect_template_instances(const ElfFacts& library) {
-    std::set<std::string_view> own;
-    for (const ElfSymbol& symbol : binary_.elf->defined) {
-      if (symbol.use != Use::none && binary_.elf->version_of(symbol).name.empty()) {
-        own.insert(symbol.name);
-      }
-    }
-    std::set<std::string_view> both;
+  void protect_template_instances(const elf::ElfFile& file, const ElfFacts& library) {
+    constexpr std::uint64_t stv_protected = 3;
+    std::set<std::string_view> in_library;
     for (const ElfSymbol& symbol : library.defined) {
       // This leaves out operator new, which is meant to be replaced for the whole process.
-      if (own.contains(symbol.name) && belongs_to_the_standard_library(symbol.name)) {
-        both.insert(symbol.name);
+      if (belongs_to_the_standard_library(symbol.name)) {
+        in_library.insert(symbol.name);
       }
     }
-    constexpr std::uint64_t stv_protected = 3;
-    const elf::Layout& layout = file_.layout;
-    for (std::uint64_t offset = file_.offset_of(file_.tag(elf::dt_symtab).value_or(0));
-         !both.empty(); offset += layout.symbol_size) {
-      const Block symbol = file_.block(offset, layout.symbol_size);
-      if (symbol.get(layout.st_shndx) != 0 &&
-          both.erase(file_.strings.at(symbol.get(elf::st_name))) > 0) {
-        const Field st_other = layout.st_info.from(1);
-        make_weak(offset);
-        new_bytes_[offset + st_other.offset] =
-            Block().add(1, symbol.get(st_other) | stv_protected).bytes;
+    const elf::Layout& layout = file.layout;
+    for (const ElfSymbol& symbol : binary.elf->defined) {
+      if (symbol.use != Use::none && binary.elf->version_of(symbol).name.empty() &&
+          in_library.contains(symbol.name)) {
+        const auto entry = file.record(elf::dt_symtab, symbol.index, layout.symbol_size);
+        make_weak(layout, entry);
+        set(entry, layout.st_other, entry.block.get(layout.st_other) | stv_protected);
       }
     }
   }
 
-  const Binary binary_;
-  elf::ElfFile file_;
-  const PrivateIdentity& identity_;
-  NewBytes new_bytes_;
+  std::vector<BytePatch> for_elf_library() {
+    elf::ElfFile file(image);
+    file.read_dynamic();
+    rename_in_tags(file, elf::dt_soname);
+    change_hashes(file.version_definitions(), elf::vd_hash);
+    for (const UniqueSymbol& symbol : binary.elf->unique) {
+      make_weak(file.layout, file.record(elf::dt_symtab, symbol.index, file.layout.symbol_size));
+    }
+    Edits expected;
+    expected.soname = identity.private_name;
+    return checked_patches(expected);
+  }
+
+  std::vector<BytePatch> for_elf_importer(const ElfFacts& library) {
+    elf::ElfFile file(image);
+    file.read_dynamic();
+    rename_in_tags(file, elf::dt_needed);
+    for (const elf::PlacedRecord& need : file.version_needs()) {
+      if (rename_string(file, need.block.get(elf::vn_file))) {
+        change_hashes(file.versions_in(need), elf::vna_hash);
+      }
+    }
+    protect_template_instances(file, library);
+    Edits expected;
+    expected.replace_needed[identity.name] = identity.private_name;
+    return checked_patches(expected);
+  }
+
+  std::vector<BytePatch> for_dll_importer() {
+    const pe::PeFile file(image);
+    Edits expected;
+    const auto rename = [&](const std::string& dll, std::uint64_t name_field, std::size_t length) {
+      if (lower_case(dll) == lower_case(identity.name)) {
+        new_bytes[file.offset_of(image.block(name_field, 4).get({0, 4}))] =
+            identity.private_name.substr(0, length);
+        expected.replace_needed[dll] = identity.private_name;
+      }
+    };
+    for (const pe::Reference& import : file.imports()) {
+      rename(import.dll, import.offset, import.dll.size());
+    }
+    for (const pe::Forwarder& forwarder : file.forwarders()) {
+      rename(forwarder.dll(), forwarder.offset, forwarder.text.rfind('.'));
+    }
+    return checked_patches(expected);
+  }
 };
-
-std::vector<BytePatch> patch_dll_importer(const Image& image, const PrivateIdentity& identity) {
-  const pe::PeFile file(image);
-  NewBytes new_bytes;
-  Edits expected;
-  const auto rename = [&](const std::string& dll, std::uint64_t name_field, std::size_t length) {
-    if (lower_case(dll) == lower_case(identity.name)) {
-      new_bytes[file.offset_of(image.block(name_field, 4).get({0, 4}))] =
-          identity.private_name.substr(0, length);
-      expected.replace_needed[dll] = identity.private_name;
-    }
-  };
-  for (const pe::Reference& import : file.imports()) {
-    rename(import.dll, import.offset, import.dll.size());
-  }
-  for (const pe::Forwarder& forwarder : file.forwarders()) {
-    rename(forwarder.dll(), forwarder.offset, forwarder.text.rfind('.'));
-  }
-  return checked_patches(image, new_bytes, read_back(image), expected);
-}
 
 }  // namespace
 
@@ -191,14 +168,14 @@ PrivateIdentity::PrivateIdentity(std::string import_name, const std::string& sha
       version_bits(static_cast<std::uint32_t>(std::stoul(sha256.substr(0, 8), nullptr, 16)) | 1U) {}
 
 std::vector<BytePatch> patches_for_library(const Image& image, const PrivateIdentity& identity) {
-  return read_back(image).elf ? ElfPatcher(image, identity).patch_library()
-                              : std::vector<BytePatch>();
+  Patcher patcher{image, identity};
+  return patcher.binary.elf ? patcher.for_elf_library() : std::vector<BytePatch>();
 }
 
 std::vector<BytePatch> patches_for_importer(const Image& image, const PrivateIdentity& identity,
                                             const Binary& library) {
-  return library.elf ? ElfPatcher(image, identity).patch_importer(library)
-                     : patch_dll_importer(image, identity);
+  Patcher patcher{image, identity};
+  return library.elf ? patcher.for_elf_importer(*library.elf) : patcher.for_dll_importer();
 }
 
 }  // namespace nb::pack

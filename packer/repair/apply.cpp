@@ -1,7 +1,7 @@
 // Carries out the edits that the other passes have decided, on copies of the files.
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "binary/elf_file.hpp"
+#include "edit/editors.hpp"
 #include "os/file.hpp"
 #include "repair/repair.hpp"
 #include "search/policy.hpp"
@@ -27,11 +27,11 @@ void update_slot_offsets(const Image& before, const Image& after, std::vector<Pa
 /// Writes a binary with its edits, and with zeros over its compiled-in prefix strings. It then
 /// parses the copy, so that a bug in an editor shows here and not on the user's machine.
 void copy_binary(Origin& origin, const Path& copy) {
-  Rewrite blanks{origin.bytes.size, {}};
+  Rewrite blanked(origin.bytes.open());
   for (const PathSlot& slot : origin.relocations.slots) {
-    blanks.patches.push_back({slot.offset, std::string(slot.size, '\0')});
+    blanked.put(slot.offset, Block{std::string(slot.size, '\0')});
   }
-  const Image image = blanks.applied_to(origin.bytes.open());
+  const Image image = blanked.image();
   write_image(origin.edits == Edits{} ? image : edited(image, *origin.binary, origin.edits), copy);
   const std::string fault = fault_in_copy(Image::of_file(copy), *origin.binary, origin.edits);
   if (!fault.empty()) {
@@ -61,10 +61,9 @@ void copy_text(Origin& origin, const std::vector<PrefixMention>& mentions, const
 }  // namespace
 
 void write_image(const Image& image, const Path& path) {
-  constexpr std::uint64_t chunk_size = 1U << 20U;
   const os::File file = os::File::create(text_of(path), os::Readers::owner, false);
-  for (std::uint64_t offset = 0; offset < image.size(); offset += chunk_size) {
-    const std::string chunk = image.up_to(offset, chunk_size);
+  for (std::uint64_t offset = 0; offset < image.size(); offset += Image::chunk_size) {
+    const std::string chunk = image.up_to(offset, Image::chunk_size);
     file.write_at(offset, std::as_bytes(std::span(chunk)));
   }
 }

@@ -4,6 +4,7 @@
 #include "base/error.hpp"
 #include "base/names.hpp"
 #include "base/text.hpp"
+#include "binary/path_strings.hpp"
 #include "format/platform.hpp"
 #include "repair/repair.hpp"
 
@@ -12,26 +13,12 @@ namespace {
 
 /// Counts the DLL names in a file's 8-bit and UTF-16 strings. The keys are in lower case.
 std::map<std::string, std::size_t> dll_names_in(const Image& image) {
-  constexpr std::uint64_t chunk_size = 1U << 20U;
-  // Chunks overlap, so that a name that crosses the boundary between two is still read whole.
-  constexpr std::uint64_t overlap = 1024;
-  const std::string wide_ending(".\0d\0l\0l\0", 8);
-  const auto is_in_name = [](char c) { return c > ' ' && c <= '~' && c != '/' && c != '\\'; };
+  using namespace std::string_view_literals;
   std::map<std::string, std::size_t> counts;
-  for (std::uint64_t offset = 0; offset < image.size(); offset += chunk_size) {
-    const std::uint64_t before = std::min(offset, overlap);
-    const std::string text = lower_case(image.up_to(offset - before, before + chunk_size + 8));
-    for (const std::string& ending : {std::string(".dll"), wide_ending}) {
-      const std::size_t step = ending.size() / 4;
-      for (std::size_t dot = text.find(ending, before); dot < before + chunk_size;
-           dot = text.find(ending, dot + 1)) {
-        std::string name = ".dll";
-        for (std::size_t place = dot; place >= step && is_in_name(text[place - step]);
-             place -= step) {
-          name.insert(name.begin(), text[place - step]);
-        }
-        ++counts[name];
-      }
+  for (const std::string_view ending :
+       {".dll"sv, ".Dll"sv, ".DLL"sv, ".\0d\0l\0l\0"sv, ".\0D\0l\0l\0"sv, ".\0D\0L\0L\0"sv}) {
+    for (const std::string& name : dll_names_ending_in(image, ending)) {
+      ++counts[name.substr(name.rfind(' ') + 1)];
     }
   }
   return counts;
@@ -63,7 +50,6 @@ void check_old_names(const Plan& plan, std::size_t file, const std::vector<bool>
 }  // namespace
 
 void check_isolation(const Plan& plan, Diagnostics& diagnostics) {
-  const std::vector<std::vector<Importer>> importers = importers_by_file(plan);
   const std::vector<bool> renamed = files_to_rename(plan);
   std::vector<std::string> weak;
   for (std::size_t file = 0; file < plan.size(); ++file) {
@@ -74,7 +60,7 @@ void check_isolation(const Plan& plan, Diagnostics& diagnostics) {
     if (is_windows(plan.platform) && binary.calls_dlopen) {
       check_old_names(plan, file, renamed, diagnostics);
     }
-    if (binary.has_weak_definitions && !importers[file].empty()) {
+    if (binary.has_weak_definitions && plan.is_imported(file)) {
       weak.push_back(shown(plan.origins[file].found_at));
     }
   }

@@ -4,9 +4,7 @@
 
 #include "base/names.hpp"
 #include "base/text.hpp"
-#include "format/closure.hpp"
 #include "repair/repair.hpp"
-#include "repair/run_paths.hpp"
 #include "search/policy.hpp"
 #include "search/search.hpp"
 
@@ -20,18 +18,17 @@ bool leads_to(const Plan& plan, std::size_t file, const std::string& path, const
       plan.is_program(file) && path.starts_with(program) ? program.size() : origin_prefix(path);
   const std::optional<std::string> name =
       name_along(folder_of(plan.variant.files[file].name), path.substr(start));
-  const std::vector<std::string> names = plan.variant.files[need.file].all_names();
-  return start > 0 && name && std::count(names.begin(), names.end(), *name) > 0;
+  return start > 0 && name &&
+         std::ranges::count(plan.variant.files[need.file].all_names(), *name) > 0;
 }
 
 bool is_found_by_path(const Plan& plan, std::size_t file, const Need& need) {
-  const std::vector<std::string>& run_paths = plan.origins[file].binary->run_paths;
   const auto leads_there = [&](const std::string& run_path) {
     return leads_to(plan, file, run_path + need.import.substr(need.import.find('/')), need);
   };
   return leads_to(plan, file, need.import, need) ||
          (need.import.starts_with("@rpath/") &&
-          std::any_of(run_paths.begin(), run_paths.end(), leads_there));
+          std::ranges::any_of(plan.origins[file].binary->run_paths, leads_there));
 }
 
 /// Returns whether the import is the install name of a library that is loaded earlier. If native
@@ -56,7 +53,7 @@ std::string replace_import(Origin& origin, const std::string& import, std::strin
     const auto known = replaced.find(other.name);
     return other.name != import && (known == replaced.end() ? other.name : known->second) == path;
   };
-  while (std::any_of(origin.binary->imports.begin(), origin.binary->imports.end(), has_path)) {
+  while (std::ranges::any_of(origin.binary->imports, has_path)) {
     path.insert(path.rfind('/'), "/.");
   }
   return replaced.emplace(import, path).first->second;
@@ -102,10 +99,7 @@ void repair_swift_imports(Plan& plan, std::size_t file, RepairLog& repairs) {
 
 void repair_install_names(Plan& plan, RepairLog& repairs) {
   const Closure loaded(plan.variant, plan.variant.entries);
-  std::vector<std::size_t> programs = roots_of(plan.variant);
-  std::erase_if(programs, [&](std::size_t file) { return !plan.is_program(file); });
-  // A program runs in its own process, where the runtime has not preloaded any library.
-  const Closure in_programs(plan.variant, programs);
+  const Closure in_programs = files_of_programs(plan);
   for (std::size_t file = 0; file < plan.size(); ++file) {
     Origin& origin = plan.origins[file];
     const bool can_use_paths = can_import_by_path(plan, file);

@@ -32,25 +32,20 @@ std::vector<Path> checksum_files_of(const Plan& plan, std::size_t file) {
 /// OpenSSL 3's FIPS provider checks its bytes against a hash in a configuration file, which can be
 /// anywhere.
 bool is_fips_provider(const Origin& origin) {
-  const auto is_entry_point = [](const ElfSymbol& symbol) {
-    return symbol.name == "OSSL_provider_init";
-  };
+  const std::optional<ElfFacts>& elf = origin.binary->elf;
   return origin.found_at.stem() == "fips" &&
-         (!origin.binary->elf || std::any_of(origin.binary->elf->defined.begin(),
-                                             origin.binary->elf->defined.end(), is_entry_point));
+         (!elf || std::ranges::count(elf->defined, "OSSL_provider_init", &ElfSymbol::name) > 0);
 }
 
 /// Recognises an NSS module that nbpack added by itself, and that imports a library from outside
 /// NSS, such as SQLite. If the module were kept unedited, that library could not get a private
 /// name. NSS verifies its modules only in FIPS mode, so nbpack edits such a module anyway.
 bool is_unrequested_nss_module(const Plan& plan, std::size_t file, const Path& checksum) {
-  if (plan.origins[file].addition.empty() || checksum.extension() != ".chk") {
-    return false;
-  }
-  const std::vector<Need>& needs = plan.variant.files[file].needs;
-  return std::any_of(needs.begin(), needs.end(), [&](const Need& need) {
+  const auto is_foreign = [&](const Need& need) {
     return !is_distribution_specific(need.import, plan.platform);
-  });
+  };
+  return !plan.origins[file].addition.empty() && checksum.extension() == ".chk" &&
+         std::ranges::any_of(plan.variant.files[file].needs, is_foreign);
 }
 
 }  // namespace

@@ -7,7 +7,6 @@
 #include "base/names.hpp"
 #include "base/text.hpp"
 #include "binary/path_strings.hpp"
-#include "format/closure.hpp"
 #include "format/elf_names.hpp"
 #include "format/platform.hpp"
 #include "plan/order.hpp"
@@ -17,19 +16,27 @@
 namespace nb::pack {
 namespace {
 
+std::string hash_of(const std::vector<std::string>& fields) {
+  Sha256 hash;
+  for (const std::string& field : fields) {
+    hash.add_field(field);
+  }
+  return to_hex(hash.finish());
+}
+
+std::string as_list(const std::set<std::string>& names) {
+  return joined({names.begin(), names.end()});
+}
+
 /// Hashes a file's bytes, its name and its planned edits.
 std::string fingerprint(const Plan& plan, std::size_t file, FileCache& files) {
   const Edits& edits = plan.origins[file].edits;
-  Sha256 hash;
-  hash.add_field(files.sha256(plan.origins[file].bytes));
-  hash.add_field(plan.variant.files[file].name);
-  hash.add_field(joined(edits.run_paths) + (edits.clear_execstack ? " noexecstack" : "") +
-                 (edits.strip ? " stripped" : "") +
-                 (plan.variant.files[file].overridden ? " overridden" : ""));
-  for (const auto* names : {&edits.add_needed, &edits.own_symbols, &edits.borrowed_symbols}) {
-    hash.add_field(joined({names->begin(), names->end()}));
-  }
-  return to_hex(hash.finish());
+  return hash_of({files.sha256(plan.origins[file].bytes), plan.variant.files[file].name,
+                  joined(edits.run_paths) + (edits.clear_execstack ? " noexecstack" : "") +
+                      (edits.strip ? " stripped" : "") +
+                      (plan.variant.files[file].overridden ? " overridden" : ""),
+                  as_list(edits.add_needed), as_list(edits.own_symbols),
+                  as_list(edits.borrowed_symbols)});
 }
 
 /// Returns the libraries, other than plug-ins, that a file may open with dlopen. They are those
@@ -55,13 +62,6 @@ std::vector<std::size_t> opened_by(const Plan& plan, std::size_t file,
   return opened;
 }
 
-std::string hash_of(const std::string& first, const std::string& second) {
-  Sha256 hash;
-  hash.add_field(first);
-  hash.add_field(second);
-  return to_hex(hash.finish());
-}
-
 /// Returns each library's hash. It covers the fingerprints of the library, of everything that it
 /// needs or may open, and of the bundle's data and plug-ins. Two bundles in one process share a
 /// library only if this hash is equal.
@@ -84,7 +84,7 @@ std::vector<std::string> identity_hashes(const Plan& plan, const std::vector<boo
       reachable.files[file].needs.push_back({"", opened});
     }
   }
-  const std::string common = hash_of("", joined({other_files.begin(), other_files.end()}));
+  const std::string common = hash_of({"", as_list(other_files)});
   // The libraries of an import cycle share one hash. It covers the hashes of their dependencies,
   // which come earlier in load order.
   std::vector<std::string> cycle_hashes(plan.size());
@@ -97,10 +97,10 @@ std::vector<std::string> identity_hashes(const Plan& plan, const std::vector<boo
         parts.insert(cycle_hashes[need.file]);
       }
     }
-    const std::string all = hash_of(common, joined({parts.begin(), parts.end()}));
+    const std::string all = hash_of({common, as_list(parts)});
     for (const std::size_t file : cycle) {
       cycle_hashes[file] = all;
-      hashes[file] = hash_of(all, fingerprints[file]);
+      hashes[file] = hash_of({all, fingerprints[file]});
     }
   }
   return hashes;
@@ -110,17 +110,13 @@ std::vector<std::string> identity_hashes(const Plan& plan, const std::vector<boo
 /// have added or replaced it.
 void rename_import(Origin& origin, Need& need, const std::string& name) {
   Edits& edits = origin.edits;
-  const auto replaced = std::find_if(edits.replace_needed.begin(), edits.replace_needed.end(),
-                                     [&](const auto& pair) { return pair.second == need.import; });
-  const std::vector<Import>& imports = origin.binary->imports;
   if (edits.add_needed.erase(need.import) > 0) {
     edits.add_needed.insert(name);
   }
-  if (replaced != edits.replace_needed.end()) {
-    replaced->second = name;
+  for (auto& [import, replacement] : edits.replace_needed) {
+    replacement = replacement == need.import ? name : replacement;
   }
-  if (std::any_of(imports.begin(), imports.end(),
-                  [&](const Import& import) { return import.name == need.import; })) {
+  if (std::ranges::count(origin.binary->imports, need.import, &Import::name) > 0) {
     edits.replace_needed.emplace(need.import, name);
   }
   need.import = name;
@@ -166,11 +162,11 @@ bool imports_private_names(const Plan& plan, std::size_t file) {
 
 /// Returns, for each file, whether it has an importer that would use its private name.
 std::vector<bool> imported_files(const Plan& plan) {
-  std::vector<bool> imported;
-  for (const std::vector<Importer>& importers : importers_by_file(plan)) {
-    imported.push_back(std::any_of(importers.begin(), importers.end(), [&](const Importer& each) {
-      return imports_private_names(plan, each.file);
-    }));
+  std::vector<bool> imported(plan.size());
+  for (std::size_t file = 0; file < plan.size(); ++file) {
+    for (const Need& need : plan.variant.files[file].needs) {
+      imported[need.file] = imported[need.file] || imports_private_names(plan, file);
+    }
   }
   return imported;
 }
@@ -188,9 +184,7 @@ bool wants_private_name(const Plan& plan, std::size_t index, bool is_imported) {
     return true;
   }
   // A dylib has only one install name, so it keeps the original if the host may ask for it.
-  const std::vector<std::size_t>& entries = plan.variant.entries;
-  const bool is_public = file.kind == FileKind::plugin || file.global ||
-                         std::count(entries.begin(), entries.end(), index) > 0;
+  const bool is_public = file.kind == FileKind::plugin || file.global || plan.is_entry(index);
   return (is_macos(plan.platform) ? !is_public : is_imported) &&
          !is_once_per_process(leaf_of(file.name), plan.platform);
 }
@@ -233,10 +227,9 @@ void restore_public_names(Plan& plan) {
     File& file = plan.variant.files[index];
     std::vector<std::string>& others = file.other_names;
     const std::string real_name = text_of(plan.origins[index].bytes.path.filename());
-    auto best = std::find_if(others.begin(), others.end(),
-                             [&](const std::string& name) { return leaf_of(name) == real_name; });
+    auto best = std::ranges::find(others, real_name, leaf_of);
     if (best == others.end()) {
-      best = std::find_if_not(others.begin(), others.end(), ends_in_private_name);
+      best = std::ranges::find_if_not(others, ends_in_private_name);
     }
     if (ends_in_private_name(file.name) && best != others.end()) {
       std::swap(file.name, *best);

@@ -11,14 +11,17 @@
 namespace nb::pack {
 namespace {
 
+/// One import of a fallback: the importing file, and its entry in the manifest.
+struct Importer {
+  std::size_t file;
+  Need* need;
+};
+
 /// Records patches for the library and for all of its importers, or for none of them.
 void prepare_runtime(Plan& plan, std::size_t library, const std::vector<Importer>& importers,
                      FileCache& files, Diagnostics& diagnostics) {
-  const auto need_of = [&](const Importer& importer) -> Need& {
-    return plan.variant.files[importer.file].needs[importer.need];
-  };
   const Origin& origin = plan.origins[library];
-  const std::string& name = need_of(importers.front()).import;
+  const std::string& name = importers.front().need->import;
   if (!(is_compiler_runtime(name, plan.platform) ||
         is_distribution_specific(name, plan.platform)) ||
       is_once_per_process(origin.binary->own_name, plan.platform)) {
@@ -35,9 +38,8 @@ void prepare_runtime(Plan& plan, std::size_t library, const std::vector<Importer
   };
   try {
     plan.variant.files[library].patches = patches_for_library(open(library), identity);
-    for (const Importer& importer : importers) {
-      need_of(importer).terms.patches =
-          patches_for_importer(open(importer.file), identity, *origin.binary);
+    for (const auto& [file, need] : importers) {
+      need->terms.patches = patches_for_importer(open(file), identity, *origin.binary);
     }
     plan.variant.files[library].private_name = identity.private_name;
   } catch (const std::runtime_error& error) {
@@ -45,7 +47,7 @@ void prepare_runtime(Plan& plan, std::size_t library, const std::vector<Importer
                      detail("because", plan.about(current) + error.what()));
     plan.variant.files[library].patches.clear();
     for (const Importer& importer : importers) {
-      need_of(importer).terms.patches.clear();
+      importer.need->terms.patches.clear();
     }
   }
 }
@@ -77,11 +79,16 @@ void prepare_private_runtimes(Plan& plan, FileCache& files, Diagnostics& diagnos
   if (is_musl(plan.platform) || sign_command_of(plan) != nullptr) {
     return;
   }
-  const std::vector<std::vector<Importer>> importers = importers_by_file(plan);
+  std::map<std::size_t, std::vector<Importer>> importers_by_fallback;
   for (std::size_t file = 0; file < plan.size(); ++file) {
-    if (plan.variant.files[file].fallback) {
-      prepare_runtime(plan, file, importers[file], files, diagnostics);
+    for (Need& need : plan.variant.files[file].needs) {
+      if (plan.variant.files[need.file].fallback) {
+        importers_by_fallback[need.file].push_back({file, &need});
+      }
     }
+  }
+  for (const auto& [fallback, importers] : importers_by_fallback) {
+    prepare_runtime(plan, fallback, importers, files, diagnostics);
   }
   warn_of_patched_signatures(plan, diagnostics);
 }

@@ -5,7 +5,6 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "format/closure.hpp"
 #include "format/elf_names.hpp"
 #include "repair/repair.hpp"
 
@@ -60,10 +59,9 @@ class StaticsMerger {
       are_equal = are_equal && unique->initial == definitions.front().symbol->initial;
     }
     for (const SearchScope& scope : scopes_) {
+      const auto is_in_scope = [&](std::size_t file) { return scope.contains(file); };
       if (const auto first = scope.first_of(files)) {
-        return are_equal ? *std::find_if(files.begin(), files.end(),
-                                         [&](std::size_t file) { return scope.contains(file); })
-                         : *first;
+        return are_equal ? *std::ranges::find_if(files, is_in_scope) : *first;
       }
     }
     return files.front();
@@ -80,7 +78,7 @@ class StaticsMerger {
               !would_satisfy_weak_symbols(scope, owner));
     };
     if (is_new) {
-      known->second = std::all_of(scopes_.begin(), scopes_.end(), allows);
+      known->second = std::ranges::all_of(scopes_, allows);
     }
     return known->second;
   }
@@ -127,16 +125,14 @@ void make_statics_private(Plan& plan, Diagnostics& diagnostics) {
       }
     }
   }
-  // Skip statics that a fallback defines. They stay unique in the host's copy, which may be used.
-  std::erase_if(definitions, [&](const auto& symbol) {
-    return std::any_of(symbol.second.begin(), symbol.second.end(), [&](const Definition& each) {
-      return plan.variant.files[each.file].fallback;
-    });
-  });
+  const auto is_in_fallback = [&](const Definition& each) {
+    return plan.variant.files[each.file].fallback;
+  };
   StaticsMerger merger(plan);
   std::map<std::size_t, std::set<std::string>> process_wide;
   for (const auto& [symbol, places] : definitions) {
-    if (!merger.merge(symbol, places)) {
+    // A fallback's statics stay unique, as they are in the host's copy, which may be used instead.
+    if (std::ranges::none_of(places, is_in_fallback) && !merger.merge(symbol, places)) {
       process_wide[places.front().file].insert(symbol);
     }
   }

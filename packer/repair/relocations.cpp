@@ -8,7 +8,6 @@
 #include "base/text.hpp"
 #include "data/install_paths.hpp"
 #include "repair/repair.hpp"
-#include "search/policy.hpp"
 
 namespace nb::pack {
 namespace {
@@ -44,95 +43,89 @@ std::string env_flag(std::string_view variable, std::string_view path) {
          "'";
 }
 
-/// Collects the files whose prefix cannot be replaced, to report them in one warning.
-class PrefixWarning {
- public:
-  explicit PrefixWarning(const Plan& plan) : plan_(plan) {}
+/// A file that has a compiled-in prefix that cannot be replaced, and the paths below that prefix.
+struct FixedPrefix {
+  std::size_t file;
+  Path folder;
+  std::set<std::string> names;
+};
 
-  void add(std::size_t file, const Prefix& prefix, const std::set<std::string>& names) {
-    if (names.empty()) {
-      return;
-    }
-    const std::string library = leaf_of(plan_.variant.files[file].name);
-    std::vector<std::string> paths;
-    for (const std::string& name : names) {
-      paths.push_back(name.empty() ? "." : name);
-      example_ = example_.starts_with("share/") || name.empty() ? example_ : name;
-    }
+/// Returns the --env flags that would point the libraries at the bundle's copies of those paths.
+std::string env_flags_for(const Plan& plan, const std::vector<FixedPrefix>& fixed) {
+  std::set<std::string> flags;
+  std::string example;
+  for (const auto& [file, folder, names] : fixed) {
     for (const KnownVariable& variable : known_variables) {
-      if (library.starts_with(variable.library) && names.contains(std::string(variable.path))) {
-        flags_.insert(env_flag(variable.name, variable.path));
+      if (leaf_of(plan.variant.files[file].name).starts_with(variable.library) &&
+          names.contains(std::string(variable.path))) {
+        flags.insert(env_flag(variable.name, variable.path));
       }
     }
-    first_ = findings_.empty() ? file : first_;
-    findings_.push_back(printable(library) + ": " + first_few(paths));
-    prefixes_.insert(shown(prefix.folder));
-  }
-
-  void report(Diagnostics& diagnostics) const {
-    if (findings_.empty()) {
-      return;
+    for (const std::string& name : names) {
+      example = example.starts_with("share/") || name.empty() ? example : name;
     }
-    std::string message =
-        plan_.about(first_) + "has the build prefix compiled in" +
-        (findings_.size() > 1 ? ", like " + counted(findings_.size() - 1, "other file") : "") +
-        detail("prefix", joined({prefixes_.begin(), prefixes_.end()}));
-    constexpr std::size_t most = 12;
-    for (std::size_t index = 0; index < std::min(most, findings_.size()); ++index) {
-      message += detail("paths", findings_[index]);
+  }
+  return flags.empty() ? env_flag("NAME", example) : joined({flags.begin(), flags.end()}, " ");
+}
+
+void report_fixed_prefixes(const Plan& plan, const std::vector<FixedPrefix>& fixed,
+                           Diagnostics& diagnostics) {
+  constexpr std::size_t most_lines = 12;
+  std::set<std::string> prefixes;
+  std::string lines;
+  for (std::size_t index = 0; index < fixed.size(); ++index) {
+    const auto& [file, folder, names] = fixed[index];
+    prefixes.insert(shown(folder));
+    std::vector<std::string> paths(names.begin(), names.end());
+    std::ranges::replace(paths, "", ".");
+    if (index < most_lines) {
+      lines += detail("paths",
+                      printable(leaf_of(plan.variant.files[file].name)) + ": " + first_few(paths));
     }
-    message +=
-        detail("risk", "it reads those paths, not the bundle, and others' machines lack them") +
-        detail("because",
-               "nbpack moves one prefix, in ELF files that it may edit and that have the room") +
-        detail("fix", "set the variables that it reads in their place: " +
-                          (flags_.empty() ? env_flag("NAME", example_)
-                                          : joined({flags_.begin(), flags_.end()}, " ")));
-    declares_bundle_variable() ? diagnostics.note(message) : diagnostics.warning(message);
   }
-
- private:
-  /// Returns whether the bundle sets a variable to a path in its own directory. If so, the author
-  /// has probably dealt with the problem, and a note is enough.
-  [[nodiscard]] bool declares_bundle_variable() const {
-    const Variant& variant = plan_.variant;
-    return with_directory(variant.environment, "") != variant.environment ||
-           with_directory(variant.properties, "") != variant.properties;
-  }
-
-  const Plan& plan_;
-  std::size_t first_ = 0;
-  std::string example_;
-  std::set<std::string> prefixes_;
-  std::set<std::string> flags_;
-  std::vector<std::string> findings_;
-};
+  const std::string message =
+      plan.about(fixed.front().file) + "has the build prefix compiled in" +
+      (fixed.size() > 1 ? ", like " + counted(fixed.size() - 1, "other file") : "") +
+      detail("prefix", joined({prefixes.begin(), prefixes.end()})) + lines +
+      detail("risk", "it reads those paths, not the bundle, and others' machines lack them") +
+      detail("because",
+             "nbpack moves one prefix, in ELF files that it may edit and that have the room") +
+      detail("fix",
+             "set the variables that it reads in their place: " + env_flags_for(plan, fixed));
+  // If the bundle sets a variable to a path in its own directory, the author has probably dealt
+  // with the problem, and a note is enough.
+  const Variant& variant = plan.variant;
+  const bool has_variable = with_directory(variant.environment, "") != variant.environment ||
+                            with_directory(variant.properties, "") != variant.properties;
+  has_variable ? diagnostics.note(message) : diagnostics.warning(message);
+}
 
 }  // namespace
 
 void plan_relocations(Plan& plan, Diagnostics& diagnostics) {
   const Sysroot sysroot(plan.contents.sysroot);
-  PrefixWarning warning(plan);
+  std::vector<FixedPrefix> fixed;
   for (std::size_t file = 0; file < plan.size(); ++file) {
     Origin& origin = plan.origins[file];
     if (origin.binary == nullptr) {
       continue;
     }
     CompiledPrefix compiled = prefix_in_binary(origin.bytes, *origin.binary, plan.prefix);
-    if (compiled.slots.empty() || origin.is_kept()) {
-      warning.add(file, plan.prefix, compiled.names);
-    } else {
+    if (!compiled.slots.empty() && !origin.is_kept()) {
       origin.relocations.slots = std::move(compiled.slots);
-    }
-    if (compiled.names.empty()) {
-      const Prefix other =
-          InstallPaths(installation_containing(origin.bytes.path, sysroot)).prefix();
-      if (other.folder != plan.prefix.folder) {
-        warning.add(file, other, prefix_in_binary(origin.bytes, *origin.binary, other).names);
-      }
+    } else if (!compiled.names.empty()) {
+      fixed.push_back({file, plan.prefix.folder, compiled.names});
+    } else if (const Prefix other =
+                   InstallPaths(installation_containing(origin.bytes.path, sysroot)).prefix();
+               other.folder != plan.prefix.folder) {
+      fixed.push_back(
+          {file, other.folder, prefix_in_binary(origin.bytes, *origin.binary, other).names});
     }
   }
-  warning.report(diagnostics);
+  std::erase_if(fixed, [](const FixedPrefix& each) { return each.names.empty(); });
+  if (!fixed.empty()) {
+    report_fixed_prefixes(plan, fixed, diagnostics);
+  }
 }
 
 }  // namespace nb::pack

@@ -9,9 +9,6 @@
 #include "base/error.hpp"
 #include "base/names.hpp"
 #include "base/text.hpp"
-#include "format/closure.hpp"
-#include "repair/run_paths.hpp"
-#include "search/policy.hpp"
 
 namespace nb::pack {
 
@@ -32,53 +29,53 @@ void RepairLog::require(const Plan& plan, std::size_t file, const std::string& f
 bool RepairLog::allow(const Plan& plan, std::size_t file, const std::string& fault,
                       const std::string& remedy, const std::string& relink) {
   const Origin& origin = plan.origins[file];
-  if (!origin.is_kept()) {
-    require(plan, file, fault, remedy, relink);
-    return true;
-  }
-  if (already_warned_.insert(plan.about(file) + fault).second) {
+  if (origin.is_kept()) {
     diagnostics_.warning(
         plan.about(file) + fault +
         detail("risk", "it " + origin.why_kept + ", so it stays so, and a dlopen of it may fail") +
         detail("fix", relink));
+  } else {
+    require(plan, file, fault, remedy, relink);
   }
-  return false;
+  return !origin.is_kept();
 }
 
-std::vector<std::vector<Importer>> importers_by_file(const Plan& plan) {
-  std::vector<std::vector<Importer>> importers(plan.size());
+std::string imported_name(const Variant& variant, const Need& need) {
+  const std::vector<std::string> names = variant.files[need.file].all_names();
+  const auto found = std::ranges::find(names, leaf_of(need.import), leaf_of);
+  return found == names.end() ? names.front() : *found;
+}
+
+Closure files_of_programs(const Plan& plan) {
+  std::vector<std::size_t> programs;
   for (std::size_t file = 0; file < plan.size(); ++file) {
-    const std::vector<Need>& needs = plan.variant.files[file].needs;
-    for (std::size_t need = 0; need < needs.size(); ++need) {
-      importers[needs[need].file].push_back({file, need});
+    if (plan.is_program(file)) {
+      programs.push_back(file);
     }
   }
-  return importers;
+  return {plan.variant, programs};
 }
 
 void add_need(Plan& plan, std::size_t file, std::size_t provider, bool edit) {
   const std::string& soname = plan.origins[provider].binary->own_name;
   const std::string name = leaf_of(soname.empty() ? plan.variant.files[provider].name : soname);
   plan.variant.files[file].needs.push_back({name, provider});
-  // In an install tree, the SONAME may not be the name of any file. The new import needs a link of
-  // that name.
-  File& library = plan.variant.files[provider];
-  if (edit && leaf_of(imported_name(plan.variant, {name, provider})) != name) {
-    library.other_names.push_back(name_in(folder_of(library.name), name));
+  if (!edit) {
+    return;
   }
-  if (edit) {
-    plan.origins[file].edits.add_needed.insert(name);
+  plan.origins[file].edits.add_needed.insert(name);
+  // In an install tree, the SONAME may not be the name of any file, so the import needs a link.
+  File& library = plan.variant.files[provider];
+  if (leaf_of(imported_name(plan.variant, {name, provider})) != name) {
+    library.other_names.push_back(name_in(folder_of(library.name), name));
   }
 }
 
 bool is_opened_natively(const Plan& plan, const SearchScope& scope, std::size_t file) {
   const std::size_t root = scope.files().front();
-  if (plan.is_program(root)) {
-    return scope.contains(file);
-  }
-  return plan.variant.files[root].kind == FileKind::plugin && scope.contains(file) &&
-         may_be_opened_natively(plan, root) &&
-         !Closure(plan.variant, plan.variant.entries).contains(file);
+  return scope.contains(file) &&
+         (plan.is_program(root) || (plan.is_plugin(root) && may_be_opened_natively(plan, root) &&
+                                    !Closure(plan.variant, plan.variant.entries).contains(file)));
 }
 
 std::string symbol_list(const std::set<std::string>& symbols, std::size_t most) {

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "format/closure.hpp"
 #include "plan/plan.hpp"
 #include "symbols/scopes.hpp"
 #include "symbols/system_symbols.hpp"
@@ -33,7 +34,6 @@ class RepairLog {
  private:
   bool allowed_;
   Diagnostics& diagnostics_;
-  std::set<std::string> already_warned_;
 };
 
 // These passes decide on the edits.
@@ -102,14 +102,12 @@ void prepare_private_runtimes(Plan& plan, FileCache& files, Diagnostics& diagnos
 
 // Helpers that several passes share.
 
-/// One import of a bundled library: the importing file, and an index into that file's needs.
-struct Importer {
-  std::size_t file;
-  std::size_t need;
-};
+/// Among the bundle's names for an imported file, the one that ends in the import's file name.
+std::string imported_name(const Variant& variant, const Need& need);
 
-/// Returns, for each file of the plan, the imports that resolve to it.
-std::vector<std::vector<Importer>> importers_by_file(const Plan& plan);
+/// Returns the programs and everything that they need. A program runs in its own process, where the
+/// runtime has not preloaded any library.
+Closure files_of_programs(const Plan& plan);
 
 /// Returns, for each file of the plan, whether it gets a private name.
 std::vector<bool> files_to_rename(const Plan& plan);

@@ -19,10 +19,7 @@ std::string signature_in(const Image& image, const std::string& platform) {
     return image.block(table.start, table.size).bytes;
   }
   const macho::MachoFile file(image);
-  const Block* command = file.command(macho::lc_code_signature);
-  return file.code_directory()
-             ? image.block(command->get(macho::dataoff), command->get(macho::datasize)).bytes
-             : "";
+  return file.code_directory() ? file.data_of(*file.command(macho::lc_code_signature)).bytes : "";
 }
 
 std::string output_lines(const std::string& output) {

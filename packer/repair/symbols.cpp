@@ -1,26 +1,32 @@
 // Handles under-linked ELF libraries, which use a symbol of a library that they do not import. Each
 // gets a dependency on the library that defines the symbol.
 #include <algorithm>
+#include <deque>
 #include <unordered_map>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "format/closure.hpp"
 #include "format/elf_names.hpp"
 #include "format/platform.hpp"
 #include "repair/repair.hpp"
-#include "search/policy.hpp"
-#include "symbols/scopes.hpp"
 
 namespace nb::pack {
 namespace {
 
 /// The libraries that the loader searches for symbols when it loads an entry, plug-in or program.
 struct LookupScope {
-  SearchScope scope;
+  SearchScope bundled;
   std::vector<std::pair<const SystemNeed*, const SystemTree*>> system;
   /// A system library that nbpack could not read may define any symbol.
   bool has_unreadable_system_library = false;
+
+  [[nodiscard]] std::size_t root() const { return bundled.files().front(); }
+};
+
+/// The library that defines a symbol. It is either a bundled file or a system library.
+struct SymbolProvider {
+  std::optional<std::size_t> file;
+  const SystemNeed* need = nullptr;
 };
 
 bool defines(const SystemNeed& library, const SystemTree& tree, const std::string& symbol) {
@@ -28,34 +34,37 @@ bool defines(const SystemNeed& library, const SystemTree& tree, const std::strin
          (library.name == "libstdc++.so.6" && belongs_to_the_standard_library(symbol));
 }
 
+/// Maps each symbol that is undefined in some file to the files that define it.
+std::unordered_map<std::string_view, std::vector<std::size_t>> definers_in(const Plan& plan) {
+  std::unordered_map<std::string_view, std::vector<std::size_t>> definers;
+  for (const Origin& origin : plan.origins) {
+    for (const ElfSymbol& symbol : origin.binary->elf->undefined) {
+      definers.try_emplace(symbol.name);
+    }
+  }
+  for (std::size_t file = 0; file < plan.size(); ++file) {
+    for (const ElfSymbol& symbol : plan.origins[file].binary->elf->defined) {
+      if (const auto wanted = definers.find(symbol.name); wanted != definers.end()) {
+        wanted->second.push_back(file);
+      }
+    }
+  }
+  return definers;
+}
+
 class SymbolLinker {
  public:
   SymbolLinker(Plan& plan, SystemSymbols& system, RepairLog& repairs, Diagnostics& diagnostics)
-      : plan_(plan),
-        system_(system),
-        repairs_(repairs),
-        diagnostics_(diagnostics),
-        graph_(plan),
-        roots_with_(plan.size()) {
-    for (std::size_t file = 0; file < plan.size(); ++file) {
-      for (const ElfSymbol& symbol : plan.origins[file].binary->elf->undefined) {
-        definers_[symbol.name];
-      }
-      for (const SystemNeed& need : plan.variant.files[file].system) {
+      : plan_(plan), system_(system), repairs_(repairs), diagnostics_(diagnostics) {
+    for (const File& file : plan.variant.files) {
+      for (const SystemNeed& need : file.system) {
         system_needs_.emplace(need.name, need);
       }
     }
-    for (std::size_t file = 0; file < plan.size(); ++file) {
-      for (const ElfSymbol& symbol : plan.origins[file].binary->elf->defined) {
-        if (const auto wanted = definers_.find(symbol.name); wanted != definers_.end()) {
-          wanted->second.push_back(file);
-        }
-      }
-    }
     for (const std::size_t root : roots_of(plan.variant)) {
-      roots_.push_back(lookup_scope_of(root));
-      for (const std::size_t member : roots_.back().scope.files()) {
-        roots_with_[member].push_back(roots_.size() - 1);
+      const LookupScope& scope = roots_.emplace_back(lookup_scope_of(root));
+      for (const std::size_t member : scope.bundled.files()) {
+        roots_with_[member].push_back(&scope);
       }
     }
     for (std::size_t file = 0; file < plan.size(); ++file) {
@@ -70,12 +79,10 @@ class SymbolLinker {
     const ElfFacts& facts = *plan_.origins[file].binary->elf;
     // Direct imports are tried first, because computing each library's whole scope is slow in a
     // deep chain.
-    const std::vector<std::size_t>& direct = graph_.imports_of(file);
     std::optional<LookupScope> own;
     const auto is_in_own_scope = [&](const std::string& symbol) {
       const std::vector<std::size_t>& definers = definers_.at(symbol);
-      return std::find_first_of(definers.begin(), definers.end(), direct.begin(), direct.end()) !=
-                 definers.end() ||
+      return std::ranges::find_first_of(definers, graph_.imports_of(file)) != definers.end() ||
              find_provider(own ? *own : own.emplace(lookup_scope_of(file)), symbol);
     };
     std::set<std::string> undefined;
@@ -99,7 +106,7 @@ class SymbolLinker {
   /// interpreter's modules do.
   void suggest_global() const {
     for (const auto& [host, plugins] : plugins_using_) {
-      const std::string name = printable(leaf_of(text_of(plan_.origins[host].found_at)));
+      const std::string name = shown(plan_.origins[host].found_at.filename());
       diagnostics_.note(plan_.about(host) + "has symbols that are used by " +
                         counted(plugins.size(), "plug-in") +
                         " with no import of it, as an interpreter's are" +
@@ -110,25 +117,21 @@ class SymbolLinker {
   }
 
  private:
-  /// The library that defines a symbol. It is either a bundled file or a system library.
-  struct SymbolProvider {
-    std::optional<std::size_t> file;
-    const SystemNeed* need = nullptr;
-  };
+  [[nodiscard]] bool is_library(std::size_t file) const {
+    return plan_.variant.files[file].kind == FileKind::library;
+  }
 
   LookupScope lookup_scope_of(std::size_t root) {
     LookupScope lookup{graph_.scope_of(root), {}};
     std::set<std::string> seen;
-    for (const std::size_t file : lookup.scope.files()) {
+    for (const std::size_t file : lookup.bundled.files()) {
       for (const Import& import : plan_.origins[file].binary->imports) {
         const auto need = system_needs_.find(import.name);
-        if (need == system_needs_.end() || !seen.insert(import.name).second) {
-          continue;
+        if (need != system_needs_.end() && seen.insert(import.name).second) {
+          const SystemTree& tree = system_.of(import.name);
+          lookup.system.emplace_back(&need->second, &tree);
+          lookup.has_unreadable_system_library |= !tree.complete;
         }
-        const SystemTree& tree = system_.of(import.name);
-        lookup.system.emplace_back(&need->second, &tree);
-        lookup.has_unreadable_system_library =
-            lookup.has_unreadable_system_library || !tree.complete;
       }
     }
     return lookup;
@@ -139,19 +142,17 @@ class SymbolLinker {
   /// If the answer is yes, the manifest makes `file` depend on the global library, unless that
   /// library is a plug-in, which loads only on request.
   bool gets_from_global(std::size_t file, const std::string& symbol) {
-    const auto provides_symbol = [&](const LookupScope& lookup) {
-      return !lookup.scope.contains(file) && find_provider(lookup, symbol);
+    const auto found = std::ranges::find_if(globals_, [&](const LookupScope& global) {
+      return !global.bundled.contains(file) && find_provider(global, symbol);
+    });
+    const auto is_programs = [&](const LookupScope* scope) {
+      return plan_.is_program(scope->root());
     };
-    const auto is_programs = [&](std::size_t root) {
-      return plan_.is_program(roots_[root].scope.files().front());
-    };
-    const auto found = std::find_if(globals_.begin(), globals_.end(), provides_symbol);
-    if (found == globals_.end() ||
-        std::any_of(roots_with_[file].begin(), roots_with_[file].end(), is_programs)) {
+    if (found == globals_.end() || std::ranges::any_of(roots_with_[file], is_programs)) {
       return false;
     }
-    const std::size_t global = found->scope.files().front();
-    if (plan_.variant.files[global].kind == FileKind::library &&
+    const std::size_t global = found->root();
+    if (is_library(global) &&
         linked_.emplace(file, plan_.variant.files[global].name, false).second) {
       add_need(plan_, file, global, false);
     }
@@ -164,19 +165,18 @@ class SymbolLinker {
       const SystemTree& tree = system_.on_build_machine(library);
       return tree.complete && !tree.defined.contains(symbol);
     };
-    const auto all_lack_it = [&](std::size_t index) {
-      const LookupScope& root = roots_[index];
-      return std::all_of(root.system.begin(), root.system.end(),
-                         [&](const auto& library) { return lacks_it(library.first->name); });
+    const auto all_lack_it = [&](const LookupScope* scope) {
+      return std::ranges::all_of(scope->system,
+                                 [&](const auto& each) { return lacks_it(each.first->name); });
     };
     // Checking libm also checks libc, which libm imports and which every process has.
     return !is_musl(plan_.platform) && lacks_it("libm.so.6") &&
-           std::all_of(roots_with_[file].begin(), roots_with_[file].end(), all_lack_it);
+           std::ranges::all_of(roots_with_[file], all_lack_it);
   }
 
   [[nodiscard]] std::optional<SymbolProvider> find_provider(const LookupScope& lookup,
                                                             const std::string& symbol) const {
-    if (const auto file = lookup.scope.first_of(definers_.at(symbol))) {
+    if (const auto file = lookup.bundled.first_of(definers_.at(symbol))) {
       return SymbolProvider{file};
     }
     for (const auto& [need, tree] : lookup.system) {
@@ -190,24 +190,20 @@ class SymbolLinker {
   /// Makes `file` depend on the library that defines the symbol. Returns false if it finds none.
   bool link_to_provider(std::size_t file, const std::string& symbol) {
     std::optional<SymbolProvider> provider;
-    bool may_be_hidden = false;
-    bool fails_as_installed = false;
-    bool fails_when_opened = false;
-    for (const std::size_t index : roots_with_[file]) {
-      const LookupScope& root = roots_[index];
-      const std::optional<SymbolProvider> seen = find_provider(root, symbol);
-      provider = provider ? provider : seen;
-      may_be_hidden = may_be_hidden || (!seen && root.has_unreadable_system_library);
-      fails_as_installed = fails_as_installed || !seen;
-      fails_when_opened =
-          fails_when_opened || (!seen && is_opened_natively(plan_, root.scope, file));
+    std::vector<const LookupScope*> lacking;
+    for (const LookupScope* scope : roots_with_[file]) {
+      if (const std::optional<SymbolProvider> seen = find_provider(*scope, symbol)) {
+        provider = provider.value_or(*seen);
+      } else {
+        lacking.push_back(scope);
+      }
     }
-    if (may_be_hidden) {
+    if (std::ranges::any_of(lacking, &LookupScope::has_unreadable_system_library)) {
       return provider.has_value();
     }
     provider = provider ? provider : find_outside_scope(file, symbol);
-    if (provider) {
-      add(file, *provider, symbol, fails_as_installed, fails_when_opened);
+    if (provider && (!provider->file || is_library(*provider->file))) {
+      add_dependency(file, *provider, symbol, lacking);
     }
     return provider.has_value();
   }
@@ -219,10 +215,10 @@ class SymbolLinker {
     std::optional<SymbolProvider> in_a_cycle;
     std::optional<SymbolProvider> in_a_program;
     for (const std::size_t definer : definers_.at(symbol)) {
-      if (plan_.is_program(definer) && plan_.variant.files[file].kind == FileKind::plugin) {
+      if (plan_.is_program(definer) && plan_.is_plugin(file)) {
         in_a_program = SymbolProvider{definer};
       }
-      if (plan_.variant.files[definer].kind != FileKind::library) {
+      if (!is_library(definer)) {
         continue;
       }
       if (!Closure(plan_.variant, {definer}).contains(file)) {
@@ -239,30 +235,31 @@ class SymbolLinker {
   }
 
   /// Records the dependency in the manifest. The file itself is edited only if native code may open
-  /// it, since otherwise the runtime loads the two together.
-  void add(std::size_t file, const SymbolProvider& provider, const std::string& symbol,
-           bool fails_as_installed, bool fails_when_opened) {
+  /// one of the scopes that are `lacking` the symbol. Otherwise the runtime loads the two together.
+  void add_dependency(std::size_t file, const SymbolProvider& provider, const std::string& symbol,
+                      const std::vector<const LookupScope*>& lacking) {
+    const bool needs_import = std::ranges::any_of(lacking, [&](const LookupScope* scope) {
+      return is_opened_natively(plan_, scope->bundled, file);
+    });
     const std::string name =
         provider.file ? plan_.variant.files[*provider.file].name : provider.need->name;
-    const bool is_no_library =
-        provider.file && plan_.variant.files[*provider.file].kind != FileKind::library;
-    if (is_no_library || !linked_.emplace(file, name, fails_when_opened).second) {
+    if (!linked_.emplace(file, name, needs_import).second) {
       return;
-    }
-    if (provider.file && plan_.variant.files[file].kind == FileKind::plugin) {
-      plugins_using_[*provider.file].insert(file);
     }
     const std::string fault = "is under-linked: it uses " + symbol_list({symbol}, 1) + " from " +
                               printable(name) + ", which it does not import";
     const bool edit =
-        fails_when_opened && repairs_.allow(plan_, file, fault, "it now imports " + printable(name),
-                                            "link it against " + printable(name));
-    if (fails_as_installed && !fails_when_opened) {
+        needs_import && repairs_.allow(plan_, file, fault, "it now imports " + printable(name),
+                                       "link it against " + printable(name));
+    if (!needs_import && !lacking.empty()) {
       diagnostics_.note(plan_.about(file) + fault +
                         detail("result", "the two are loaded together"));
     }
     if (provider.file) {
       add_need(plan_, file, *provider.file, edit);
+      if (plan_.is_plugin(file)) {
+        plugins_using_[*provider.file].insert(file);
+      }
       return;
     }
     plan_.variant.files[file].system.push_back({name, {}, provider.need->search, false, false});
@@ -275,13 +272,13 @@ class SymbolLinker {
   SystemSymbols& system_;
   RepairLog& repairs_;
   Diagnostics& diagnostics_;
-  const ImportGraph graph_;
+  const ImportGraph graph_{plan_};
+  const std::unordered_map<std::string_view, std::vector<std::size_t>> definers_ =
+      definers_in(plan_);
   std::map<std::string, SystemNeed> system_needs_;
-  /// For each symbol that is undefined in some library, the files that define it.
-  std::unordered_map<std::string_view, std::vector<std::size_t>> definers_;
-  std::vector<LookupScope> roots_;
-  /// For each file, the indices in `roots_` of the scopes that contain it.
-  std::vector<std::vector<std::size_t>> roots_with_;
+  std::deque<LookupScope> roots_;
+  /// For each file, those of `roots_` that contain it.
+  std::map<std::size_t, std::vector<const LookupScope*>> roots_with_;
   std::vector<LookupScope> globals_;
   /// For each library, the plug-ins that use its symbols without importing it.
   std::map<std::size_t, std::set<std::size_t>> plugins_using_;

@@ -4,16 +4,9 @@
 
 #include "format/platform.hpp"
 #include "search/policy.hpp"
-#include "symbols/lookups.hpp"
-#include "symbols/scopes.hpp"
-#include "symbols/search_order.hpp"
 
 namespace nb::pack {
 namespace {
-
-/// A custom search order costs the runtime some checks, so it must save at least this many steps,
-/// or about 2 ms. In one step, the loader tries one library for one symbol.
-constexpr std::size_t steps_worth_saving = 250'000;
 
 /// Returns the system libraries that could be read. It leaves out the parts of libc, which are in
 /// the global scope anyway.
@@ -31,83 +24,50 @@ std::map<std::string, const Binary*> system_libraries_of(const Plan& plan, Syste
   return libraries;
 }
 
-class GroupPlanner {
- public:
-  GroupPlanner(const Plan& plan, SystemSymbols& system)
-      : plan_(plan), graph_(plan, system_libraries_of(plan, system)), lookups_(plan, graph_) {}
-
-  /// Returns the files that have a symbol that binds to one library in some group, and to another
-  /// when the file is loaded alone.
-  std::set<std::size_t> overridden_files() {
-    std::set<std::size_t> overridden;
-    for (const std::size_t root : roots_of(plan_.variant)) {
-      if (plan_.is_program(root)) {
-        continue;
+/// Marks each file that has a symbol that binds to one library in this group, and to another when
+/// the file is loaded alone. `alone` caches the files' own groups.
+void mark_overridden(Plan& plan, const ImportGraph& graph, const SymbolLookups& lookups,
+                     const SearchScope& group, std::vector<std::optional<SearchScope>>& alone) {
+  for (const std::size_t file : group.files()) {
+    const auto binds_elsewhere = [&](const SymbolLookup& lookup) {
+      const std::size_t winner = group.first_of(lookup.definers).value_or(plan.size());
+      // This common case needs no group for the file alone, which is slow to compute in a chain.
+      const bool is_plain =
+          lookup.definers.size() == 1 &&
+          (winner == file || std::ranges::count(graph.imports_of(file), winner) > 0);
+      if (lookup.only_inline || winner >= plan.size() || is_plain) {
+        return false;
       }
-      const SearchScope group = graph_.group_of(root);
-      for (const std::size_t file : group.files()) {
-        const auto binds_elsewhere = [&](const SymbolLookup& lookup) {
-          const std::optional<std::size_t> winner = group.first_of(lookup.definers);
-          const std::vector<std::size_t>& direct = graph_.imports_of(file);
-          const bool is_plain =
-              lookup.definers.size() == 1 &&
-              (winner == file || std::count(direct.begin(), direct.end(), winner) > 0);
-          return !lookup.only_inline && !is_plain && winner && !is_system(*winner) &&
-                 winner != own_scope(file).first_of(lookup.definers);
-        };
-        const std::vector<SymbolLookup>& lookups = lookups_.of(file);
-        if (!is_system(file) && std::ranges::any_of(lookups, binds_elsewhere)) {
-          overridden.insert(file);
-        }
+      if (!alone[file]) {
+        alone[file] = graph.group_of(file);
       }
+      return winner != alone[file]->first_of(lookup.definers);
+    };
+    if (file < plan.size() && std::ranges::any_of(lookups.by_library[file], binds_elsewhere)) {
+      plan.variant.files[file].overridden = true;
     }
-    return overridden;
   }
-
-  /// Returns a faster search order for the group, or an empty one if it would gain too little.
-  [[nodiscard]] std::vector<std::size_t> search_order_for(std::size_t root) const {
-    std::vector<std::size_t> members = graph_.group_of(root).files();
-    std::erase_if(members, [&](std::size_t library) { return is_system(library); });
-    const SearchScope group(members, graph_.size());
-    const std::size_t steps = search_steps(lookups_, group);
-    if (steps < steps_worth_saving) {
-      return {};
-    }
-    const SearchScope quick(quick_search_order(graph_, lookups_, group), graph_.size());
-    return search_steps(lookups_, quick) + steps_worth_saving <= steps ? quick.files()
-                                                                       : std::vector<std::size_t>();
-  }
-
- private:
-  [[nodiscard]] bool is_system(std::size_t library) const { return library >= plan_.size(); }
-
-  /// Returns the scope that a library would have if it were loaded alone.
-  const SearchScope& own_scope(std::size_t file) {
-    auto own = own_scopes_.find(file);
-    if (own == own_scopes_.end()) {
-      own = own_scopes_.emplace(file, graph_.group_of(file)).first;
-    }
-    return own->second;
-  }
-
-  const Plan& plan_;
-  const ImportGraph graph_;
-  const SymbolLookups lookups_;
-  std::map<std::size_t, SearchScope> own_scopes_;
-};
+}
 
 }  // namespace
 
 void plan_groups(Plan& plan, SystemSymbols& system) {
-  GroupPlanner planner(plan, system);
-  Variant& variant = plan.variant;
-  for (const std::size_t file : planner.overridden_files()) {
-    variant.files[file].overridden = true;
-  }
-  if (!is_musl(plan.platform)) {
-    for (const std::size_t entry : variant.entries) {
-      variant.files[entry].search_order = planner.search_order_for(entry);
+  const ImportGraph graph(plan, system_libraries_of(plan, system));
+  const SymbolLookups lookups = summarize_lookups(plan, graph);
+  std::vector<std::optional<SearchScope>> alone(plan.size());
+  for (const std::size_t root : roots_of(plan.variant)) {
+    if (!plan.is_program(root)) {
+      mark_overridden(plan, graph, lookups, graph.group_of(root), alone);
     }
+  }
+  if (is_musl(plan.platform)) {
+    return;
+  }
+  for (const std::size_t entry : plan.variant.entries) {
+    std::vector<std::size_t> bundled = graph.group_of(entry).files();
+    std::erase_if(bundled, [&](std::size_t library) { return library >= plan.size(); });
+    plan.variant.files[entry].search_order =
+        quick_search_order(plan, lookups, SearchScope(graph.size(), bundled));
   }
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "plan/plan.hpp"
+#include "symbols/lookups.hpp"
 #include "symbols/system_symbols.hpp"
 
 namespace nb::pack {
@@ -10,5 +11,10 @@ namespace nb::pack {
 /// Marks the libraries that bind to a symbol from outside their own dependencies, and gives large
 /// entries a quicker search order. The plan must be in its final order, with every repair decided.
 void plan_groups(Plan& plan, SystemSymbols& system);
+
+/// Returns an order of `scope` in which the loader finds symbols sooner, or nothing if that would
+/// gain too little. Both the loader and dlsym still find every symbol in the same library.
+std::vector<std::size_t> quick_search_order(const Plan& plan, const SymbolLookups& lookups,
+                                            const SearchScope& scope);
 
 }  // namespace nb::pack

@@ -1,6 +1,7 @@
 #include "symbols/lookups.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "format/elf_names.hpp"
 
@@ -17,102 +18,111 @@ bool is_inline_code(const ElfSymbol& symbol, const Binary& binary) {
          (symbol.weak && symbol.name.starts_with("_Z") && (symbol.function || is_type));
 }
 
-}  // namespace
+struct DefinedSymbol {
+  std::size_t library;
+  std::string_view version;
+  bool non_default;
+  bool is_inline;
+};
 
-SymbolLookups::SymbolLookups(const Plan& plan, const ImportGraph& graph)
-    : file_count_(plan.size()), graph_(graph), lookups_(graph.size()) {
+/// Maps a symbol's name to its definitions, in the order of their libraries.
+using Definitions = std::unordered_map<std::string_view, std::vector<DefinedSymbol>>;
+
+/// Returns the definitions that the libraries will have after their edits.
+Definitions definitions_in(const Plan& plan, const ImportGraph& graph) {
+  const Edits none;
+  Definitions definitions;
   for (std::size_t library = 0; library < graph.size(); ++library) {
-    if (graph.binary(library) == nullptr) {
+    const Binary* binary = graph.binary(library);
+    if (binary == nullptr) {
       continue;
     }
-    for (const ElfSymbol& symbol : graph.binary(library)->elf->defined) {
-      const bool borrowed = library < plan.size() &&
-                            plan.origins[library].edits.borrowed_symbols.contains(symbol.name);
-      if (!borrowed) {
-        definers_.push_back({symbol.name, library, &symbol});
+    const Edits& edits = library < plan.size() ? plan.origins[library].edits : none;
+    for (const ElfSymbol& symbol : binary->elf->defined) {
+      if (!edits.borrowed_symbols.contains(symbol.name)) {
+        const std::string_view version = binary->elf->version_of(symbol).name;
+        definitions[symbol.name].push_back(
+            {library, version, symbol.non_default, is_inline_code(symbol, *binary)});
       }
     }
   }
-  std::stable_sort(definers_.begin(), definers_.end());
-  for (std::size_t library = 0; library < graph.size(); ++library) {
-    if (graph.binary(library) != nullptr) {
-      lookups_[library] = gather(*graph.binary(library)->elf, library < plan.size());
-    }
-  }
+  return definitions;
 }
 
-std::vector<SymbolLookup> SymbolLookups::shared_definitions() const {
-  std::set<std::pair<std::vector<std::size_t>, bool>> kinds;
-  for (auto first = definers_.begin(), last = first; first != definers_.end(); first = last) {
-    std::set<std::size_t> files;
-    bool only_inline = true;
-    for (; last != definers_.end() && last->name == first->name; ++last) {
-      files.insert(last->file);
-      only_inline = only_inline && is_inline_code(*last->symbol, *graph_.binary(last->file));
-    }
-    if (files.size() > 1) {
-      kinds.emplace(std::vector(files.begin(), files.end()), only_inline);
-    }
-  }
-  std::vector<SymbolLookup> shared;
-  shared.reserve(kinds.size());
-  for (const auto& [files, only_inline] : kinds) {
-    shared.push_back({files, 0, only_inline});
-  }
-  return shared;
-}
-
-std::vector<SymbolLookups::Definer> SymbolLookups::matching(const ElfFacts& facts,
-                                                            const ElfSymbol& symbol) const {
-  const auto [first, last] =
-      std::equal_range(definers_.begin(), definers_.end(), Definer{symbol.name, 0, nullptr});
-  std::vector<Definer> found(first, last);
-  std::erase_if(found, [&](const Definer& definer) {
-    return !versions_match(facts.version_of(symbol).name,
-                           graph_.binary(definer.file)->elf->version_of(*definer.symbol).name);
-  });
-  return found;
-}
-
-std::vector<SymbolLookup> SymbolLookups::gather(const ElfFacts& facts, bool is_bundled) const {
-  std::map<std::vector<std::size_t>, SymbolLookup> gathered;
-  const auto add = [&](const ElfSymbol& symbol, const std::vector<Definer>& definers) {
-    std::vector<std::size_t> files(definers.size());
-    std::transform(definers.begin(), definers.end(), files.begin(),
-                   [](const Definer& definer) { return definer.file; });
-    SymbolLookup& lookup = gathered[files];
-    lookup.at_load += symbol.use == Use::at_load ? 1 : 0;
+/// Merges the lookups of single symbols that have the same defining libraries.
+class LookupSummary {
+ public:
+  void add(const std::vector<DefinedSymbol>& definitions, Use use) {
+    std::vector<std::size_t> libraries(definitions.size());
+    std::ranges::transform(definitions, libraries.begin(), &DefinedSymbol::library);
+    libraries.erase(std::unique(libraries.begin(), libraries.end()), libraries.end());
+    SymbolLookup& lookup =
+        by_definers_.try_emplace(libraries, SymbolLookup{libraries}).first->second;
+    lookup.at_load += use == Use::at_load ? 1 : 0;
     lookup.only_inline =
-        lookup.only_inline && std::ranges::all_of(definers, [&](const Definer& definer) {
-          return is_inline_code(*definer.symbol, *graph_.binary(definer.file));
-        });
-  };
-  for (const std::vector<ElfSymbol>* symbols : {&facts.defined, &facts.undefined}) {
-    for (const ElfSymbol& symbol : *symbols) {
-      std::vector<Definer> definers =
-          symbol.use == Use::none ? std::vector<Definer>() : matching(facts, symbol);
-      add(symbol, definers);
-      // Loaders differ on whether an unversioned reference may bind to a non-default version, so
-      // both outcomes count.
-      const auto is_non_default = [](const Definer& definer) {
-        return definer.symbol->non_default;
-      };
-      if (facts.version_of(symbol).name.empty() && std::erase_if(definers, is_non_default) > 0) {
-        add(symbol, definers);
-      }
-      // The user's copy of a system library may lack the symbol, so that outcome counts too.
-      const auto is_system = [&](const Definer& definer) { return definer.file >= file_count_; };
-      if (is_bundled && std::erase_if(definers, is_system) > 0) {
-        add(symbol, definers);
+        lookup.only_inline && std::ranges::all_of(definitions, &DefinedSymbol::is_inline);
+  }
+
+  [[nodiscard]] std::vector<SymbolLookup> with_at_least(std::size_t definer_count) const {
+    std::vector<SymbolLookup> lookups;
+    for (const auto& [definers, lookup] : by_definers_) {
+      if (definers.size() >= definer_count) {
+        lookups.push_back(lookup);
       }
     }
+    return lookups;
   }
-  gathered.erase(std::vector<std::size_t>());
-  std::vector<SymbolLookup> lookups;
-  for (auto& [files, lookup] : gathered) {
-    lookup.definers = files;
-    lookups.push_back(std::move(lookup));
+
+ private:
+  std::map<std::vector<std::size_t>, SymbolLookup> by_definers_;
+};
+
+std::vector<SymbolLookup> lookups_of(const Plan& plan, std::size_t library, const ElfFacts& facts,
+                                     const Definitions& definitions) {
+  LookupSummary summary;
+  const auto add = [&](const ElfSymbol& symbol) {
+    const auto found = definitions.find(symbol.name);
+    if (symbol.use == Use::none || found == definitions.end()) {
+      return;
+    }
+    const std::string& wanted = facts.version_of(symbol).name;
+    std::vector<DefinedSymbol> matches = found->second;
+    std::erase_if(matches, [&](const auto& each) { return !versions_match(wanted, each.version); });
+    summary.add(matches, symbol.use);
+    // Loaders differ on whether an unversioned reference may bind to a non-default version, so both
+    // outcomes count.
+    if (wanted.empty() && std::erase_if(matches, std::mem_fn(&DefinedSymbol::non_default)) > 0) {
+      summary.add(matches, symbol.use);
+    }
+    // The user's copy of a system library may lack the symbol, so that outcome counts too.
+    const auto is_system = [&](const DefinedSymbol& each) { return each.library >= plan.size(); };
+    if (library < plan.size() && std::erase_if(matches, is_system) > 0) {
+      summary.add(matches, symbol.use);
+    }
+  };
+  std::ranges::for_each(facts.defined, add);
+  std::ranges::for_each(facts.undefined, add);
+  return summary.with_at_least(1);
+}
+
+}  // namespace
+
+SymbolLookups summarize_lookups(const Plan& plan, const ImportGraph& graph) {
+  const Definitions definitions = definitions_in(plan, graph);
+  SymbolLookups lookups;
+  for (std::size_t library = 0; library < graph.size(); ++library) {
+    const Binary* binary = graph.binary(library);
+    lookups.by_library.push_back(binary == nullptr
+                                     ? std::vector<SymbolLookup>()
+                                     : lookups_of(plan, library, *binary->elf, definitions));
   }
+  LookupSummary shared;
+  for (const auto& [name, places] : definitions) {
+    if (places.size() > 1) {
+      shared.add(places, Use::none);
+    }
+  }
+  lookups.shared_definitions = shared.with_at_least(2);
   return lookups;
 }
 

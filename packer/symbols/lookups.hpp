@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <string_view>
 #include <vector>
 
 #include "plan/plan.hpp"
@@ -20,32 +19,12 @@ struct SymbolLookup {
   bool only_inline = true;
 };
 
-class SymbolLookups {
- public:
-  SymbolLookups(const Plan& plan, const ImportGraph& graph);
-
-  [[nodiscard]] const std::vector<SymbolLookup>& of(std::size_t file) const {
-    return lookups_[file];
-  }
-  /// Returns the symbols that several libraries define, whether or not any library uses them.
-  [[nodiscard]] std::vector<SymbolLookup> shared_definitions() const;
-
- private:
-  struct Definer {
-    std::string_view name;
-    std::size_t file;
-    const ElfSymbol* symbol;
-
-    bool operator<(const Definer& other) const { return name < other.name; }
-  };
-
-  [[nodiscard]] std::vector<Definer> matching(const ElfFacts& facts, const ElfSymbol& symbol) const;
-  [[nodiscard]] std::vector<SymbolLookup> gather(const ElfFacts& facts, bool is_bundled) const;
-
-  std::size_t file_count_;
-  const ImportGraph& graph_;
-  std::vector<Definer> definers_;
-  std::vector<std::vector<SymbolLookup>> lookups_;
+struct SymbolLookups {
+  std::vector<std::vector<SymbolLookup>> by_library;
+  /// The symbols that several libraries define, whether or not any library uses them.
+  std::vector<SymbolLookup> shared_definitions;
 };
+
+SymbolLookups summarize_lookups(const Plan& plan, const ImportGraph& graph);
 
 }  // namespace nb::pack

@@ -3,41 +3,45 @@
 #include <algorithm>
 
 #include "base/names.hpp"
-#include "search/policy.hpp"
 
 namespace nb::pack {
 namespace {
 
-std::map<std::string, std::size_t> needs_by_name(const Plan& plan, std::size_t library) {
-  std::map<std::string, std::size_t> files;
-  if (library < plan.size()) {
-    for (const Need& need : plan.variant.files[library].needs) {
-      for (const std::string& name : plan.variant.files[need.file].all_names()) {
-        files.emplace(leaf_of(name), need.file);
-      }
-    }
-  }
-  return files;
-}
+/// Maps a file name to a library.
+using LibraryNames = std::map<std::string, std::size_t>;
 
-std::vector<std::string> import_names(const Plan& plan, std::size_t library, const Binary* binary) {
-  std::vector<std::string> names;
-  for (std::size_t i = 0; binary != nullptr && i < binary->imports.size(); ++i) {
-    names.push_back(binary->imports[i].name);
+/// Appends the library that an import names, and returns whether there is one.
+bool add_named(const LibraryNames& names, const std::string& import,
+               std::vector<std::size_t>& libraries) {
+  const auto found = names.find(leaf_of(import));
+  if (found != names.end()) {
+    libraries.push_back(found->second);
   }
-  if (library < plan.size()) {
-    const std::set<std::string>& added = plan.origins[library].edits.add_needed;
-    names.insert(names.end(), added.begin(), added.end());
-  }
-  return names;
+  return found != names.end();
 }
 
 }  // namespace
 
-SearchScope::SearchScope(std::vector<std::size_t> files, std::size_t file_count)
-    : files_(std::move(files)), places_(file_count, file_count) {
-  for (std::size_t place = 0; place < files_.size(); ++place) {
-    places_[files_[place]] = place;
+std::vector<std::string> import_names(const Origin& origin) {
+  std::vector<std::string> names;
+  for (std::size_t i = 0; origin.binary != nullptr && i < origin.binary->imports.size(); ++i) {
+    names.push_back(leaf_of(origin.binary->imports[i].name));
+  }
+  names.insert(names.end(), origin.edits.add_needed.begin(), origin.edits.add_needed.end());
+  return names;
+}
+
+SearchScope::SearchScope(std::size_t file_count, const std::vector<std::size_t>& files)
+    : places_(file_count, file_count) {
+  add(files);
+}
+
+void SearchScope::add(const std::vector<std::size_t>& files) {
+  for (const std::size_t file : files) {
+    if (!contains(file)) {
+      places_[file] = files_.size();
+      files_.push_back(file);
+    }
   }
 }
 
@@ -49,7 +53,7 @@ std::optional<std::size_t> SearchScope::first_of(const std::vector<std::size_t>&
 
 ImportGraph::ImportGraph(const Plan& plan, const std::map<std::string, const Binary*>& system)
     : imports_(plan.size() + system.size()), needs_(imports_.size()) {
-  std::map<std::string, std::size_t> by_name;
+  LibraryNames by_name;
   for (const Origin& origin : plan.origins) {
     for (const std::string& name : plan.variant.bare_names(plan.variant.files[size()])) {
       by_name.emplace(name, size());
@@ -60,52 +64,51 @@ ImportGraph::ImportGraph(const Plan& plan, const std::map<std::string, const Bin
     by_name.emplace(name, size());
     binaries_.push_back(binary);
   }
-  const auto add = [&](std::vector<std::size_t>& list, const std::string& import) {
-    if (const auto found = by_name.find(leaf_of(import)); found != by_name.end()) {
-      list.push_back(found->second);
-    }
-  };
   for (std::size_t file = 0; file < plan.size(); ++file) {
+    // Two folders can each have a file of one name, so prefer the one that the import resolved to.
+    LibraryNames resolved;
     for (const Need& need : plan.variant.files[file].needs) {
       needs_[file].push_back(need.file);
+      for (const std::string& name : plan.variant.files[need.file].all_names()) {
+        resolved.emplace(leaf_of(name), need.file);
+      }
     }
     for (const SystemNeed& need : plan.variant.files[file].system) {
-      add(needs_[file], need.name);
+      add_named(by_name, need.name, needs_[file]);
+    }
+    for (const std::string& import : import_names(plan.origins[file])) {
+      if (!add_named(resolved, import, imports_[file])) {
+        add_named(by_name, import, imports_[file]);
+      }
     }
   }
-  for (std::size_t library = 0; library < size(); ++library) {
-    // Two folders can each have a file of this name, so prefer the one that the import resolved to.
-    const std::map<std::string, std::size_t> bound = needs_by_name(plan, library);
-    for (const std::string& import : import_names(plan, library, binary(library))) {
-      if (const auto need = bound.find(leaf_of(import)); need != bound.end()) {
-        imports_[library].push_back(need->second);
-      } else {
-        add(imports_[library], import);
-      }
+  for (std::size_t library = plan.size(); library < size(); ++library) {
+    for (const Import& import : binary(library)->imports) {
+      add_named(by_name, import.name, imports_[library]);
     }
   }
 }
 
-SearchScope ImportGraph::scope_of(std::size_t root) const { return walk(root, false); }
-
-SearchScope ImportGraph::group_of(std::size_t root) const { return walk(root, true); }
-
-SearchScope ImportGraph::walk(std::size_t root, bool with_manifest) const {
-  std::vector<std::size_t> files;
-  std::vector<bool> seen(imports_.size());
-  const auto reach = [&](std::size_t file) {
-    if (!seen[file]) {
-      seen[file] = true;
-      files.push_back(file);
-    }
-  };
-  reach(root);
-  for (std::size_t read = 0, completed = 0; (with_manifest ? completed : read) < files.size();) {
-    const std::vector<std::size_t>& next =
-        read < files.size() ? imports_[files[read++]] : needs_[files[completed++]];
-    std::for_each(next.begin(), next.end(), reach);
+void ImportGraph::add_imports(SearchScope& scope, std::size_t start) const {
+  for (std::size_t place = start; place < scope.files().size(); ++place) {
+    scope.add(imports_[scope.files()[place]]);
   }
-  return {std::move(files), imports_.size()};
+}
+
+SearchScope ImportGraph::scope_of(std::size_t root) const {
+  SearchScope scope(size(), {root});
+  add_imports(scope, 0);
+  return scope;
+}
+
+SearchScope ImportGraph::group_of(std::size_t root) const {
+  SearchScope scope = scope_of(root);
+  for (std::size_t place = 0; place < scope.files().size(); ++place) {
+    const std::size_t known = scope.files().size();
+    scope.add(needs_[scope.files()[place]]);
+    add_imports(scope, known);
+  }
+  return scope;
 }
 
 }  // namespace nb::pack

@@ -12,11 +12,17 @@
 
 namespace nb::pack {
 
+/// Returns the file names that a file imports, including those that an edit adds. The OS loader
+/// does not see a dependency that only the manifest records.
+std::vector<std::string> import_names(const Origin& origin);
+
 /// The libraries that one dlopen searches, in order.
 class SearchScope {
  public:
-  SearchScope(std::vector<std::size_t> files, std::size_t file_count);
+  SearchScope(std::size_t file_count, const std::vector<std::size_t>& files);
 
+  /// Appends those of `files` that are not in the scope yet.
+  void add(const std::vector<std::size_t>& files);
   [[nodiscard]] const std::vector<std::size_t>& files() const { return files_; }
   [[nodiscard]] bool contains(std::size_t file) const { return places_[file] != places_.size(); }
   /// Returns a file's position in the search. A file outside the scope comes after all others.
@@ -50,7 +56,8 @@ class ImportGraph {
   [[nodiscard]] SearchScope group_of(std::size_t root) const;
 
  private:
-  [[nodiscard]] SearchScope walk(std::size_t root, bool with_manifest) const;
+  /// Adds the imports of the files from the position `start` on, breadth first.
+  void add_imports(SearchScope& scope, std::size_t start) const;
 
   std::vector<const Binary*> binaries_;
   std::vector<std::vector<std::size_t>> imports_;

@@ -1,13 +1,18 @@
-#include "symbols/search_order.hpp"
-
+// The loader tries each library of a scope in turn for each symbol. Moving the libraries that
+// define the most used symbols to the front makes a large bundle load faster.
 #include <algorithm>
 #include <numeric>
 #include <set>
 #include <utility>
 
+#include "symbols/groups.hpp"
+
 namespace nb::pack {
 namespace {
 
+/// A custom search order costs the runtime some checks, so it must save at least this many steps,
+/// or about 2 ms. In one step, the loader tries one library for one symbol.
+constexpr std::size_t steps_worth_saving = 250'000;
 /// Only this many of the most used libraries move. That gains nearly everything, in linear time.
 constexpr std::size_t max_moves = 64;
 
@@ -33,15 +38,15 @@ void keep_winner_ahead(const std::vector<std::size_t>& definers, const SearchSco
 /// Adds the ordering constraints for dlsym, which can ask for any symbol, and which with RTLD_NEXT
 /// searches only the libraries after its caller. So no library may move ahead of a caller of dlsym,
 /// and callers keep their order relative to libraries that define a symbol in common.
-void keep_what_dlsym_finds(const ImportGraph& graph, const SymbolLookups& lookups,
-                           const SearchScope& scope, Predecessors& ahead) {
+void keep_what_dlsym_finds(const Plan& plan, const SymbolLookups& lookups, const SearchScope& scope,
+                           Predecessors& ahead) {
   const std::vector<std::size_t>& files = scope.files();
-  const auto is_caller = [&](std::size_t file) { return calls_dlsym(*graph.binary(file)); };
+  const auto is_caller = [&](std::size_t file) { return calls_dlsym(*plan.origins[file].binary); };
   if (std::ranges::none_of(files, is_caller)) {
     return;
   }
   std::set<std::size_t> sharers;
-  for (SymbolLookup shared : lookups.shared_definitions()) {
+  for (SymbolLookup shared : lookups.shared_definitions) {
     std::erase_if(shared.definers, [&](std::size_t file) { return !scope.contains(file); });
     keep_winner_ahead(shared.definers, scope, ahead);
     if (!shared.only_inline && shared.definers.size() > 1) {
@@ -71,40 +76,35 @@ std::set<std::size_t> run_up_to(std::size_t place, const Predecessors& ahead,
   return run;
 }
 
-}  // namespace
-
-std::size_t search_steps(const SymbolLookups& lookups, const SearchScope& scope) {
-  std::size_t steps = 0;
+/// Returns, for each position in a scope, the number of lookups that end there while it loads.
+std::vector<std::size_t> hits_in(const SymbolLookups& lookups, const SearchScope& scope) {
+  std::vector<std::size_t> hits(scope.files().size());
   for (const std::size_t file : scope.files()) {
-    for (const SymbolLookup& lookup : lookups.of(file)) {
-      if (const auto winner = scope.first_of(lookup.definers)) {
-        steps += lookup.at_load * scope.place_of(*winner);
-      }
-    }
-  }
-  return steps;
-}
-
-std::vector<std::size_t> quick_search_order(const ImportGraph& graph, const SymbolLookups& lookups,
-                                            const SearchScope& scope) {
-  const std::size_t size = scope.files().size();
-  std::vector<std::size_t> hits(size);  // the number of lookups that end at each position
-  Predecessors ahead(size);
-  for (const std::size_t file : scope.files()) {
-    for (const SymbolLookup& lookup : lookups.of(file)) {
-      keep_winner_ahead(lookup.definers, scope, ahead);
+    for (const SymbolLookup& lookup : lookups.by_library[file]) {
       if (const auto winner = scope.first_of(lookup.definers)) {
         hits[scope.place_of(*winner)] += lookup.at_load;
       }
     }
   }
-  keep_what_dlsym_finds(graph, lookups, scope, ahead);
+  return hits;
+}
 
-  std::vector<std::size_t> busiest(size);
-  std::iota(busiest.begin(), busiest.end(), 0);
-  std::stable_sort(busiest.begin(), busiest.end(),
-                   [&](auto a, auto b) { return hits[a] > hits[b]; });
-  busiest.resize(std::min(size, max_moves));
+/// Counts how often the loader tries a library in vain, if it searches the positions in this order.
+std::size_t steps_in(const std::vector<std::size_t>& order, const std::vector<std::size_t>& hits) {
+  std::size_t steps = 0;
+  for (std::size_t before = 0; before < order.size(); ++before) {
+    steps += before * hits[order[before]];
+  }
+  return steps;
+}
+
+/// Reorders the positions in `usual`, so that those with many hits come early.
+std::vector<std::size_t> busiest_first(const std::vector<std::size_t>& usual,
+                                       const std::vector<std::size_t>& hits,
+                                       const Predecessors& ahead) {
+  std::vector<std::size_t> busiest = usual;
+  std::ranges::stable_sort(busiest, [&](auto a, auto b) { return hits[a] > hits[b]; });
+  busiest.resize(std::min(usual.size(), max_moves));
   const auto hits_for_each = [&](const std::set<std::size_t>& run) {
     const auto add = [&](std::size_t sum, std::size_t place) { return sum + hits[place]; };
     return run.empty() ? 0
@@ -112,11 +112,11 @@ std::vector<std::size_t> quick_search_order(const ImportGraph& graph, const Symb
   };
   // Keep the root first. Then repeatedly append the run with the most hits per library.
   std::vector<std::size_t> order;
-  std::vector<bool> placed(size);
+  std::vector<bool> placed(usual.size());
   for (std::set<std::size_t> best{0}; !best.empty();) {
     for (const std::size_t place : std::exchange(best, {})) {
       placed[place] = true;
-      order.push_back(scope.files()[place]);
+      order.push_back(place);
     }
     for (const std::size_t place : busiest) {
       std::set<std::size_t> run = run_up_to(place, ahead, placed);
@@ -125,8 +125,33 @@ std::vector<std::size_t> quick_search_order(const ImportGraph& graph, const Symb
       }
     }
   }
-  std::ranges::copy_if(scope.files(), std::back_inserter(order),
-                       [&](std::size_t file) { return !placed[scope.place_of(file)]; });
+  std::ranges::copy_if(usual, std::back_inserter(order),
+                       [&](auto place) { return !placed[place]; });
+  return order;
+}
+
+}  // namespace
+
+std::vector<std::size_t> quick_search_order(const Plan& plan, const SymbolLookups& lookups,
+                                            const SearchScope& scope) {
+  const std::vector<std::size_t> hits = hits_in(lookups, scope);
+  std::vector<std::size_t> usual(hits.size());
+  std::iota(usual.begin(), usual.end(), 0);
+  if (steps_in(usual, hits) < steps_worth_saving) {
+    return {};
+  }
+  Predecessors ahead(hits.size());
+  for (const std::size_t file : scope.files()) {
+    for (const SymbolLookup& lookup : lookups.by_library[file]) {
+      keep_winner_ahead(lookup.definers, scope, ahead);
+    }
+  }
+  keep_what_dlsym_finds(plan, lookups, scope, ahead);
+  std::vector<std::size_t> order = busiest_first(usual, hits, ahead);
+  if (steps_in(order, hits) + steps_worth_saving > steps_in(usual, hits)) {
+    return {};
+  }
+  std::ranges::transform(order, order.begin(), [&](auto place) { return scope.files()[place]; });
   return order;
 }
 

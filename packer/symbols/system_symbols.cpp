@@ -41,12 +41,6 @@ bool is_assumed(const std::string& library, std::string_view platform) {
 
 }  // namespace
 
-const SystemTree& SystemSymbols::of(const std::string& library) { return tree_of(library, true); }
-
-const SystemTree& SystemSymbols::on_build_machine(const std::string& library) {
-  return tree_of(library, false);
-}
-
 /// Builds a stand-in for a system library, which defines the bundle's symbols that match its globs.
 const Binary& SystemSymbols::assume(const std::string& library) {
   const auto [entry, is_new] = assumed_.try_emplace(library);
@@ -113,7 +107,7 @@ const SystemTree& SystemSymbols::tree_of(const std::string& library, bool assumi
       tree.defined.insert(symbol.name);
     }
     for (const Import& import : binary->imports) {
-      if (std::find(names.begin(), names.end(), import.name) == names.end() &&
+      if (std::ranges::count(names, import.name) == 0 &&
           !plan_.variant.library_named(import.name)) {
         names.push_back(import.name);
       }

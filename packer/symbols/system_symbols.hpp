@@ -26,9 +26,9 @@ class SystemSymbols {
 
   /// Use this for decisions that affect the bundle, which must not depend on the build machine. It
   /// does not read libc, libstdc++, libgcc_s or zlib, but assumes their symbols from name patterns.
-  const SystemTree& of(const std::string& library);
+  const SystemTree& of(const std::string& library) { return tree_of(library, true); }
   /// Use this for messages. It reads every library from this machine or from the sysroot.
-  const SystemTree& on_build_machine(const std::string& library);
+  const SystemTree& on_build_machine(const std::string& library) { return tree_of(library, false); }
 
  private:
   const Binary& assume(const std::string& library);
