@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <numeric>
 #include <set>
+#include <unordered_map>
 #include <utility>
 
+#include "binary/path_strings.hpp"
 #include "symbols/groups.hpp"
 
 namespace nb::pack {
@@ -35,6 +37,29 @@ void keep_winner_ahead(const std::vector<std::size_t>& definers, const SearchSco
   }
 }
 
+/// RTLD_NEXT skips the libraries before its caller. So a library stays ahead of each later caller
+/// of dlsym that has the name of one of its symbols among its strings.
+void keep_skipped_libraries_ahead(const Plan& plan, const SearchScope& scope, Predecessors& ahead) {
+  std::unordered_map<std::string_view, std::size_t> last_definer;
+  for (std::size_t place = 0; place < scope.files().size(); ++place) {
+    const Origin& origin = plan.origins[scope.files()[place]];
+    // A linker may store a name as the tail of a longer string.
+    const auto check_tails = [&](std::string_view text) {
+      for (; !text.empty(); text.remove_prefix(1)) {
+        if (const auto definer = last_definer.find(text); definer != last_definer.end()) {
+          ahead[place].insert(definer->second);
+        }
+      }
+    };
+    if (calls_dlsym(*origin.binary)) {
+      for_each_string(origin.bytes, *origin.binary, std::string(1, '\0'), check_tails);
+    }
+    for (const ElfSymbol& symbol : origin.binary->elf->defined) {
+      last_definer[symbol.name] = place;
+    }
+  }
+}
+
 /// Adds the ordering constraints for dlsym, which can ask for any symbol, and which with RTLD_NEXT
 /// searches only the libraries after its caller. So no library may move ahead of a caller of dlsym,
 /// and callers keep their order relative to libraries that define a symbol in common.
@@ -45,6 +70,7 @@ void keep_what_dlsym_finds(const Plan& plan, const SymbolLookups& lookups, const
   if (std::ranges::none_of(files, is_caller)) {
     return;
   }
+  keep_skipped_libraries_ahead(plan, scope, ahead);
   std::set<std::size_t> sharers;
   for (SymbolLookup shared : lookups.shared_definitions) {
     std::erase_if(shared.definers, [&](std::size_t file) { return !scope.contains(file); });
