@@ -32,7 +32,9 @@ std::vector<std::string> expected_symbols(const ElfFacts& facts, const Edits& ed
   for (const std::vector<ElfSymbol>* list : {&facts.defined, &facts.undefined}) {
     for (const ElfSymbol& symbol : *list) {
       const bool defined = list == &facts.defined && !edits.borrowed_symbols.contains(symbol.name);
-      symbols.push_back((defined ? '+' : '-') + symbol.name + '@' + facts.version_of(symbol).name);
+      const std::string version =
+          edits.unversioned_symbols.contains(symbol.name) ? "" : facts.version_of(symbol).name;
+      symbols.push_back((defined ? '+' : '-') + symbol.name + '@' + version);
     }
   }
   std::sort(symbols.begin(), symbols.end());

@@ -27,6 +27,8 @@ struct Edits {
   std::set<std::string> own_symbols;
   /// STB_GNU_UNIQUE symbols that become references to another library's definition.
   std::set<std::string> borrowed_symbols;
+  /// Those of the two sets above that lose their symbol version.
+  std::set<std::string> unversioned_symbols;
 
   /// Adds an ad hoc signature to a Mach-O file. Even without this flag, any edit signs a file that
   /// had a signature, has lazy imports or is for arm64.

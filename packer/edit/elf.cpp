@@ -23,6 +23,10 @@ void edit_symbols(const ElfFile& file, const ElfFacts& facts, const Edits& edits
       entry.set(layout.st_size, 0);
     }
     rewrite.put(offset, entry);
+    if (edits.unversioned_symbols.contains(symbol.name)) {
+      rewrite.put(file.record(dt_versym, symbol.index, 2).offset,
+                  Block{"", file.header.order}.add(2, global_version));
+    }
   }
 }
 

@@ -35,7 +35,8 @@ std::string fingerprint(const Plan& plan, std::size_t file, FileCache& files) {
                   joined(edits.run_paths) + (edits.clear_execstack ? " noexecstack" : "") +
                       (edits.strip ? " stripped" : "") +
                       (plan.variant.files[file].overridden ? " overridden" : ""),
-                  as_list(edits.add_needed), as_list(edits.own_symbols),
+                  as_list(edits.add_needed),
+                  as_list(edits.own_symbols) + as_list(edits.unversioned_symbols),
                   as_list(edits.borrowed_symbols)});
 }
 

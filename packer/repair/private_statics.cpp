@@ -31,15 +31,21 @@ class StaticsMerger {
   /// kept unedited or cannot safely borrow the owner's definition.
   bool merge(const std::string& symbol, const std::vector<Definition>& definitions) {
     const std::size_t owner = owner_among(definitions);
+    bool has_versioned_borrower = false;
     for (const auto& [file, unique] : definitions) {
-      if (plan_.origins[file].is_kept() ||
-          (file != owner && (unique->versioned || !can_borrow(file, owner)))) {
+      if (plan_.origins[file].is_kept() || (file != owner && !can_borrow(file, owner))) {
         return false;
       }
+      has_versioned_borrower |= file != owner && unique->versioned;
     }
     for (const auto& [file, unique] : definitions) {
       Edits& edits = plan_.origins[file].edits;
       (file == owner ? edits.own_symbols : edits.borrowed_symbols).insert(symbol);
+      // glibc merges unique symbols whatever their versions, and ordinary ones only if they match.
+      // A definition with no version also serves whoever asks for a borrower's version.
+      if (has_versioned_borrower && unique->versioned) {
+        edits.unversioned_symbols.insert(symbol);
+      }
       if (!Closure(plan_.variant, {file}).contains(owner)) {
         add_need(plan_, file, owner, false);
       }
@@ -141,9 +147,7 @@ void make_statics_private(Plan& plan, Diagnostics& diagnostics) {
         plan.about(file) + "nbpack cannot keep " + counted(symbols.size(), "C++ static") +
         " apart from other versions without splitting them inside this bundle" +
         detail("symbols", symbol_list(symbols, plan.variant.isolate ? symbols.size() : 3)) +
-        detail("fix",
-               "define them in one library that their users import, without symbol versions or "
-               "--keep");
+        detail("fix", "define them in one library that their users import, without --keep");
     plan.variant.isolate ? diagnostics.warning(message) : diagnostics.note(message);
   }
 }

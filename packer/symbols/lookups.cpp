@@ -40,7 +40,9 @@ Definitions definitions_in(const Plan& plan, const ImportGraph& graph) {
     const Edits& edits = library < plan.size() ? plan.origins[library].edits : none;
     for (const ElfSymbol& symbol : binary->elf->defined) {
       if (!edits.borrowed_symbols.contains(symbol.name)) {
-        const std::string_view version = binary->elf->version_of(symbol).name;
+        const bool has_version = !edits.unversioned_symbols.contains(symbol.name);
+        const std::string_view version =
+            has_version ? binary->elf->version_of(symbol).name : std::string_view();
         definitions[symbol.name].push_back(
             {library, version, symbol.non_default, is_inline_code(symbol, *binary)});
       }

@@ -16,10 +16,10 @@ std::string header(int version) {
 }
 
 /// libtop.so over two siblings, which have no library in common. All three count.
-void build_version(const std::string& folder, int version) {
+void build_version(const std::string& folder, int version, const Words& link = {}) {
   for (const std::string side : {"left", "right"}) {
     cpp_library(folder + "/lib" + side + ".so.1",
-                header(version) + "int " + side + "() { ++calls(); return ++counter(); }");
+                header(version) + "int " + side + "() { ++calls(); return ++counter(); }", link);
   }
   cpp_library(folder + "/libtop.so",
               header(version) +
@@ -45,6 +45,18 @@ TEST_CASE_FIXTURE(Workspace,
   CHECK(top_of("two.nbundle") == 2032);
   CHECK(exists(Bundle::open("two.nbundle", in_tmp()).load("right").path().parent_path() /
                "libleft.so.1"));
+}
+
+TEST_CASE_FIXTURE(Workspace, "statics that have symbol versions stay apart too") {
+  // Each sibling gives its symbols a version that is named after it.
+  build_version("one", 1, {"-Wl,--default-symver"});
+  build_version("two", 2, {"-Wl,--default-symver"});
+  REQUIRE(nb::contains(output_of({"readelf", "--dyn-syms", "-W", "one/libright.so.1"}),
+                       "value@@libright.so.1"));
+  CHECK(pack({"one", "-o", "one.nbundle"}).err == "");
+  CHECK(pack({"two", "-o", "two.nbundle"}).err == "");
+  CHECK(top_of("one.nbundle") == 1032);
+  CHECK(top_of("two.nbundle") == 2032);
 }
 
 TEST_CASE_FIXTURE(Workspace, "an isolated SONAME changes with a dependency and with nothing else") {
