@@ -50,22 +50,19 @@ struct FixedPrefix {
   std::set<std::string> names;
 };
 
-/// Returns the --env flags that would point the libraries at the bundle's copies of those paths.
-std::string env_flags_for(const Plan& plan, const std::vector<FixedPrefix>& fixed) {
+/// Returns an --env flag for each known variable that would help, and that the bundle does not set.
+std::set<std::string> missing_variables(const Plan& plan, const std::vector<FixedPrefix>& fixed) {
   std::set<std::string> flags;
-  std::string example;
   for (const auto& [file, folder, names] : fixed) {
     for (const KnownVariable& variable : known_variables) {
       if (leaf_of(plan.variant.files[file].name).starts_with(variable.library) &&
-          names.contains(std::string(variable.path))) {
+          names.contains(std::string(variable.path)) &&
+          !plan.variant.environment.contains(std::string(variable.name))) {
         flags.insert(env_flag(variable.name, variable.path));
       }
     }
-    for (const std::string& name : names) {
-      example = example.starts_with("share/") || name.empty() ? example : name;
-    }
   }
-  return flags.empty() ? env_flag("NAME", example) : joined({flags.begin(), flags.end()}, " ");
+  return flags;
 }
 
 void report_fixed_prefixes(const Plan& plan, const std::vector<FixedPrefix>& fixed,
@@ -73,16 +70,21 @@ void report_fixed_prefixes(const Plan& plan, const std::vector<FixedPrefix>& fix
   constexpr std::size_t most_lines = 12;
   std::set<std::string> prefixes;
   std::string lines;
+  std::string example;
   for (std::size_t index = 0; index < fixed.size(); ++index) {
     const auto& [file, folder, names] = fixed[index];
     prefixes.insert(shown(folder));
-    std::vector<std::string> paths(names.begin(), names.end());
-    std::ranges::replace(paths, "", ".");
+    std::vector<std::string> paths;
+    for (const std::string& name : names) {
+      paths.push_back(name.empty() ? "." : name);
+      example = example.starts_with("share/") || name.empty() ? example : name;
+    }
     if (index < most_lines) {
       lines += detail("paths",
                       printable(leaf_of(plan.variant.files[file].name)) + ": " + first_few(paths));
     }
   }
+  const std::set<std::string> flags = missing_variables(plan, fixed);
   const std::string message =
       plan.about(fixed.front().file) + "has the build prefix compiled in" +
       (fixed.size() > 1 ? ", like " + counted(fixed.size() - 1, "other file") : "") +
@@ -90,14 +92,15 @@ void report_fixed_prefixes(const Plan& plan, const std::vector<FixedPrefix>& fix
       detail("risk", "it reads those paths, not the bundle, and others' machines lack them") +
       detail("because",
              "nbpack moves one prefix, in ELF files that it may edit and that have the room") +
-      detail("fix",
-             "set the variables that it reads in their place: " + env_flags_for(plan, fixed));
-  // If the bundle sets a variable to a path in its own directory, the author has probably dealt
-  // with the problem, and a note is enough.
+      detail("fix", "set the variables that it reads in their place: " +
+                        (flags.empty() ? env_flag("NAME", example)
+                                       : joined({flags.begin(), flags.end()}, " ")));
+  // If the bundle sets a variable to a path in its own directory, and lacks none that we know of,
+  // the author has probably dealt with the problem, and a note is enough.
   const Variant& variant = plan.variant;
   const bool has_variable = with_directory(variant.environment, "") != variant.environment ||
                             with_directory(variant.properties, "") != variant.properties;
-  has_variable ? diagnostics.note(message) : diagnostics.warning(message);
+  has_variable&& flags.empty() ? diagnostics.note(message) : diagnostics.warning(message);
 }
 
 }  // namespace

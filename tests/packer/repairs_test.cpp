@@ -159,6 +159,20 @@ TEST_CASE_FIXTURE(Workspace, "a library that checks its own bytes stays as it is
   }
 }
 
+TEST_CASE_FIXTURE(Workspace, "a prefix that cannot move is warned of until each variable is set") {
+  write_file("env/share/gdal/table", "7");
+  write_file("env/share/proj/table", "7");
+  library(
+      "env/lib/libgeo.so",
+      replaced(R"(const char* paths[] = {"@/share/gdal", "@/share/proj"};)", "@", here + "/env"));
+  const Words with_one{"env/lib/libgeo.so", "--env", "GDAL_DATA=${BUNDLE}/share/gdal", "-o",
+                       "app.nbundle"};
+  const std::string said = pack(with_one).err;
+  CHECK_HAS(said, "warning: ");
+  CHECK_HAS(said, "in their place: --env PROJ_DATA='${BUNDLE}/share/proj'\n");
+  pack(with_one + Words{"--env", "PROJ_DATA=${BUNDLE}/share/proj", "--strict"});
+}
+
 TEST_CASE("in random graphs each library follows what it needs unless they form a cycle") {
   std::mt19937 random(7);
   for (int round = 0; round < 300; ++round) {
