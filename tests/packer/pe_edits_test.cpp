@@ -70,3 +70,18 @@ TEST_CASE_FIXTURE(EditedDll, "what follows a DLL's sections still follows them a
   CHECK(read_file("out/top.dll").ends_with("appended data"));
   CHECK_HAS(output_of({"llvm-nm", "out/top.dll"}), " T top\n");
 }
+
+TEST_CASE_FIXTURE(EditedDll, "--isolate warns if a DLL may ask LoadLibrary for a renamed one") {
+  dll("system/kernel32.dll", exporting("LoadLibraryW"));
+  const auto warns_of = [](const std::string& literal) {
+    dll("lib/top.dll",
+        exporting("top", {"dep", "LoadLibraryW"}) +
+            "__declspec(dllexport) const void* name = " + literal + ';',
+        {"lib/dep.dll.lib", "system/kernel32.dll.lib"});
+    return nb::contains(pack({"lib/top.dll", "--isolate", "-o", "app.nbundle"}).err,
+                        "may ask LoadLibrary for dep.dll");
+  };
+  CHECK(warns_of(R"("dep.dll")"));
+  CHECK(warns_of(R"(L"plugins\\DEP.DLL")"));
+  CHECK(!warns_of(R"("other_dep.dll")"));
+}
