@@ -39,7 +39,7 @@ public sealed class AddNativeBundleInitializer : Microsoft.Build.Utilities.Task
         {
             return true; // the project does not reference the shim, and has no bundle to attach
         }
-        using DefaultAssemblyResolver references = ResolverFor(References);
+        using var references = new ReferenceResolver(References);
         string symbols = Path.ChangeExtension(AssemblyFile, ".pdb");
         using ModuleDefinition module = ModuleDefinition.ReadModule(AssemblyFile, new ReaderParameters
         {
@@ -70,18 +70,6 @@ public sealed class AddNativeBundleInitializer : Microsoft.Build.Utilities.Task
         }
         Write(module, CopyFolder.Length == 0 ? AssemblyFile : Path.Combine(Directory.CreateDirectory(CopyFolder).FullName, Path.GetFileName(AssemblyFile)));
         return true;
-    }
-
-    /// <summary>Returns a resolver that looks in the references' folders. Disposing it closes them, so that no file stays locked.</summary>
-    private static DefaultAssemblyResolver ResolverFor(string[] references)
-    {
-        var resolver = new DefaultAssemblyResolver();
-        Array.ForEach(resolver.GetSearchDirectories(), resolver.RemoveSearchDirectory);
-        foreach (string folder in references.Select(Path.GetDirectoryName).Distinct())
-        {
-            resolver.AddSearchDirectory(folder);
-        }
-        return resolver;
     }
 
     /// <summary>Returns a type's static constructor, which is created if the type has none.</summary>
@@ -117,7 +105,7 @@ public sealed class AddNativeBundleInitializer : Microsoft.Build.Utilities.Task
     }
 
     /// <summary>Generates the method that makes the call for each step.</summary>
-    private MethodDefinition Attach(ModuleDefinition module, DefaultAssemblyResolver references)
+    private MethodDefinition Attach(ModuleDefinition module, ReferenceResolver references)
     {
         TypeDefinition bundle = references.Resolve(new("NativeBundle", null)).MainModule.GetType("NativeBundle.Bundle");
         TypeReference text = module.TypeSystem.String, none = module.TypeSystem.Void;
@@ -164,6 +152,33 @@ public sealed class AddNativeBundleInitializer : Microsoft.Build.Utilities.Task
         {
             code.Emit(OpCodes.Call, new MethodReference("GetExecutingAssembly", assembly, assembly));
             code.Emit(OpCodes.Ldstr, item.ItemSpec);
+        }
+    }
+
+    /// <summary>Finds assemblies among the compiler's references. Dispose closes them, so that no file stays locked.</summary>
+    private sealed class ReferenceResolver(string[] files) : IAssemblyResolver
+    {
+        private readonly Dictionary<string, AssemblyDefinition> _read = [];
+
+        public AssemblyDefinition Resolve(AssemblyNameReference name)
+        {
+            if (!_read.TryGetValue(name.Name, out AssemblyDefinition? assembly))
+            {
+                string file = files.FirstOrDefault(path => Path.GetFileNameWithoutExtension(path) == name.Name)
+                    ?? throw new AssemblyResolutionException(name);
+                _read[name.Name] = assembly = AssemblyDefinition.ReadAssembly(file, new ReaderParameters { AssemblyResolver = this });
+            }
+            return assembly;
+        }
+
+        public AssemblyDefinition Resolve(AssemblyNameReference name, ReaderParameters parameters) => Resolve(name);
+
+        public void Dispose()
+        {
+            foreach (AssemblyDefinition assembly in _read.Values)
+            {
+                assembly.Dispose();
+            }
         }
     }
 }
