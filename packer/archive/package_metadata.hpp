@@ -12,8 +12,9 @@ namespace nb::pack {
 /// The content of each licence or package description, by its path in the archive.
 using PackageMetadata = std::map<std::string, std::string>;
 
-inline constexpr std::uint64_t max_metadata_file_bytes = 4U << 20U;
-/// The limit for all such files of one archive, since they are kept in memory.
+/// A larger file is no package description. A licence may be larger, as Chromium's is.
+inline constexpr std::uint64_t max_description_bytes = 4U << 20U;
+/// The limit for all the metadata of one archive, since they are kept in memory.
 inline constexpr std::uint64_t max_metadata_bytes = 64U << 20U;
 
 /// Returns whether a path is named like a licence or a notice, or lies in a folder of those.

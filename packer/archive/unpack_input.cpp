@@ -13,8 +13,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::size_t copy_buffer_bytes = 4U << 20U;
+
 /// Reads each member of an archive, and unpacks those that are needed. A faulty member is an error
-/// if it is needed, and is skipped otherwise.
+/// if it is needed or is a licence, and is skipped otherwise.
 class Unpacker {
  public:
   Unpacker(const Path& archive, MemberSelection choice, const Path& root, FileCache& files)
@@ -103,6 +105,10 @@ class Unpacker {
            !selection_.is_excluded(name);
   }
 
+  [[nodiscard]] bool is_licence(const std::string& name) const {
+    return is_metadata_file(name) && is_named_like_a_licence(name) && !selection_.is_excluded(name);
+  }
+
   /// Runs `step`. If the member is faulty, this throws if it is needed, or else returns false.
   bool attempt(const std::string& name, const std::function<void()>& step) {
     host::stop_if_interrupted();
@@ -111,6 +117,11 @@ class Unpacker {
     } catch (const Error& error) {
       if (error.code() != NB_DAMAGED || is_needed(name)) {
         throw;
+      }
+      if (is_licence(name) && !tree_.has_folder(name)) {
+        tree_.refuse(in_quotes(name) + " cannot be read, so the bundle would lack that licence" +
+                     detail("because", indented(error.what())) +
+                     detail("fix", "get the archive again, or pass that file over with --exclude"));
       }
       faulty_.push_back(name);
       return false;
@@ -128,9 +139,13 @@ class Unpacker {
     if (is_named_like_an_archive(lower_case(name))) {
       inner_archives_.push_back(name);
     }
+    const bool is_metadata =
+        member.kind == Member::Kind::file && takes_as_metadata(name, member.size);
     const bool added = attempt(name, [&] {
       if (member.kind == Member::Kind::file) {
-        add_file(name, member);
+        add_file(name, member, is_metadata);
+      } else if (member.kind == Member::Kind::folder) {
+        add_folder(name);
       } else if (member.kind == Member::Kind::link) {
         tree_.add_symlink(name, member.target);
       } else if (member.kind == Member::Kind::special) {
@@ -140,33 +155,44 @@ class Unpacker {
         refuse_if_needed(name, safe_name(member.target));
       }
     });
-    if (!added && member.kind == Member::Kind::file && !selection_.is_excluded(name)) {
-      if (is_metadata_file(name) && is_named_like_a_licence(name)) {
-        tree_.refuse(in_quotes(name) + " cannot be read, so the bundle would lack that licence" +
-                     detail("fix", "unpack the archive with another tool, or use --exclude"));
-      }
-      may_lack_a_library_ = true;
+    may_lack_a_library_ |=
+        !added && member.kind == Member::Kind::file && !selection_.is_excluded(name);
+  }
+
+  /// A folder of data is created even if it is empty. Any other is created with its first file.
+  void add_folder(const std::string& name) {
+    if (is_placeable(name) && selection_.asks_for(name)) {
+      tree_.create({name, ""});
     }
   }
 
-  /// Reads enough of a file to tell what it is. A licence or a package description is read whole,
-  /// and kept.
-  std::span<std::byte> read_first_bytes(const std::string& name, const Member& member,
-                                        std::span<std::byte> buffer) {
-    if (!is_metadata_file(name) || member.size > max_metadata_file_bytes ||
-        metadata_.contains(name) || (metadata_bytes_ += member.size) > max_metadata_bytes) {
-      return buffer.first(member.read(buffer.first(sniff_size)));
+  /// Returns whether a file is a licence or a package description that there is room to keep.
+  bool takes_as_metadata(const std::string& name, std::uint64_t size) {
+    if (!is_metadata_file(name) || metadata_.contains(name) ||
+        (size > max_description_bytes && !is_licence(name))) {
+      return false;
     }
-    const std::size_t size = member.read(buffer);
-    metadata_[name].assign(reinterpret_cast<const char*>(buffer.data()), size);
-    return buffer.first(size);
+    if (size <= max_metadata_bytes - metadata_bytes_) {
+      metadata_bytes_ += size;
+      return true;
+    }
+    if (is_licence(name)) {
+      tree_.refuse(in_quotes(name) + " is past the limit of 64 MiB for an archive's licences" +
+                   detail("fix", "pass it over with --exclude"));
+    }
+    return false;
   }
 
-  void add_file(const std::string& name, const Member& member) {
-    const std::span<std::byte> buffer = buffer_.take(max_metadata_file_bytes);
-    const std::span<std::byte> start = read_first_bytes(name, member, buffer);
-    if (starts_like_a_binary({reinterpret_cast<const char*>(start.data()), start.size()})) {
+  void add_file(const std::string& name, const Member& member, bool is_metadata) {
+    // Metadata is read past its end, which checks it. Of another file, the start tells what it is.
+    const std::size_t first = is_metadata ? static_cast<std::size_t>(member.size) + 1 : sniff_size;
+    const std::span<std::byte> buffer = buffer_.take(std::max(first, copy_buffer_bytes));
+    const std::span<std::byte> start = buffer.first(member.read(buffer.first(first)));
+    const std::string_view text(reinterpret_cast<const char*>(start.data()), start.size());
+    if (starts_like_a_binary(text)) {
       binaries_.insert(name);
+    } else if (is_metadata) {
+      metadata_[name] = text;
     }
     // If a file is named like a library but is not one, we keep only enough to say what it is.
     const bool in_full = binaries_.contains(name) || selection_.asks_for(name);

@@ -166,6 +166,29 @@ TEST_CASE_FIXTURE(Workspace, "an archive's licence that cannot be read is not le
   pack({"a.zip", "--exclude", "LICENSE", "-o", "app.nbundle"});
 }
 
+TEST_CASE_FIXTURE(Workspace, "an archive's large licence is carried or else refused") {
+  library("libf.so", "");
+  in_shell("yes terms | head -c 5000000 >LICENSE; zip -q a.zip libf.so LICENSE");
+  pack({"a.zip", "-o", "app.nbundle"});
+  in_shell("unzip -p app.nbundle '*/LICENSE*' | cmp - LICENSE");
+
+  in_shell("truncate -s 65M LICENSE; zip -q -1 a.zip LICENSE");
+  check_refused({"a.zip"}, "a.zip: \"LICENSE\" is past the limit of 64 MiB");
+  pack({"a.zip", "--exclude", "LICENSE", "-o", "app.nbundle"});
+}
+
+TEST_CASE_FIXTURE(Workspace, "an empty data folder in an archive is packed as it is on disk") {
+  library("in/libf.so", "");
+  in_shell("cd in; mkdir -p state/spool; tar -cf ../in.tar .; zip -qr ../in.zip .");
+  pack({"in", "--data", "in/state", "-o", "app.nbundle"});
+  CHECK(file_names(variant_of()) == Words{"libf.so", "state/spool/.keep"});
+  const std::string expected = sha256_of("app.nbundle");
+  for (const std::string archive : {"in.tar", "in.zip"}) {
+    pack({archive, "--data", archive + "/state", "-o", "app.nbundle"});
+    CHECK_MESSAGE(sha256_of("app.nbundle") == expected, archive);
+  }
+}
+
 TEST_CASE_FIXTURE(Workspace, "data is unpacked wherever its links lead in the archive") {
   library("in/libf.so", "");
   in_shell(

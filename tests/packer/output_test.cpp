@@ -35,15 +35,6 @@ TEST_CASE_FIXTURE(Workspace, "unzip and zstd and sha256sum give back every file"
   }
 }
 
-TEST_CASE_FIXTURE(Workspace, "a bundle has no empty folders") {
-  top_and_dep("lib");
-  write_file("data/full/file", "1");
-  fs::create_directories("data/empty");
-  pack({"lib", "--data", "data", "-o", "app.nbundle"});
-  output_of({built("NBPACK"), "extract", "app.nbundle", "-o", "out"});
-  CHECK(names_in("out/data") == Words{"full"});
-}
-
 TEST_CASE_FIXTURE(Workspace,
                   "a repository and settings in a data folder are packed only if named") {
   library("lib/libf.so", "");
