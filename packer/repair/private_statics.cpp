@@ -38,6 +38,10 @@ class StaticsMerger {
       }
       has_versioned_borrower |= file != owner && unique->versioned;
     }
+    // With no version, the symbol would also be merged with an ordinary one of another version.
+    if (has_versioned_borrower && count_of_definitions(symbol) > definitions.size()) {
+      return false;
+    }
     for (const auto& [file, unique] : definitions) {
       Edits& edits = plan_.origins[file].edits;
       (file == owner ? edits.own_symbols : edits.borrowed_symbols).insert(symbol);
@@ -54,6 +58,18 @@ class StaticsMerger {
   }
 
  private:
+  /// Counts the libraries' definitions of a symbol, whether they are unique or ordinary.
+  std::size_t count_of_definitions(const std::string& symbol) {
+    if (definition_counts_.empty()) {
+      for (std::size_t file = 0; file < plan_.size(); ++file) {
+        for (const ElfSymbol& defined : plan_.origins[file].binary->elf->defined) {
+          definition_counts_[defined.name] += plan_.is_program(file) ? 0U : 1U;
+        }
+      }
+    }
+    return definition_counts_.at(symbol);
+  }
+
   /// Picks the owner from the first scope that has a definition. If the initial values differ, it
   /// picks the definition that the loader would use in a normal install. Otherwise it picks the
   /// first in load order, because that library depends on none of the others.
@@ -115,6 +131,7 @@ class StaticsMerger {
   Plan& plan_;
   const Closure loaded_;
   std::vector<SearchScope> scopes_;
+  std::map<std::string_view, std::size_t> definition_counts_;
   std::map<std::pair<std::size_t, std::size_t>, bool> can_borrow_;
 };
 

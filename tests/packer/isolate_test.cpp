@@ -59,6 +59,16 @@ TEST_CASE_FIXTURE(Workspace, "statics that have symbol versions stay apart too")
   CHECK(top_of("two.nbundle") == 2032);
 }
 
+TEST_CASE_FIXTURE(Workspace, "a static keeps its version beside an ordinary symbol of its name") {
+  build_version("lib", 1, {"-Wl,--default-symver"});
+  cpp_library("lib/libother.so", header(2) + "int other() { ++calls(); return ++counter(); }",
+              {"-Wl,--default-symver", "-fno-gnu-unique"});
+  CHECK_HAS(pack({"lib", "-o", "app.nbundle"}).err, "nbpack cannot keep");
+  output_of({built("NBPACK"), "extract", "app.nbundle", "-o", "out"});
+  CHECK_HAS(output_of({"readelf", "--dyn-syms", "-W", "out/libright.so.1"}),
+            "value@@libright.so.1");
+}
+
 TEST_CASE_FIXTURE(Workspace, "an isolated SONAME changes with a dependency and with nothing else") {
   top_and_dep("lib", 1);
   library("libunrelated.so", "");
