@@ -38,9 +38,17 @@ std::string home_folder(const Plan& plan, const std::vector<Input>& inputs) {
 /// Adds the input libraries, and returns the entries that the user named one by one.
 std::set<std::size_t> add_libraries(Resolver& resolver, const std::vector<Input>& inputs) {
   Plan& plan = resolver.plan;
-  std::set<std::size_t> named;
+  std::set<Path> programs;
   for (const Input& input : inputs) {
     if (input.binary->is_program) {
+      programs.insert(canonical_path(input.path));
+    }
+  }
+  std::set<std::size_t> named;
+  for (const Input& input : inputs) {
+    // An old linker's executable looks like a library, so a folder may offer a --program as one.
+    if (input.binary->is_program ||
+        (!input.named && programs.contains(canonical_path(input.path)))) {
       continue;
     }
     if (!input.named && is_left_to_system(input.path, *input.binary, plan)) {

@@ -42,6 +42,16 @@ struct Tool : Workspace {
 
 TEST_SUITE_BEGIN("native");
 
+TEST_CASE_FIXTURE(Workspace, "a program that looks like a library is still packed as a program") {
+  library("out/libf.so", "");
+  library("out/tool.so",
+          R"c(const char interp[] __attribute__((section(".interp"))) = "/ld.so";)c");
+  pack({"out", "--program", "out/tool.so", "-o", "app.nbundle"});
+  const nb::Variant variant = variant_of();
+  CHECK(file_named(variant, "tool.so").executable);
+  CHECK(variant.entries.size() == 1);
+}
+
 TEST_CASE_FIXTURE(Tool, "a program runs from the directory whatever its run paths were") {
   for (const Words& link : {Words{}, Words{"-no-pie"}, Words{"-Wl,-rpath,$ORIGIN/../lib"},
                             Words{"-Wl,--disable-new-dtags,-rpath,$ORIGIN/../lib"}}) {
