@@ -1,5 +1,6 @@
 #include "binary/file_cache.hpp"
 
+#include "base/error.hpp"
 #include "base/sha256.hpp"
 #include "base/text.hpp"
 #include "host/host.hpp"
@@ -18,6 +19,9 @@ const ParsedFile& FileCache::read(const Path& path, bool as_program) {
 const std::string& FileCache::sha256(const Extent& bytes) {
   std::string& hex = hashes_[bytes];
   if (hex.empty()) {
+    if (std::filesystem::file_size(bytes.path) < bytes.offset + bytes.size) {
+      throw Error(NB_IO, shown(bytes.path) + ": it changed while it was being packed");
+    }
     const Image image = bytes.open();
     Sha256 hash;
     for (std::uint64_t offset = 0; offset < image.size(); offset += Image::chunk_size) {

@@ -59,7 +59,7 @@ void scan_for_strings(const Image& image, std::string_view part,
       const auto start = std::find_if_not(std::make_reverse_iterator(at), text.rend(), is_text);
       const auto end = std::find_if_not(at, text.end(), is_text);
       const std::string_view string(start.base(), end);
-      if (end != text.end() && *end == '\0' && string.size() > part.size() &&
+      if (end != text.end() && *end == '\0' && !string.empty() && string != part &&
           string.size() < longest_path_string) {
         take(string);
       }

@@ -23,7 +23,7 @@ struct StringArea {
 std::vector<StringArea> string_areas(const Extent& bytes, const Binary& binary);
 
 /// Calls `take` for each printable, NUL-terminated string that has `part` and more in it, except
-/// those in loader_strings().
+/// those in loader_strings(). If `part` is a NUL, that is every string.
 void for_each_string(const Extent& bytes, const Binary& binary, std::string_view part,
                      const std::function<void(std::string_view)>& take);
 
