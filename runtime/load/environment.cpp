@@ -111,11 +111,7 @@ Environment::Value Environment::bundle_that_set(const std::string& name) const {
     return std::nullopt;
   }
   const std::vector<std::string> setter = split(mark->substr(0, mark->find(':')), '/');
-  if (setter.front() != std::to_string(os::process_id())) {
-    return std::nullopt;
-  }
-  // The marks of release 0.2 have no name, and may well be those of the copy that we replace.
-  return setter.size() > 1 ? setter.back() : bundle_;
+  return setter.size() == 2 && setter.front() == os::program_id() ? Value(setter.back()) : Value();
 }
 
 void Environment::refuse_clashes() const {
@@ -156,7 +152,7 @@ void Environment::write(const std::string& name, const Value& value) const {
 
 void Environment::write_with_mark(const std::string& name, const Value& value,
                                   const std::string& bundle) const {
-  const std::string setter = std::to_string(os::process_id()) + '/' + bundle;
+  const std::string setter = os::program_id() + '/' + bundle;
   write(mark_name(name), value ? Value(setter + ':' + *value) : Value());
   write(name, value);
 }

@@ -37,6 +37,10 @@ void set_variable(const std::string& name, const std::optional<std::string>& val
 
 int process_id();
 
+/// Identifies the running program. Every copy of the runtime in a process gets the same text. A
+/// child gets another, and on Linux so does a program that exec starts, which keeps the process ID.
+std::string program_id();
+
 std::size_t page_size();
 
 /// Whether the process runs as root, whose files every user trusts. Always false on Windows.

@@ -66,6 +66,17 @@ TEST_CASE_FIXTURE(Declared, "a second version does not take the first one's valu
   CHECK(count_of(result.err, "changes MODEL_PATH, which another open bundle") == 1);
 }
 
+TEST_CASE_FIXTURE(Declared, "a variable that was set before exec is no clash") {
+  library("launcher/liblauncher.so", R"c(
+    #include <unistd.h>
+    __attribute__((constructor)) static void launch(void) { execl("/bin/sh", "sh", "next", NULL); })c");
+  pack({"launcher", "--env", "MODEL_PATH=one", "-o", "launcher.nbundle"});
+  pack_reader("two", {"--env", "MODEL_PATH=two"});
+  write_file("next", "exec \"$NEXT\" load=two.nbundle");
+  CHECK_HAS(output_of(probe({"load=launcher.nbundle"}, {"NEXT=" + built("PROBE")})),
+            "two sees two\n");
+}
+
 TEST_CASE_FIXTURE(Declared, "two bundles that need different values of a variable clash") {
   pack_reader("one", {"--env", "MODEL_PATH=one"});
   pack_reader("same", {"--env", "MODEL_PATH=one"});

@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <sched.h>
+#include <sys/auxv.h>
 #include <sys/statfs.h>
 #include <sys/statvfs.h>
 #include <sys/syscall.h>
@@ -12,6 +13,7 @@
 #include <array>
 #include <cstdlib>
 
+#include "base/sha256.hpp"
 #include "base/text.hpp"
 #include "os/linux/cpu_quota.hpp"
 #include "os/posix/calls.hpp"
@@ -123,6 +125,14 @@ bool may_hide_locks(const std::string& folder) {
   struct statfs facts {};
   return ::statfs(folder.c_str(), &facts) == 0 &&
          std::count(shared.begin(), shared.end(), static_cast<std::uint32_t>(facts.f_type)) > 0;
+}
+
+std::string program_id() {
+  // The kernel gives each program 16 random bytes. They guard its stack, so only a hash is shown.
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): getauxval returns an address as an integer
+  const auto* random = reinterpret_cast<const std::byte*>(::getauxval(AT_RANDOM));
+  const Digest hash = sha256({random, random == nullptr ? 0U : 16U});
+  return std::to_string(process_id()) + '-' + to_hex(hash).substr(0, 8);
 }
 
 }  // namespace nb::os

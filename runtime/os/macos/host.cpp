@@ -22,6 +22,8 @@ std::string_view platform() {
 #endif
 }
 
+std::string program_id() { return std::to_string(process_id()); }
+
 std::string macos_version() {
   std::array<char, 32> text{};
   std::size_t size = text.size() - 1;

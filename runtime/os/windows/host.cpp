@@ -67,6 +67,8 @@ void set_variable(const std::string& name, const std::optional<std::string>& val
 
 int process_id() { return static_cast<int>(GetCurrentProcessId()); }
 
+std::string program_id() { return std::to_string(process_id()); }
+
 std::size_t page_size() { return 4096; }  // on x86, x64 and ARM64 alike
 
 // The files that we create belong to the user, even in an elevated process (see NewSecurity).
