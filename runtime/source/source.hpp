@@ -31,7 +31,7 @@ class Source {
 
   /// Names the source in messages.
   [[nodiscard]] virtual std::string description() const = 0;
-  /// Entry names, in the order that is quickest to read; null if the source cannot list them.
+  /// The names of all entries, or null if the source cannot list them.
   [[nodiscard]] virtual const std::vector<std::string>* entries() const = 0;
   /// Opens an entry for reading. Returns false if there is no entry of that name.
   virtual bool open(const std::string& entry) = 0;
@@ -54,8 +54,6 @@ class Source {
 
   /// Records the manifest's hash, and passes it on to each source that the reopener makes.
   void remember_manifest(const std::string& entry, std::string_view text);
-  /// Whether the reopener made this source.
-  [[nodiscard]] bool is_reopened() const { return original_manifest_.has_value(); }
   /// Whether this is a reopened source whose manifest is no longer the recorded one.
   bool has_changed();
 

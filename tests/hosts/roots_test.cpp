@@ -67,7 +67,9 @@ TEST_CASE_FIXTURE(Roots, "a root in which others can rename our directory is the
   fs::permissions("tmp", fs::perms(01777));
   CHECK_HAS(output_of(host), "top 42\ndirectory " + here + "/tmp/nativebundle-");
   fs::permissions("tmp", fs::perms(0777));
+  const fs::file_time_type before = fs::last_write_time("tmp");
   CHECK_HAS(output_of(host), "top 42\ndirectory " + here + "/run/nativebundle-");
+  CHECK_MESSAGE((fs::last_write_time("tmp") == before), "a shim has written its core there");
 
   // A container may have a read-only file system, and only Kubernetes' emptyDir to write to.
   CHECK_HAS(output_of(with_mounts("rmdir run; mount --bind /var/tmp /var/tmp;"

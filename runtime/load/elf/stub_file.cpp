@@ -73,14 +73,14 @@ std::unique_ptr<TemporaryPath> create_temporary(const LoadContext& context,
   if (context.stub_directory) {
     temporary = create_in(context.stub_directory->path(), create, failures);
   }
-  const std::vector<std::string> roots = roots_for(context.settings);
-  for (auto root = roots.begin(); !temporary && root != roots.end(); ++root) {
-    try {
-      context.stub_directory = Directory::create(*root);
-      temporary = create_in(context.stub_directory->path(), create, failures);
-    } catch (const os::FileError& error) {
-      failures += detail("tried", printable(error.what()));
-    }
+  if (!temporary) {
+    const auto fill = [&](const std::string& directory) {
+      auto attempt = std::make_unique<TemporaryPath>(directory);
+      create(attempt->path);
+      temporary = std::move(attempt);
+    };
+    context.stub_directory = fill_private_directory(roots_for(context.settings), {0, false}, fill,
+                                                    {NB_LOG_OFF}, failures);
   }
   if (temporary) {
     // A load that a library's constructor starts would release the directory while it is in use.

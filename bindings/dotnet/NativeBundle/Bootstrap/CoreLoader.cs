@@ -32,13 +32,19 @@ internal sealed class CoreLoader(CoreImage core, Settings settings)
         bool loaded = (alwaysInMemory && Try(Place.Memory, "memory"))
             || (!OperatingSystem.IsLinux() && TryAppFolder())
             || (!OperatingSystem.IsWindows() && Try(Place.Cache, settings.Cache))
-            || (!alwaysInMemory && (TryFirstRoot() || TryOtherRoots() || TryLastResorts()));
+            || (!alwaysInMemory && (TryRoots() || TryLastResorts()));
         return loaded ? _library : throw (_refusal is null ? Errors.NoRoot(_tried) : Errors.RefusedByPolicy(_refusal, _tried));
     }
 
     // The project property NativeBundleLooseCores puts a core in the app's folder, so that it can be signed.
     private bool TryAppFolder() =>
         AppContext.BaseDirectory is { Length: > 0 } folder && File.Exists(Path.Combine(folder, core.Name)) && Try(Place.AppFolder, folder);
+
+    // A root in which another user could swap our directory comes last, as it does in the core.
+    private bool TryRoots() =>
+        settings.Tmpdir.Length == 0 && !OperatingSystem.IsWindows() && Libc.LetsOthersRename(settings.HostTmpdir)
+            ? TryOtherRoots() || TryFirstRoot()
+            : TryFirstRoot() || TryOtherRoots();
 
     private bool TryFirstRoot() => Try(Place.Root, settings.Tmpdir.Length != 0 ? settings.Tmpdir : settings.HostTmpdir);
 

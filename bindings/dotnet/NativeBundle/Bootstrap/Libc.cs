@@ -12,6 +12,7 @@ namespace NativeBundle.Bootstrap;
 internal static unsafe class Libc
 {
     public const int Lazy = 1; // RTLD_LAZY
+    private const int OthersWrite = 0x12; // S_IWGRP | S_IWOTH
 
     public static int NoLoad => OperatingSystem.IsMacOS() ? 0x10 : 4; // RTLD_NOLOAD
 
@@ -60,11 +61,27 @@ internal static unsafe class Libc
     /// <summary>Returns whether a file exists, is no symlink, and can be changed only by this user or root.</summary>
     public static bool IsSafeFromOtherUsers(string path)
     {
-        const int TypeMask = 0xF000, Link = 0xA000, OthersWrite = 0x12; // S_IFMT, S_IFLNK, S_IWGRP | S_IWOTH
+        const int TypeMask = 0xF000, Link = 0xA000; // S_IFMT, S_IFLNK
         uint* status = stackalloc uint[64];
         using var arena = new Utf8Arena();
         return ReadStatus((byte*)arena.Text(path), status, out uint mode, out uint owner) && (mode & TypeMask) != Link
             && (mode & OthersWrite) == 0 && (owner == 0 || owner == (uint)Call("geteuid"));
+    }
+
+    /// <summary>Returns whether a folder lets its group or anyone write, and lacks the sticky bit.</summary>
+    public static bool LetsOthersRename(string folder)
+    {
+        const int Sticky = 0x200; // S_ISVTX
+        uint* status = stackalloc uint[64];
+        using var arena = new Utf8Arena();
+        try
+        {
+            return ReadStatus((byte*)arena.Text(folder + "/."), status, out uint mode, out _) && (mode & OthersWrite) != 0 && (mode & Sticky) == 0;
+        }
+        catch (IOException)
+        {
+            return false; // trying the folder will say what is wrong
+        }
     }
 
 #if NET

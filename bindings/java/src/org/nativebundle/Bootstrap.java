@@ -151,7 +151,9 @@ final class Bootstrap {
   private boolean tryRoots(String memory) {
     String only = core.options.setting("tmpdir");
     File first = new File(only != null ? only : System.getProperty("java.io.tmpdir"));
-    if (tryToLoad(ROOT, first.getPath())) {
+    // A root in which another user could swap our directory comes last, as it does in the core.
+    boolean isLastResort = only == null && Host.letsOthersRename(first);
+    if (!isLastResort && tryToLoad(ROOT, first.getPath())) {
       return true;
     }
     // The temp root may be full of directories that dead processes left, which only the core can
@@ -164,7 +166,8 @@ final class Bootstrap {
         return true;
       }
     }
-    return full && !"never".equals(memory) && tryToLoad(MEMORY, "memory");
+    return (isLastResort && tryToLoad(ROOT, first.getPath()))
+        || (full && !"never".equals(memory) && tryToLoad(MEMORY, "memory"));
   }
 
   /** Returns false if the place is null or does not work. Throws if no other place would work. */

@@ -9,6 +9,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -113,6 +114,16 @@ final class Host {
     int owner = (int) facts.get("uid");
     return (owner == 0 || owner == userId()) && ((int) facts.get("mode") & 022) == 0
         && !(boolean) facts.get("isSymbolicLink");
+  }
+
+  /** Returns whether a folder lets its group or anyone write, and lacks the sticky bit (POSIX). */
+  static boolean letsOthersRename(File folder) {
+    try {
+      int mode = WINDOWS ? 0 : (int) Files.getAttribute(folder.toPath(), "unix:mode");
+      return (mode & 022) != 0 && (mode & 01000) == 0;
+    } catch (IOException | InvalidPathException unusable) {
+      return false; // trying the folder will say what is wrong with it
+    }
   }
 
   /** Returns the effective user ID. It ignores the property user.name, which anyone can set. */
