@@ -65,7 +65,7 @@ void set_variable(const std::string& name, const Value& value) {
 }
 
 /// Returns whether the user set a variable, rather than a bundle. For each variable that it sets,
-/// the runtime also sets the marker NATIVEBUNDLE_SET_<name>=<process ID>:<value>.
+/// the runtime also sets the marker NATIVEBUNDLE_SET_<name>=<program>/<bundle>:<value>.
 bool is_from_user(const std::string& name, const char* value) {
   const std::string prefix = "NATIVEBUNDLE_SET_";
   if (value == nullptr || name.starts_with(prefix)) {
@@ -106,6 +106,8 @@ void forget_declarations(const nb_bundle* bundle) {
 
 /// A bundle's value is also stored under this prefix, which tells it from a user's value.
 constexpr const char* mark_prefix = "nativebundle.set.";
+/// That bundle's name is stored under this prefix, where the cores of other releases see it too.
+constexpr const char* setter_prefix = "nativebundle.setter.";
 
 Value get_property(jclass system, const std::string& name) {
   env()->EnsureLocalCapacity(64);
@@ -119,23 +121,25 @@ bool is_users_property(jclass system, const std::string& name) {
   return value && value != get_property(system, mark_prefix + name);
 }
 
-void set_property(jclass system, const std::string& name, const Value& value) {
+/// Gives a property a declaration's value, or removes it if `from` is null.
+void set_property(jclass system, const std::string& name, const Declaration* from) {
   jobject all = call_static(system, "getProperties", "()Ljava/util/Properties;").l;
+  const Value value = from != nullptr ? from->value : Value();
   put(all, name, value);
   put(all, mark_prefix + name, value);
+  put(all, setter_prefix + name, from != nullptr ? nb_bundle_info(from->bundle)->name : Value());
 }
 
 /// Throws if another bundle has set a property to another value. A bundle of the same name does not
 /// count, because a redeployed application's old copy stays open until its loader is collected.
-void require_no_conflict(const Declaration& property) {
-  const std::string_view name = nb_bundle_info(property.bundle)->name;
-  for (const Declaration& other : declarations()) {
-    const char* other_name = nb_bundle_info(other.bundle)->name;
-    if (other.name == property.name && other.value != property.value && other_name != name) {
-      throw Error(NB_CLASH, "bundles " + in_quotes(name) + " and " + in_quotes(other_name) +
-                                " need different values of the system property " + property.name +
-                                detail("fix", "set that property yourself, or pack them as one"));
-    }
+void require_no_conflict(jclass system, const Declaration& property) {
+  const std::string name = nb_bundle_info(property.bundle)->name;
+  const std::string other = get_property(system, setter_prefix + property.name).value_or(name);
+  const std::string theirs = get_property(system, property.name).value_or(property.value);
+  if (other != name && theirs != property.value) {
+    throw Error(NB_CLASH, "bundles " + in_quotes(name) + " and " + in_quotes(other) +
+                              " need different values of the system property " + property.name +
+                              detail("fix", "set that property yourself, or pack them as one"));
   }
 }
 
@@ -170,9 +174,9 @@ void apply_declarations(const nb_bundle* bundle) {
   forget_declarations(bundle);
   for (const Declaration& property : properties_of(bundle)) {
     if (!is_users_property(system, property.name)) {
-      require_no_conflict(property);
+      require_no_conflict(system, property);
       declarations().push_back(property);
-      set_property(system, property.name, property.value);
+      set_property(system, property.name, &property);
     }
   }
 }
@@ -182,9 +186,9 @@ void withdraw_properties(const nb_bundle* bundle) {
   const Monitor monitor(system);
   forget_declarations(bundle);
   for (const Declaration& property : properties_of(bundle)) {
-    Value earlier;
+    const Declaration* earlier = nullptr;
     for (const Declaration& other : declarations()) {
-      earlier = other.name == property.name ? other.value : earlier;
+      earlier = other.name == property.name ? &other : earlier;
     }
     if (get_property(system, property.name) == property.value &&
         !is_users_property(system, property.name)) {

@@ -39,6 +39,7 @@ struct Jvm {
   void* original_load = nullptr;
   std::string java_library;
   std::string failure;
+  std::string ffm_failure;
   Finder* first = nullptr;
   std::mutex mutex;
   /// The class Core of each shim.
@@ -262,7 +263,7 @@ std::string try_to_install(const std::string& api, Work install) {
 
 }  // namespace
 
-jstring install_hook(jstring java_library) {
+jobjectArray install_hook(jstring java_library) {
   jclass libraries = find_jdk_class("jdk.internal.loader.NativeLibraries");  // from Java 15
   jclass holder = libraries != nullptr ? libraries : jdk_class("java.lang.ClassLoader");
   const Monitor monitor(holder);
@@ -272,12 +273,12 @@ jstring install_hook(jstring java_library) {
         try_to_install("System.loadLibrary", [&] { list_this_finder(libraries, holder); });
     constexpr jint java_19 = 0x00130000;
     if (jvm().failure.empty() && env()->GetVersion() >= java_19) {
-      jvm().failure = try_to_install("libraryLookup", [] { install_ffm_hooks(); });
+      jvm().ffm_failure = try_to_install("libraryLookup", [] { install_ffm_hooks(); });
     }
   }
   const std::lock_guard lock(jvm().mutex);
   jvm().shims.push_back(env()->NewWeakGlobalRef(env()->GetObjectClass(Call::current()->core)));
-  return to_string(jvm().failure);
+  return to_strings({jvm().failure, jvm().ffm_failure});
 }
 
 void load_as(jclass caller, const std::string& path) {

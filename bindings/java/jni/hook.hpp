@@ -22,8 +22,8 @@
 namespace nb::jni {
 
 /// Sends requests to the calling shim's class Core from now on. `java_library` is the path of the
-/// JDK's libjava. Returns "", or says what will not work because this JVM lacks a method.
-jstring install_hook(jstring java_library);
+/// JDK's libjava. Returns why System.loadLibrary and why FFM will not be served, or "" for each.
+jobjectArray install_hook(jstring java_library);
 
 /// Does what System.load(path) does when the class `caller` calls it. The hook passes this load
 /// straight to the JDK, and does not ask the shims about it.

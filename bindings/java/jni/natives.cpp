@@ -278,7 +278,7 @@ void bind_natives(jclass core) {
       method<report>("report", "(J)[Ljava/lang/String;"),
       method<has_registered>("hasRegistered", "(JZ)Z"),
       method<close>("close", "(J)V"),
-      method<install_hook>("installHook", "(Ljava/lang/String;)Ljava/lang/String;"),
+      method<install_hook>("installHook", "(Ljava/lang/String;)[Ljava/lang/String;"),
       native("installJnaHook", "(Ljava/lang/Class;)V", install_jna_hook),
       method<add_to_class_path>("addToClassPath", "(Ljava/lang/ClassLoader;Ljava/lang/String;)V"),
       method<on_class_path>("onClassPath",

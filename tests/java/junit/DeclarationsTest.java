@@ -84,7 +84,7 @@ class DeclarationsTest extends Sandbox {
     app.load();
     NativeBundle.open(app.lookup(), "same");
     Executable openOther = () -> NativeBundle.open(app.lookup(), "other");
-    assertFails(ErrorCode.CLASH, openOther, "\"other\" and \"answer\"", "property contested");
+    assertFails(ErrorCode.CLASH, openOther, "\"other\" and \"same\"", "property contested");
     assertEquals("one", System.getProperty("contested"));
     assertNull(System.getProperty("a"));
     assertEquals(2, names(root).size());

@@ -9,9 +9,9 @@ import java.util.List;
  * The native methods of the core, and the Java methods that the core calls back. An instance holds
  * the class that called NativeBundle, and the options that it passed. The native side is in jni/.
  *
- * <p>The native methods are instance methods so that the caller's class loader stays reachable, and
- * its bundles open, while they run. No signature names a class of this package, because shading may
- * have renamed the package.
+ * <p>A native method that uses a bundle is an instance method, so that the caller's class loader
+ * stays reachable, and its bundles open, while it runs. No signature names a class of this package,
+ * because shading may have renamed the package.
  *
  * <p>A shim may have to use an earlier release's core: see {@link EarlierCore}. So these native
  * methods and callbacks must keep their names and signatures.
@@ -140,8 +140,11 @@ final class Core {
   /** Unloads a bundle and removes its directory. The handle stays valid. */
   native void close(long handle);
 
-  /** Redirects the JDK's library loads to {@link #answer}, and returns "" or what has failed. */
-  native String installHook(String javaLibrary);
+  /**
+   * Redirects the JDK's library loads to {@link #answer}. Returns why System.loadLibrary will not
+   * be served and why FFM will not, or "" for each.
+   */
+  native String[] installHook(String javaLibrary);
 
   private static native void installJnaHook(Class<?> jna);
 

@@ -25,6 +25,10 @@ final class MissingHook {
         }
       }
     }
+    warn(core, failure);
+  }
+
+  static void warn(Core core, String failure) {
     core.warn(failure + NativeBundleError.detail("fix", FIX)
         + NativeBundleError.detail("silence", "-Dnativebundle.hook=off"));
   }

@@ -15,7 +15,7 @@ import java.util.Locale;
  */
 final class OpenBundle {
   private static final List<OpenBundle> ALL = new ArrayList<>();
-  /** The result of {@link Core#installHook}, or null if that has not been called. */
+  /** Why System.loadLibrary is not served, or "". It is null before the hook is installed. */
   private static volatile String hookFailure;
 
   final String name;
@@ -196,7 +196,11 @@ final class OpenBundle {
       for (String folder : Core.jdkFolders()) {
         library = new File(folder, name).exists() ? new File(folder, name) : library;
       }
-      hookFailure = core.installHook(library.getAbsolutePath());
+      String[] failures = core.installHook(library.getAbsolutePath());
+      hookFailure = failures[0];
+      if (!failures[1].isEmpty()) {
+        MissingHook.warn(core, failures[1]);
+      }
     }
     return hookFailure;
   }
