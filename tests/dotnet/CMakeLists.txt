@@ -37,7 +37,7 @@ set(swig "${NATIVEBUNDLE_DOTNET_DIR}/swig")
 add_custom_command(OUTPUT "${swig}/greeter.cpp"
   COMMAND "${CMAKE_COMMAND}" -E make_directory "${swig}"
   COMMAND "${SWIG_EXECUTABLE}" -csharp -c++ -o "${swig}/greeter.cpp" "${CMAKE_CURRENT_SOURCE_DIR}/native/greeter.i"
-  DEPENDS native/greeter.i
+  DEPENDS native/greeter.i "${PROJECT_SOURCE_DIR}/examples/dotnet/wstring.i"
   VERBATIM)
 dotnet_fixture(greeter libGreeter.so "${swig}/greeter.cpp")
 set_target_properties(dotnet_greeter PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # not ours to lint
