@@ -107,7 +107,7 @@ public sealed unsafe class Bundle : IDisposable, IBundleProvider
     /// <summary>
     /// Attaches an embedded bundle, and puts off opening it where possible. The code generated for the
     /// <c>NativeBundle</c> item calls this before <c>Main</c>, so a problem with the bundle is logged as a warning, and
-    /// left for a P/Invoke to throw. It throws only if that P/Invoke would instead run another copy of the library.
+    /// left for a P/Invoke to throw.
     /// </summary>
     /// <param name="assembly">The assembly that holds the bundle.</param>
     /// <param name="name">The bundle's name.</param>
@@ -121,7 +121,13 @@ public sealed unsafe class Bundle : IDisposable, IBundleProvider
         {
             Attach(assembly, EmbeddedBundle.Of(assembly, name), fallback ? AttachScope.Fallback : AttachScope.Context);
         }
-        catch (BundleException error) when (error.Code != BundleErrorCode.Clash)
+#if !NET
+        catch (BundleException error) when (error.Code == BundleErrorCode.Clash && !fallback && OperatingSystem.IsWindows() && !ModernDotnet.IsRunning)
+        {
+            throw; // .NET Framework cannot make a P/Invoke fail, so it would run the other copy
+        }
+#endif
+        catch (BundleException error)
         {
             Errors.Warn(error);
         }
@@ -141,7 +147,7 @@ public sealed unsafe class Bundle : IDisposable, IBundleProvider
         if (ModernDotnet.IsRunning)
 #endif
         {
-            Attachments.PrepareApp(assembly);
+            Attachments.Prepare(assembly);
         }
     }
 

@@ -30,11 +30,6 @@ internal static class Errors
         $"cannot attach bundle \"{bundle}\" to {assembly.GetName().Name}: another \"{import}\" lies beside it, which .NET Framework takes first"
         + Detail("fix", "remove that copy"));
 
-    public static BundleException SystemCopyWouldRun(string import, BundleException cause) => new(
-        BundleErrorCode.Clash,
-        $".NET Framework would run the system's \"{import}\" in place of the bundle's: {cause.Message}",
-        cause);
-
     public static BundleException DamagedCore(string resource) => new(
         BundleErrorCode.Damaged,
         $"{CannotStart}the resource {resource} fails its CRC-32"

@@ -10,13 +10,10 @@ public sealed class HostTests(HostTests.Built host) : IClassFixture<HostTests.Bu
     public void AttachKeepsAResolverThatIsThereAndStillBeatsTheSystem() =>
         Assert.Equal(["1 7"], host.Run(Path.Join(host.Output("Host"), "Host.dll"), ["attach-after-own-resolver"], Workspace.SystemCopies));
 
-    [Theory]
-    [InlineData("attach-after-own-resolver")]
-    [InlineData("item-after-own-resolver")]
-    [InlineData("all-after-own-resolver")]
-    public void AttachFailsWhereAResolverIsThereAndAnotherCopyWouldWin(string step)
+    [Fact]
+    public void AttachFailsWhereAResolverIsThereAndAnotherCopyWouldWin()
     {
-        string[] lines = host.Run(HostBesideAnotherCopy(), [step]);
+        string[] lines = host.Run(HostBesideAnotherCopy(), ["attach-after-own-resolver"]);
 
         Assert.Matches("^Clash: for Host, .NET finds another \"which\" .* it has a DllImportResolver of its own", lines[0]);
     }

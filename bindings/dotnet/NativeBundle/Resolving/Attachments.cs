@@ -37,29 +37,30 @@ internal static class Attachments
         {
             ServeOwnAssembly(assembly, bundle, bundles);
         }
-        // An assembly in the default context may already have bound P/Invokes to another copy. So it is left to use
-        // that, unless the program itself has asked to attach the bundle to every assembly.
-        bool mustWin = assembly is null || context != AssemblyLoadContext.Default;
         foreach (Assembly other in scope == AttachScope.Context ? AppDomain.CurrentDomain.GetAssemblies() : [])
         {
-            if (other != assembly && !AssemblyInspector.IsPartOfRuntime(other) && ContextOf(other) == context
-                && Preloader.Prepare(other, bundles, mustWin) is BundleException clash)
+            if (other != assembly && !AssemblyInspector.IsPartOfRuntime(other) && ContextOf(other) == context)
             {
-                if (assembly is null)
-                {
-                    throw clash;
-                }
-                Errors.Warn(clash); // an item must not fail because another assembly has already set its own resolver
+                // An assembly in the default context may already have bound P/Invokes to another copy. So it is left
+                // to use that, unless the program itself has asked to attach the bundle to every assembly.
+                Errors.Warn(Preloader.Prepare(other, bundles, mustWin: assembly is null || context != AssemblyLoadContext.Default));
             }
         }
     }
 
-    /// <summary>Preloads an app's libraries, and throws if it would run another copy of one.</summary>
-    public static void PrepareApp(Assembly app)
+    /// <summary>Preloads an assembly's libraries from the bundles attached so far, so that they win over the system's.</summary>
+    public static void Prepare(Assembly assembly)
     {
-        if (Prepare(app) is BundleException clash)
+        AssemblyLoadContext context = ContextOf(assembly);
+        if (Lists.TryGetValue(KeyOf(context), out BundleList? bundles))
         {
-            throw clash;
+            Errors.Warn(Preloader.Prepare(assembly, bundles, mustWin: true));
+        }
+        // A managed plug-in can also use the app's bundles, as it can the app's runtimes/ folder. Its own come first.
+        if (context != AssemblyLoadContext.Default && AppBundles is BundleList appBundles)
+        {
+            ListFor(context);
+            Preloader.Prepare(assembly, appBundles, mustWin: false);
         }
     }
 
@@ -100,22 +101,8 @@ internal static class Attachments
     {
         if (!AssemblyInspector.IsPartOfRuntime(loaded.LoadedAssembly))
         {
-            Errors.Warn(Prepare(loaded.LoadedAssembly)); // .NET would swallow an exception from this event
+            Prepare(loaded.LoadedAssembly);
         }
-    }
-
-    /// <summary>Preloads an assembly's libraries from the bundles attached so far. Returns an error if another copy would still win.</summary>
-    private static BundleException? Prepare(Assembly assembly)
-    {
-        AssemblyLoadContext context = ContextOf(assembly);
-        BundleException? clash = Lists.TryGetValue(KeyOf(context), out BundleList? bundles) ? Preloader.Prepare(assembly, bundles, mustWin: true) : null;
-        // A managed plug-in can also use the app's bundles, as it can the app's runtimes/ folder. Its own come first.
-        if (context != AssemblyLoadContext.Default && AppBundles is BundleList appBundles)
-        {
-            ListFor(context);
-            Preloader.Prepare(assembly, appBundles, mustWin: false);
-        }
-        return clash;
     }
 
     private static BundleList ListFor(AssemblyLoadContext context)

@@ -50,21 +50,12 @@ internal static unsafe class FrameworkAttachments
         }
         // The names are blocked first, so that no system library is loaded instead if the bundle fails to open.
         imports.FindAll(name => IsFree(assembly, name)).ForEach(name => Block(assembly, name, "of a bundle that failed to load"));
-        Bundle bundle;
-        try
-        {
-            bundle = provider.Open();
-        }
-        catch (BundleException error) when (imports.Find(name => IsFree(assembly, name) && WindowsFinds(name)) is string import)
-        {
-            throw Errors.SystemCopyWouldRun(import, error);
-        }
+        Bundle bundle = provider.Open();
         imports.RemoveAll(name => !Claim(assembly, name, bundle));
         // Every name is mapped before an error is thrown, so that one failed library does not break the others.
         List<BundleException?> failures = imports.ConvertAll(name => Serve(assembly, name, bundle));
         failures.AddRange(ServeEntries(provider, bundle, scope));
-        // A clash comes first, since it is the one error that a module initializer does not put off.
-        if (failures.OfType<BundleException>().OrderBy(failure => failure.Code != BundleErrorCode.Clash).FirstOrDefault() is BundleException first)
+        if (failures.Find(failure => failure is not null) is BundleException first)
         {
             throw first;
         }
@@ -120,7 +111,7 @@ internal static unsafe class FrameworkAttachments
         {
             // The program may never call this library, so on Mono the error is deferred to the first P/Invoke.
             Block(assembly, name, error.Message);
-            return IsMono ? null : WindowsFinds(name) ? Errors.SystemCopyWouldRun(name, error) : error;
+            return IsMono ? null : error;
         }
     }
 
@@ -155,9 +146,6 @@ internal static unsafe class FrameworkAttachments
 
     /// <summary>Maps a name to a path that cannot exist. The path holds the reason, which Mono's exception then quotes.</summary>
     private static void Block(Assembly? assembly, string name, string why) => Map(assembly, name, $"/dev/null/{name} {why}");
-
-    /// <summary>Returns whether a P/Invoke would get another copy in place of one that has failed. Windows cannot block a name.</summary>
-    private static bool WindowsFinds(string name) => OperatingSystem.IsWindows() && NativeLibrary.TryLoad(name, out _);
 
     /// <summary>Returns whether a DLL lies beside the assembly, where .NET Framework looks before it asks Windows.</summary>
     private static bool LiesBeside(Assembly assembly, string name) =>

@@ -29,14 +29,6 @@ internal static class Program
                 NativeLibrary.SetDllImportResolver(Self, (name, _, _) => name == "renamed" ? NativeLibrary.GetMainProgramHandle() : 0);
                 AttachAndCall(() => Bundle.Open(Self, "which").Attach(Self));
                 break;
-            case ["item-after-own-resolver"]:
-                NativeLibrary.SetDllImportResolver(Self, (name, _, _) => name == "renamed" ? NativeLibrary.GetMainProgramHandle() : 0);
-                AttachAndCall(() => Bundle.AttachEmbedded(Self, "which", fallback: false));
-                break;
-            case ["all-after-own-resolver"]:
-                NativeLibrary.SetDllImportResolver(Self, (name, _, _) => name == "renamed" ? NativeLibrary.GetMainProgramHandle() : 0);
-                AttachAndCall(() => Bundle.Open(Self, "which").Attach());
-                break;
             case ["attach-all"]:
                 Bundle.Open(Self, "which").Attach();
                 PrintWhich();
