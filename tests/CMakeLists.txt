@@ -1,4 +1,13 @@
-# The native tests. docs/internals/development.md says what each suite is for.
+# The native tests. A test's doctest suite decides how it runs:
+#
+#   native                                  once
+#   hosts, two users                        against a C++, a Java and a .NET test program
+#   concurrent, stress                      also under TSan
+#   unsanitized, unsanitized hosts,
+#   examples, private libraries             only without sanitizers
+#   slow, slow hosts                        only with scripts/test --slow
+#   all real libraries                      only with --slow and --platforms
+#   native as root, slow as root            only as root
 find_package(doctest CONFIG REQUIRED)
 
 add_executable(probe-cpp programs/probe.cpp)
