@@ -20,7 +20,8 @@ void check_layout(const Plan& plan, Diagnostics& diagnostics);
 /// Reports what may fail or be unsafe on the user's machine, although it loads on this one.
 void check_hazards(const Plan& plan, Diagnostics& diagnostics);
 
-/// Warns about a platform that lacks an entry which the other platforms have.
+/// Warns about a platform that lacks an entry which most other platforms have, or that has no JNI
+/// library although another platform has one as an entry.
 void check_platforms_agree(const std::vector<Plan>& plans, Diagnostics& diagnostics);
 
 }  // namespace nb::pack

@@ -14,14 +14,16 @@
 namespace nb::pack {
 namespace {
 
-/// The static TLS that glibc reserves for all the libraries that a process loads with dlopen.
+/// The static TLS that glibc sets aside, beyond its own needs, for all the libraries that a process
+/// loads with dlopen.
 constexpr std::uint64_t spare_static_tls = 512;
 
 /// Returns what is wrong with a run path, or null.
 const char* run_path_hazard(const std::string& path, const Binary& binary, const File& file) {
   if (const std::size_t prefix = origin_prefix(path); prefix > 0) {
-    // The runtime loads the imports first, so only a dlopen would search this path. The path may go
-    // up two levels, because those folders are private too. "two/above" stands in for them.
+    // The runtime loads the imports first, so only a dlopen would search this path. The files lie
+    // in nativebundle-<hex>/bundle/files, so a path may go up two levels and still be private.
+    // "two/above" stands in for those two folders.
     return binary.calls_dlopen &&
                    !name_along(name_in("two/above", folder_of(file.name)), path.substr(prefix))
                ? "leads out of the private directory, into the temp folder"

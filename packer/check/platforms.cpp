@@ -75,6 +75,7 @@ void check_platforms_agree(const std::vector<Plan>& plans, Diagnostics& diagnost
     const bool may_be_renamed = has_entry_of_its_own(libraries, platforms);
     for (const auto& [name, others] : platforms_with) {
       const File& entry = *platforms.at(others.front()).entries.at(name);
+      // The platform that is being checked does not count towards the majority.
       const bool most_have_it = 2 * others.size() > platforms.size() - 1;
       if (!libraries.all.contains(name) &&
           ((most_have_it && !may_be_renamed) || (entry.jni && !libraries.has_jni))) {

@@ -83,6 +83,7 @@ void embed(const EmbedArguments& arguments) {
     for (std::uint64_t at = 0; at < size; at += buffer.size()) {
       sink(std::span(buffer).first(bundle.read_at(at, buffer)));
     }
+    // On 32-bit Windows, the compiler puts '_' before the name of each C symbol.
     const std::string end =
         end_of_object((arguments.platform == "win-x86" ? "_" : "") + arguments.symbol);
     sink(std::as_bytes(std::span(end)));

@@ -132,7 +132,7 @@ void extract(const ExtractArguments& arguments) {
     }
     const host::DeferredInterruption interruption;
     // Everyone may read a prepared cache, because a container image is usually built by root and
-    // run by another user.
+    // run by another user. Only the per-user cache stays private.
     const os::Readers readers =
         arguments.cache == "user" ? os::Readers::owner : os::Readers::everyone;
     const std::string cache = prepare_cache(cache_folder(arguments.cache), readers);
@@ -141,6 +141,7 @@ void extract(const ExtractArguments& arguments) {
     sweep({cache}, {});
     for (const Variant* packed : variants) {
       Variant variant = *packed;
+      // As at run time, leave out the fallbacks for which this machine has a usable copy.
       if (location.platform == os::platform()) {
         decide_fallbacks(variant, {}, {});
       }

@@ -84,7 +84,7 @@ void require_no_archive_signature(const Source& archive) {
 }  // namespace
 
 void sign(const KeyArguments& arguments) {
-  // Our libcrypto is linked statically, so it cannot load the providers that the system's
+  // libcrypto is normally linked statically, and then cannot load the providers that the system's
   // openssl.cnf names.
   OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG, nullptr);
   const PrivateKey key = read_private_key(arguments.key);

@@ -24,6 +24,8 @@ void verify_bundle(const BundleReader& archive, const Location& location,
       ++count;
       const auto [known, is_new] = checked.emplace(file.content.object, &file.content);
       try {
+        // Files with the same object are checked once, unless their manifest entries describe it
+        // differently.
         if (is_new || *known->second != file.content) {
           archive.copy_object(location, file, [](auto /*bytes*/) {});
         }

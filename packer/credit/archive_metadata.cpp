@@ -9,7 +9,8 @@
 namespace nb::pack {
 namespace {
 
-/// Removes each occurrence of `open`, up to and including the next `close`.
+/// Removes each occurrence of `open`, together with the text up to the end of the next `close`, if
+/// a `close` is given.
 std::string without_all(std::string text, const std::string& open, const std::string& close = "") {
   for (auto at = text.find(open); at != std::string::npos; at = text.find(open, at)) {
     const std::size_t end = text.find(close, at + open.size());
@@ -23,7 +24,8 @@ std::string metadata_text(const PackageMetadata& metadata, const std::string& na
   return metadata.contains(name) ? metadata.at(name) : "";
 }
 
-/// Returns up to 1000 bytes of an element's text, as one trimmed line.
+/// Returns an element's text as one trimmed line. The text is cut at 1000 bytes, since std::regex
+/// recurses for each character of a match, and a long run of white space could overflow the stack.
 std::string xml_field(const std::string& xml, const std::string& name) {
   static const std::regex line_break("[\r\n]\\s*");
   return value_after(std::regex_replace(xml_text(xml, name).substr(0, 1000), line_break, " "), "");
@@ -116,6 +118,7 @@ std::shared_ptr<const SourcePackage> package_of_archive(const Path& archive,
 }
 
 void find_in_nuget_folder(const Path& root, PackagesByPath& packages) {
+  // NuGet writes this marker into each package's folder in its cache.
   if (!is_present(root / ".nupkg.metadata")) {
     return;
   }
@@ -126,6 +129,7 @@ void find_in_nuget_folder(const Path& root, PackagesByPath& packages) {
     }
   }
   const std::shared_ptr<const SourcePackage> package = package_of_archive(root, metadata);
+  // `packages` lists only files below `root`, and all of those came out of this one package.
   for (auto& owner : packages) {
     owner.second = package;
   }

@@ -32,6 +32,8 @@ StoredCredits Credits::read(Source& source, const Location& location) {
   const auto read_texts = [&](const nlohmann::json& paths, LicenceTexts& texts) {
     for (const std::string& path : paths.get<std::vector<std::string>>()) {
       const std::string entry = folder(location) + '/' + path;
+      // The index comes from the archive, so refuse a path that could leave the credits' folder.
+      // Windows has the strictest rules for names.
       const auto text = file_name_problem(path, "win-x64")
                             ? std::nullopt
                             : source.read_entry(entry, max_metadata_bytes);
@@ -78,6 +80,7 @@ void Credits::add(const std::string& variant, const std::string& file,
   }
   const std::string stem = safe_file_name(
       lower_case(package.name + '-' + (package.version.empty() ? "0" : package.version)));
+  // Different packages may share a name and a version, so number the later ones' folders.
   std::string name = stem;
   for (int number = 2; packages_.try_emplace(name, package).first->second.purl != package.purl;
        ++number) {

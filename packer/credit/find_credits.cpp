@@ -121,8 +121,9 @@ std::map<std::string, Credits> find_credits(const std::vector<Plan>& plans, cons
       }
     }
   }
-  // Gaps are reported only if some file has a package, or the user asked for licences or an SBOM.
-  // Nobody would take a bundle with no credits at all for a fully credited one.
+  // Missing licences are reported only if some file has a package, or the user asked for licences
+  // or an SBOM. Otherwise the bundle has no credits at all, so it cannot seem to have complete
+  // ones.
   if (has_packages || !recipe.licenses.empty() || !recipe.sbom.empty()) {
     note_gap("no licence is known for ", unknown, diagnostics);
     note_gap("only a licence's name, and no text, was found for ", without_text, diagnostics);

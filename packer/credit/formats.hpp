@@ -10,7 +10,8 @@
 
 namespace nb::pack {
 
-/// Returns the rest of the first line that starts with `key`, without spaces or quotes around it.
+/// Returns the rest of the first line that starts with `key`, without spaces or quotes around it,
+/// or "" if no line does. An empty key gives the first line, trimmed.
 std::string value_after(const std::string& text, const std::string& key);
 
 /// Builds a package URL (purl), by which vulnerability scanners identify a package. `name` may

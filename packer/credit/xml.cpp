@@ -20,6 +20,7 @@ std::string xml_text(const std::string& xml, const std::string& name) {
   const std::string markup = xml_inside(xml, name);
   std::string text;
   for (std::string_view rest = markup; !rest.empty();) {
+    // The longest entity in the table has 6 characters.
     const auto entity = entities.find(rest.substr(0, rest.substr(0, 6).find(';') + 1));
     text += entity == entities.end() ? rest.front() : entity->second;
     rest.remove_prefix(entity == entities.end() ? 1 : entity->first.size());

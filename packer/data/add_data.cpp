@@ -66,7 +66,8 @@ void add_data(Plan& plan, const Recipe& recipe, FileCache& files, Diagnostics& d
   for (const DataFile& data : plan.data) {
     const Path& path = data.path;
     if (is_folder(path)) {
-      // The file that stands in an empty folder is an empty range of any other file.
+      // This is the ".keep" placeholder of an empty folder. It has no file on this machine, so its
+      // content is given as zero bytes of another packed file.
       if (plan.size() > 0 && !overlaps_output(path, written)) {
         add_once(data, {plan.origins.front().bytes.path, 0, 0}, false);
       }

@@ -130,8 +130,8 @@ struct DataWalk {
     } else {
       plan.links.emplace(name, *target);
     }
-    // Do not follow a symlink to one of its own parent folders, which would pack all of that
-    // folder.
+    // Unless the user named it, do not follow a symlink to one of its own parent folders, which
+    // would pack all of that folder.
     if (named || !(target->empty() || name.starts_with(*target + '/'))) {
       const Path outer_root = std::exchange(root, install.path_of(""));
       visit(install.path_of(*target), *target, named);

@@ -221,6 +221,7 @@ void InstallPaths::learn_spellings(const std::set<std::string>& words) {
   }
 }
 
+/// Adds the files that match a name in the installation, which may contain printf fields or '*'.
 void InstallPaths::add(const std::string& format, WantedPaths& wanted) const {
   if (!is_specific(format) || is_unused_at_run_time(format) || !characters_of(format)) {
     return;

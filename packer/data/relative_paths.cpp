@@ -76,7 +76,8 @@ std::string path_to_unpacked_file(const Path& folder, const std::set<std::string
   return "";
 }
 
-/// A library may also cut folders off its own path, and then append the rest with no "..".
+/// Returns whether a word contains `relative` without its leading "../", since a library may cut
+/// folders off its own path and append the rest. A word that is itself an existing path is skipped.
 bool has_rest_of(std::string relative, const std::set<std::string>& words) {
   while (relative.starts_with("../")) {
     relative.erase(0, 3);
@@ -86,7 +87,7 @@ bool has_rest_of(std::string relative, const std::set<std::string>& words) {
   });
 }
 
-/// Compares one binary's strings with the files around it, and returns the first that it looks for.
+/// Returns the first path that a binary seems to look for, and that flattening would break.
 std::optional<BrokenPath> broken_path_in(const Plan& plan, std::size_t file,
                                          const std::vector<MovedPath>& all_moved) {
   const Binary& binary = *plan.origins[file].binary;

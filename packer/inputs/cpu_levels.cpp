@@ -102,7 +102,8 @@ void read_level(const std::string& folder, std::string_view family, LeveledInput
   }
 }
 
-/// In a --prefix tree, a plug-in's folders give it a level only under glibc-hwcaps.
+/// Reads an input's level from its folders, of which the innermost that names a level wins. In a
+/// --prefix tree, a plug-in's folders count only under glibc-hwcaps.
 LeveledInput with_level(const Input& input, const Plan& plan) {
   LeveledInput leveled{input, {file_name_key(text_of(input.path.filename()), plan.platform)}};
   if (!input.binary->own_name.empty()) {

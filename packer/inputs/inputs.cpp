@@ -73,7 +73,8 @@ class InputFinder {
     if (mark_plugins(matches)) {
       return true;
     }
-    // A file that is added here may have been an input already, so mark every input for that file.
+    // No input matches, so look for the pattern on disk. A file that is found there may already be
+    // an input under another path, so mark every input with the same real path.
     const std::set<Path> added = add_matching_files(pattern);
     return mark_plugins(
         [&](const Input& input) { return added.contains(canonical_path(input.path)); });
@@ -255,6 +256,7 @@ class PlatformChooser {
   std::set<std::string> wanted_;
   FileCache& files_;
   std::map<Path, std::set<std::string>> by_folder_;
+  /// Caches the results of search_imports.
   std::map<const Binary*, std::string> by_imports_;
 };
 

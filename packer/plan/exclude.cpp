@@ -22,6 +22,8 @@ bool excludes(const std::string& glob, const Path& root, const Path& path) {
   const std::vector<std::string> parts = plain_parts(text_of(path));
   const std::size_t below =
       parts.size() - std::min(parts.size(), plain_parts(text_of(root)).size());
+  // A glob without a slash matches only the last component. Any other may reach back to the name of
+  // `root`, or further if it has more components than that.
   const std::size_t most =
       std::min(parts.size(), wanted.size() == 1 ? 1 : std::max(wanted.size(), below + 1));
   const std::string pattern = joined(wanted, "/");

@@ -25,6 +25,7 @@ class ComponentFinder {
   }
 
  private:
+  /// Sorts by kind and then by name, so that data comes last and the input order does not matter.
   [[nodiscard]] std::vector<std::size_t> by_name(std::vector<std::size_t> files) const {
     std::sort(files.begin(), files.end(), [&](std::size_t a, std::size_t b) {
       return std::tie(files_[a].kind, files_[a].name) < std::tie(files_[b].kind, files_[b].name);

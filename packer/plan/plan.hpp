@@ -1,5 +1,5 @@
 // The Plan describes one variant for one platform. Each pass of `nbpack build` adds to it or checks
-// it, and nothing is written until every plan is complete.
+// it, and no output is written until every plan is complete.
 #pragma once
 
 #include <cstddef>
@@ -95,7 +95,8 @@ struct Plan {
   }
 };
 
-/// Returns the files at which a load can start: the entries, then the plug-ins and the programs.
+/// Returns the files at which a load can start: the entries, then the plug-ins and those programs
+/// that import a bundled library.
 std::vector<std::size_t> roots_of(const Variant& variant);
 
 /// Returns whether native code might open `file` without going through the runtime. That is so if

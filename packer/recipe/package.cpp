@@ -34,7 +34,8 @@ void check_version(const std::string& version) {
   }
 }
 
-/// Refuses what XML cannot hold even when escaped: control characters, U+FFFE and U+FFFF.
+/// Refuses what XML cannot hold even when escaped: U+FFFE, U+FFFF, and control characters other
+/// than tabs and line breaks.
 void check_description(const std::string& text) {
   if (!is_plain_text(text, "\t\n\r") || contains(text, "\xEF\xBF\xBE") ||
       contains(text, "\xEF\xBF\xBF")) {

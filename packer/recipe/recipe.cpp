@@ -64,7 +64,8 @@ void add_config(Recipe& recipe, const Recipe& config) {
   default_to(recipe.strict, config.strict);
   recipe.variants = config.variants;
   for (VariantRecipe& variant : recipe.variants) {
-    // A variant's own settings win over the common ones, so the flags are put in front of them.
+    // A variant's own settings override the common ones, which the flags are stored in. So that the
+    // flags still win, each variant takes their single values and table entries first.
     Contents contents;
     contents.take_defaults_from(recipe.common);
     contents.add(variant.contents);

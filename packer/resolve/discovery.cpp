@@ -17,8 +17,10 @@ std::string name_for_policy(const FoundLibrary& library) {
   return leaf_of(own_name.empty() ? text_of(library.path) : own_name);
 }
 
-/// System libraries and likely fallbacks never become plug-ins, because the host's copy comes
-/// first. Such a file is a dependency if it is imported, and otherwise plain data.
+/// Returns false for a library of another platform, one that is left to the system, a compiler,
+/// OpenMP or MPI runtime, and the graphics and sound stack. For all but the first, the host's copy
+/// is preferred. Such a file in a data folder is a dependency if it is imported, and otherwise
+/// data.
 bool can_be_a_plugin(const FoundLibrary& library, const Plan& plan) {
   const std::string name = name_for_policy(library);
   return library.binary->fits(plan.platform) &&
@@ -85,6 +87,7 @@ struct Discovery {
       const ParsedFile* parsed = &resolver.files.read(data.path);
       if (parsed->binaries.empty() && !data.addition.empty()) {
         parsed = &resolver.files.read_as_program(data.path);
+        // Siblings count only for a file that was referred to itself, and not through its folder.
         add_wanted(install_paths.wanted_by_text(data, data.name == data.addition), data.path);
       }
       for (const Binary& binary : parsed->binaries) {

@@ -112,8 +112,8 @@ class FlatLookupLinker {
     return is_weak ? std::nullopt : unrelated;
   }
 
-  /// Spells the dependency as a path that leads to the provider, so that no later pass tries to
-  /// repair it by editing the file.
+  /// Records that `file` needs `provider`. The import is written as a path that already leads to
+  /// the provider, so that no later pass tries to repair it by editing the file.
   void add_need(std::size_t file, std::size_t provider) {
     std::vector<File>& files = plan_.variant.files;
     files[file].needs.push_back(

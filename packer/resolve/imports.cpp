@@ -48,6 +48,7 @@ struct ImportSearch {
     }
     std::vector<Path> folders = nearby_folders();
     if (may_be_shipped(provider)) {
+      // Only a copy that comes with the inputs is packed, and never the build machine's own.
       std::erase_if(folders, [&](const Path& folder) { return search.is_system_folder(folder); });
     }
     return look_in(folders);

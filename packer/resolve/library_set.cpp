@@ -27,6 +27,7 @@ std::size_t LibrarySet::add(const FoundLibrary& found, NameSource source,
   const std::string name =
       fixed_name.value_or(name_in(library ? libraries_[*library].folder : home_, leaf));
   const Names names = names_for(found, name, fixed_name.has_value());
+  // A separate copy counts as a known library if it has one of its names and the same content.
   for (const auto& shared : names) {
     const auto owners = by_name_.find(key_of(shared.first));
     if (!library && owners != by_name_.end() &&
@@ -69,6 +70,7 @@ void LibrarySet::add_to_plan(const Library& library, bool keeps_layout) {
   file.min_os = found.binary->min_os;
 }
 
+/// Returns `name`, and the other names that a library gets from its symlinks and its SONAME.
 LibrarySet::Names LibrarySet::names_for(const FoundLibrary& found, const std::string& name,
                                         bool keeps_layout) const {
   Names names;

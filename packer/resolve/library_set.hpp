@@ -52,7 +52,7 @@ class LibrarySet {
   /// Returns the chain of importers by which `library` was first reached, ending with itself.
   [[nodiscard]] std::vector<std::size_t> chain_to(std::size_t library) const;
 
-  /// Writes every library's names into the plan. The order of the calls to `add` does not matter.
+  /// Writes every library's names into the plan. It can be called again after more are added.
   void assign_names();
 
  private:

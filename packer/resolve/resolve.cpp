@@ -14,7 +14,8 @@ namespace nb::pack {
 namespace {
 
 /// Chooses the bundle's folder for libraries from outside the installation. It is the
-/// installation's folder with the most input libraries, or else its "lib" ("bin" on Windows).
+/// installation's folder with the most input libraries, counting first those that the user named.
+/// If there is none, it is "lib" ("bin" on Windows) where that exists, and otherwise the top.
 std::string home_folder(const Plan& plan, const std::vector<Input>& inputs) {
   const Install install(plan.contents.prefix);
   std::map<std::string, std::pair<std::size_t, std::size_t>> counts;
@@ -46,7 +47,8 @@ std::set<std::size_t> add_libraries(Resolver& resolver, const std::vector<Input>
   }
   std::set<std::size_t> named;
   for (const Input& input : inputs) {
-    // An old linker's executable looks like a library, so a folder may offer a --program as one.
+    // A position-independent executable from an old linker looks like a library. If --program names
+    // such a file, skip the second input that an input folder gave for it.
     if (input.binary->is_program ||
         (!input.named && programs.contains(canonical_path(input.path)))) {
       continue;
@@ -111,9 +113,10 @@ void defer_unused_cxx_runtimes(Plan& plan, const std::set<std::size_t>& named,
   }
 }
 
-/// Finds the first library that reads files from its installation, and returns that folder, or an
-/// empty path if none can be inferred. The libraries are known only once a plan is filled, and
-/// filling it needs the prefix, so this works on a throwaway copy of the plan.
+/// Returns the installation of the first library that reads files from its own, or has its path
+/// compiled in. Failing that, it returns the result of prefix_for_relative_paths, which may be
+/// empty. The libraries are known only once a plan is filled, and filling it needs the prefix, so
+/// this works on a throwaway copy of the plan.
 Path infer_prefix(Plan trial, const std::vector<Input>& inputs, const Search& search,
                   FileCache& files) {
   Diagnostics silent;

@@ -39,7 +39,8 @@ constexpr auto rules = std::to_array<Rule>({
     {"osx-", Provider::os_unless_shipped, "@rpath/libswift*.dylib"},
     {"osx-", Provider::jvm, "libjvm.dylib libjava.dylib libjawt.dylib libjli.dylib libawt.dylib"},
 
-    // These are never packed. A copy beside a library is a mistake, or is meant for an old Windows.
+    // An import of one of these is left to Windows, unless the DLL is itself an input. A copy that
+    // only lies beside a library is a mistake, or is meant for an old Windows.
     {"win-", Provider::os,
      "activeds advapi32 authz avicap32 avifil32 avrt bcrypt bcryptprimitives bluetoothapis cabinet "
      "cfgmgr32 combase comctl32 comdlg32 credui crypt32 cryptbase cryptnet cryptsp cryptui d2d1 "

@@ -141,6 +141,7 @@ std::vector<Path> Search::folders_for(const std::string& path, const FoundLibrar
                                      : origin_prefix(path);
       prefix > 0) {
     const Path rest = Path(path.substr(prefix)).relative_path();
+    // If the library was found through a symlink, try the link's folder and the real file's.
     std::vector<Path> folders{user.path.parent_path(), user.bytes.path.parent_path()};
     for (Path& folder : folders) {
       folder = rest.empty() ? folder : folder / rest;

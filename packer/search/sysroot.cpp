@@ -53,6 +53,7 @@ Path Sysroot::below_root(const Path& path) const {
   const Path full = std::filesystem::absolute(path);
   for (const Path& root :
        {normalized(std::filesystem::absolute(folder_)), canonical_path(folder_)}) {
+    // Split the path at the root. `below` becomes "." once `above` has reached the root.
     Path above;
     Path below;
     for (const Path& part : full) {

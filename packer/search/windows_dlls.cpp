@@ -1,4 +1,4 @@
-// The full list of the DLLs that are part of Windows.
+// The DLLs that come with Windows. provider_of consults these lists after the rules in policy.cpp.
 #include <string_view>
 
 #include "base/text.hpp"

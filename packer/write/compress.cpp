@@ -131,8 +131,9 @@ void copy_frames(const Path& spool, const Content& content,
   }
 }
 
-/// Implements --fast. It switches frames to LZ4, which decodes faster than zstd, until the bundle
-/// has grown by a quarter. The frames that grow by the smallest fraction are switched first.
+/// Implements --fast. It switches frames to LZ4, which decodes faster than zstd, as long as the
+/// objects grow by at most a quarter in all. The frames whose growth is smallest, relative to their
+/// unpacked size, are switched first.
 void choose_lz4_frames(std::map<std::string, Object>& objects) {
   struct Candidate {
     Object* object;

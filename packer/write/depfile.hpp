@@ -10,9 +10,9 @@
 
 namespace nb::pack {
 
-/// Returns every path that the build depends on, including `config` if that is not empty. An
-/// archive is listed instead of the files in it. Folders are listed too, so that a new file in one
-/// is noticed, and so are the symlinks through which files were found.
+/// Returns the paths for the depfile, including `config` if that is not empty. An archive is listed
+/// instead of the files in it. The folders of the inputs, the data and -L are listed too, so that a
+/// new file in one is noticed, and so is the symlink at which a file was found.
 std::set<Path> paths_read(const Recipe& recipe, const std::vector<Plan>& plans, const Path& config,
                           const OpenArchives& archives);
 

@@ -22,6 +22,7 @@ bool is_ordinary(const Image& image) {
   elf::ElfFile file(image);
   file.read_dynamic();
   const elf::Segment* stack = file.segment(elf::pt_gnu_stack);
+  // A file with no PT_GNU_STACK is treated as one that needs an executable stack.
   return stack != nullptr && (stack->flags & elf::pf_x) == 0 &&
          std::none_of(file.tags.begin(), file.tags.end(), [](const elf::Tag& tag) {
            return tag.is_import() && tag.name != elf::dt_needed;

@@ -26,6 +26,7 @@ std::string dotted(const std::string& text) {
   return joined(parts, ".");
 }
 
+/// Adds '_' after each part that is a Java keyword, and before each that starts with a digit.
 std::string valid_module_name(const std::string& name) {
   std::vector<std::string> parts = split(name.empty() ? "bundle" : name, '.');
   for (std::string& part : parts) {
@@ -65,6 +66,7 @@ std::string module_info(const std::string& name) {
 std::string manifest_header(const std::string& name, const std::string& value) {
   constexpr std::size_t longest_line = 72;
   std::string line = name + ": " + value;
+  // A continuation line starts with a space, which counts towards its length. The CR LF does not.
   for (std::size_t end = longest_line; end < line.size(); end += longest_line + 2) {
     line.insert(end, "\r\n ");
   }

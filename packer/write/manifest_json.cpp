@@ -13,7 +13,7 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-/// The same code writes manifest.json, and the fuller and more legible output of `inspect --json`.
+/// The same code writes manifest.json, and the more legible output of `inspect --json`.
 enum class Style { manifest, inspection };
 
 bool says_nothing(const Json& value) {

@@ -25,7 +25,8 @@ struct Found {
   Credits credits;
 };
 
-/// What `inspect --json` prints: the manifests with every key present, and without their frames.
+/// Returns what `inspect --json` prints. Unlike a manifest, it keeps empty and false values, and
+/// omits the loader's details, such as frames, patches, private names and ELF summaries.
 std::string inspection_json(const std::vector<Found>& bundles);
 
 }  // namespace nb::pack

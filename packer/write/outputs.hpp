@@ -1,5 +1,6 @@
-// Every subcommand writes its files through Outputs, as one transaction. It claims each output,
-// writes it to a staging folder, and commits. None of the user's files changes before the commit.
+// The subcommands write their output files through Outputs, except for those in a cache. A command
+// claims each output, writes it to a staging folder, and commits. No output changes before the
+// commit.
 #pragma once
 
 #include <map>

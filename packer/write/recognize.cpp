@@ -21,6 +21,7 @@ void require_only_bundles(Source& source, const std::vector<std::string>& entrie
   std::map<Location, std::set<std::string>> licences;
   const auto belongs_to_a_bundle = [&](const std::string& entry) {
     const std::vector<std::string> parts = split(entry, '/');
+    // A bundle's entries are META-INF/<nativebundle or licenses>/<bundle>/<platform>/<file>.
     if (parts.size() < 5) {
       return false;
     }

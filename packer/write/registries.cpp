@@ -10,8 +10,9 @@
 namespace nb::pack {
 namespace {
 
-/// `built_in` lists the platforms whose cores are inside the shims, and `added` those whose cores
-/// are separate artifacts. Both must match cmake/cores.cmake.
+/// `built_in` lists the platforms whose cores are inside the shims, and must match
+/// cmake/cores.cmake. `added` lists the rest of `all_platforms` in scripts/lib/cross.sh, whose
+/// cores are separate artifacts.
 constexpr std::string_view built_in =
     " linux-arm64 linux-musl-x64 linux-x64 osx-arm64 osx-x64 win-x64 ";
 constexpr std::string_view added =

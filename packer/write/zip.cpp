@@ -119,6 +119,7 @@ ZipWriter::ZipWriter(const Path& file)
 void ZipWriter::add(const Entry& entry) {
   const std::uint64_t offset = size_;
   Storage storage{entry.size, 0, is_worth_deflating(entry)};
+  // Leave room for the header, which is written last because it holds the CRC and the stored size.
   size_ += local_header(entry, storage).bytes.size();
   std::uint64_t written = 0;
   std::string text;
