@@ -19,7 +19,8 @@
 
 namespace nb {
 
-/// A call of dlopen that a bundled library makes, and that load/elf/own_dlopen.cpp has intercepted.
+/// A call of dlopen that the runtime carries out. It comes from a bundled library, through
+/// load/elf/own_dlopen.cpp, or from the JVM's side, through api/for_jni.cpp.
 struct DlopenCall {
   /// The bundled file that the call asks for. If this is empty, the call asks for the library at
   /// `path`, which is outside the bundle.

@@ -218,6 +218,7 @@ void choose_copies(LoadContext& context, const Closure& closure, const std::vect
         comparison == Comparison::equal || accept_different_copy(context, closure, need, *other);
     Copy& copy = context.copies[need.file];
     if (copy.is_absent()) {
+      // A file can be imported under several names. One unusable copy rules out sharing it.
       copy.is_shared = is_usable && (copy.is_shared || !copy.other);
       if (comparison == Comparison::equal && !context.variant.files[need.file].fallback) {
         equal.push_back(need.file);

@@ -1,6 +1,7 @@
 // Decides which copy of a library runs when the process already has one under the name by which it
-// is imported. An equal library is shared, and a different one is a clash. Private names make this
-// rare, since only the same library in another bundle has the same private name.
+// is imported. An equal library is shared if it would behave as ours does. A different one is a
+// clash, unless it can stand in for a fallback, or Windows can run ours beside it. Private names
+// make all this rare, since only the same library in another bundle has the same private name.
 #pragma once
 
 #include "load/context.hpp"
@@ -12,7 +13,7 @@ namespace nb {
 std::vector<Need> imports_resolved_by_name(const LoadContext& context, std::size_t root);
 
 /// Looks for a loaded library under the name of each of `imports`, and records in the context
-/// whether it is shared. Throws NB_CLASH if one is different, and ours cannot run beside it.
+/// whether it is shared. Throws NB_CLASH if ours can neither give way to one nor run beside it.
 void choose_copies(LoadContext& context, const Closure& closure, const std::vector<Need>& imports,
                    bool for_jvm);
 

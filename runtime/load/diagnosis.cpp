@@ -100,7 +100,8 @@ std::optional<FailureCause> first_match(std::span<const KnownFailure> failures,
   return std::nullopt;
 }
 
-/// glibc also says "failed to map" on a noexec mount, so the caller rules that out first.
+/// glibc also says "failed to map" on a noexec mount, so the caller rules that out first. The third
+/// phrase lacks its first letter so that it matches in either case.
 bool says_mapping_failed(const std::string& message) {
   return contains(message, "failed to map") || contains(message, "cannot map") ||
          contains(message, "annot allocate memory") || contains(message, "Out of memory");

@@ -20,7 +20,7 @@ namespace nb {
 /// - The value of any other open bundle is a clash, since that bundle would read our data.
 ///
 /// The other bundle may use another copy of the runtime. So each variable that a bundle sets gets a
-/// second one as a mark: NATIVEBUNDLE_SET_<name>=<process ID>/<bundle>:<value>.
+/// second one as a mark: NATIVEBUNDLE_SET_<name>=<os::program_id()>/<bundle>:<value>.
 class Environment {
  public:
   Environment(const Variables& variables, std::string bundle, const Settings& settings);

@@ -12,11 +12,11 @@ namespace nb {
 namespace {
 
 /// Takes the lock that lets one bundle load at a time. Without it, two concurrent loads could both
-/// find that no library has a name yet, and both load one.
+/// find that no library has a name yet, and both load one. Each copy of the runtime has its own.
 ///
 /// The wait has a timeout to avoid a deadlock: a thread in a library's constructor holds the OS
-/// loader's lock, which the holder of this lock may be waiting for. If a race does follow a
-/// timeout, it is detected after the load.
+/// loader's lock, which the holder of this lock may be waiting for. After a timeout the load goes
+/// ahead unlocked. On Linux, check_right_files_loaded() then detects a lost race.
 std::unique_lock<std::recursive_timed_mutex> lock_process_for_load() {
   struct ProcessLock {
     int process = os::process_id();

@@ -26,8 +26,8 @@ class Loader {
   /// Carries out an intercepted dlopen. See BundleAccess::answer.
   std::optional<std::string> answer(const DlopenCall& call);
 
-  /// Opens and keeps a proxy for a loaded file, and calls `open` with its path. Returns false if
-  /// the OS has no proxies. See open_proxy().
+  /// Opens and keeps a proxy for a loaded file, and calls `open` with its path. Returns false where
+  /// open_proxy() returns nothing.
   bool open_proxy_for_host(std::size_t file, const std::vector<std::string>& hidden,
                            const JniLoader& open);
 

@@ -98,7 +98,8 @@ class ClosureOpener {
     } catch (const os::LoaderError& failure) {
       const std::string message =
           failure.what() + macos_version_note(os::macos_version(), facts.min_os);
-      // Retry later after a missing symbol, or after any failure once a library has been skipped.
+      // Retry later after a missing flat-namespace symbol, or after any failure once a library has
+      // been skipped. A block by a security policy is never retried.
       has_skipped_ = (has_skipped_ || os::says_flat_symbol_is_missing(message)) &&
                      !policy_that_blocked(message, false);
       if (!has_skipped_) {

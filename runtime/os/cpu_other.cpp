@@ -1,4 +1,4 @@
-// Implements cpu_has() for every architecture but x86. Only Arm's features have names so far, and
+// Implements cpu_has() for every architecture but x86. Of those, only Arm has named features, and
 // only the OS can tell which of them a CPU has.
 #include "os/cpu.hpp"
 

@@ -16,12 +16,12 @@ namespace nb::os {
 /// delete sharing on Windows.
 inline constexpr std::string_view bootstrap_lock_name = "bootstrap.lock";
 
-/// Marks a directory as in use. The lock ends when this object is destroyed, or when the process
-/// and its forked children have ended.
+/// Marks a directory as in use, until this object is destroyed or the process ends. A forked child
+/// shares the lock, which then lasts until the child has let go of it too.
 class DirectoryLock {
  public:
-  /// Returns nothing if `path` has been removed or belongs to another user. On a file system that
-  /// has no locks, this succeeds without taking one.
+  /// Returns nothing if `path` is gone or is being removed, or if it lacks a trusted owner (see
+  /// Status::trusted_owner). On a file system that has no locks, this succeeds without taking one.
   static std::optional<DirectoryLock> acquire(const std::string& path);
 
   /// Whether the lock is still held, and on the directory that is at `path` now.

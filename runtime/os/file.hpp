@@ -16,9 +16,9 @@
 namespace nb::os {
 
 /// A file system call failed. The message has the action, the path and the OS's reason. Callers may
-/// react by trying another folder, so a failure that would happen in any folder is thrown as a
-/// plain Error instead: running out of descriptors or memory, a file size limit, or a block by
-/// antivirus software.
+/// react by trying another folder, so some failures that would happen in any folder are thrown as a
+/// plain Error instead. On POSIX those are a lack of descriptors or memory and a file size limit,
+/// and on Windows a block by antivirus software.
 class FileError : public Error {
  public:
   explicit FileError(const std::string& message) : Error(NB_IO, message) {}
@@ -116,8 +116,9 @@ void create_link(const std::string& directory, const std::string& name,
 /// Whether both paths exist and lead to the same file or directory, following links.
 bool same_file(const std::string& first, const std::string& second);
 
-/// Renames `from` to `to` atomically. A file that was at `to` is unlinked and not overwritten, so a
-/// process that has it mapped is not harmed.
+/// Renames `from` to `to`. A file that was at `to` is unlinked and not overwritten, so a process
+/// that has it mapped is not harmed. This is atomic, except that Windows must first move a loaded
+/// DLL aside.
 void replace_file(const std::string& from, const std::string& to);
 
 void remove_empty_directory(const std::string& path);

@@ -15,8 +15,8 @@ class ForkGuard {
   ~ForkGuard();  // NOLINT(performance-trivially-destructible): it is empty only on Windows
 
   /// Lets a waiting fork go ahead. Long-running work calls this now and then. It does nothing under
-  /// a nested guard. Code that holds a lock must create one, since a thread that waits for that
-  /// lock cannot yield, and the fork would be stuck waiting for that thread.
+  /// a nested guard, and code that holds a lock must create such a guard. Otherwise it would pause
+  /// here with the lock held, while the fork waits for another thread that needs the lock.
   static void yield_to_fork();
 };
 

@@ -6,7 +6,8 @@
 
 namespace nb::os {
 
-/// Closes its descriptor or HANDLE on destruction. Child processes do not inherit it.
+/// Closes its descriptor or HANDLE on destruction. The runtime opens each one so that a program
+/// which the host starts does not inherit it. A forked child does.
 class Handle {
  public:
   Handle() = default;

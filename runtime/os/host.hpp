@@ -62,8 +62,9 @@ std::thread start_thread(std::function<void()> work);
 /// then.
 void at_exit(void (*handler)());
 
-/// Like at_exit(), but `handler` runs after the destructors of the program and of all libraries.
-/// Only one handler can be registered.
+/// Like at_exit(), but `handler` runs as late as the OS allows. On glibc that is after the
+/// destructors of the program and of all libraries. For other systems, see posix/host.cpp and
+/// windows/host.cpp. Only one handler can be registered.
 void after_destructors(void (*handler)());
 
 /// Whether other threads still run during exit handlers. Windows has ended them by then.

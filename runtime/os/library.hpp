@@ -13,7 +13,8 @@
 
 namespace nb::os {
 
-/// The loader failed to load a library. The message is the loader's own.
+/// The loader failed to load a library. The message is the loader's own, except that on Windows it
+/// names the import at fault if that can be traced.
 class LoaderError : public Error {
  public:
   LoaderError(const std::string& message, bool absent)
@@ -26,6 +27,7 @@ class LoaderError : public Error {
   bool absent_;
 };
 
+/// How well a library in memory matches a file. Callers rely on the order, worst first.
 enum class ImageMatch {
   different,
   alike,  ///< The parts that can be compared are equal, but there is no build ID to prove it.

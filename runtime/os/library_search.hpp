@@ -1,6 +1,5 @@
-// Finds and inspects system libraries without loading them, for choose/system_libraries.cpp. This
-// works only on Linux. Elsewhere nothing is ever found, and the only test of a library is to load
-// it.
+// Finds and inspects system libraries without loading them, for choose/ and load/elf/. This works
+// only on Linux. Elsewhere nothing is ever found, and the only test of a library is to load it.
 #pragma once
 
 #include <functional>
@@ -42,7 +41,7 @@ struct LibraryFacts {
 /// Where a library that has no run path would find an import of this name.
 std::optional<Place> locate(const std::string& import);
 
-/// Whether LD_LIBRARY_PATH has a library of this name.
+/// Whether LD_LIBRARY_PATH has a library of this name. On glibc, the program's run path counts too.
 bool is_on_library_path(const std::string& name);
 
 /// Reads a library's headers. Returns nothing if the file is not a library that this process could

@@ -1,5 +1,5 @@
 // Implements memory_file.hpp for Windows and macOS, which load libraries only from a file system.
-// create() always fails, so the other members are never called.
+// create() always throws, and the other functions exist only so that their callers link.
 #include "os/memory_file.hpp"
 
 // NOLINTBEGIN(readability-convert-member-functions-to-static): the class is Linux's

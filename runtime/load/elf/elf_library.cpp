@@ -53,6 +53,7 @@ const os::ElfImage& ElfLibrary::image() const {
     image_ = os::ElfImage::of_file(path_);
   }
   if (!image_) {
+    // The file may be gone or unreadable although the library is still loaded.
     loaded_ = os::Library::find_loaded(path_);
     image_ = loaded_ ? os::ElfImage::of(*loaded_) : os::ElfImage();
   }

@@ -59,6 +59,7 @@ class GroupLoad {
     choose_copies(context_, closure_, imports_to_check(), bool(request_.jni_loader));
     use_shared_copies(context_, scope_);
     mark_as_loading(context_, closure_.files(), group_);
+    // No stub is needed if every bundled member is loaded already, or is shared.
     if (std::none_of(scope_.begin(), scope_.end(), std::mem_fn(&Member::is_new_and_bundled))) {
       redirect_dlopen();
       return;
@@ -372,8 +373,8 @@ void open_group(LoadContext& context, const LoadRequest& request, Group& group) 
 /// A member outlives its stub if something else uses it. glibc then resolves its remaining lazy
 /// calls in the global scope first, and next in the scope of the first member that had a dlopen of
 /// its own. A member that never had one would search only its direct imports, and would bypass the
-/// host's allocator. So we dlopen every member before we close the stub. If the host would then
-/// override one of the bundle's symbols, we never close the stub.
+/// host's allocator. So we dlopen every member before we close the stub. If another library imports
+/// a member, and the host would override one of the bundle's symbols, we never close the stub.
 void release_group(const LoadContext& context, Group& group) {
   std::vector<std::optional<os::Library>> members;
   if (!group.handles.empty()) {

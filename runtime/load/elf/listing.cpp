@@ -17,6 +17,7 @@ std::string run_path_for(const Variant& variant, const Scope& scope) {
   std::vector<std::string> folders;
   const auto add = [&](const std::string& folder) {
     const std::string path = name_in("$ORIGIN", folder);
+    // A colon separates the folders of a run path, so a folder that has one cannot be listed.
     if (!contains(folder, ":") && std::count(folders.begin(), folders.end(), path) == 0) {
       folders.push_back(path);
     }

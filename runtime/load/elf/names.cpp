@@ -59,6 +59,8 @@ std::string name_without_version(const LoadContext& context, std::size_t file) {
 
 void add_names(const LoadContext& context, std::size_t file, std::vector<std::string> names,
                const Log& log, Handles& handles) {
+  // musl searches LD_LIBRARY_PATH before a stub's run path, so a stub that imported a name from
+  // there would load that library instead of finding ours.
   std::erase_if(names, [](const std::string& name) {
     return is_private_name(name) || os::Library::find_loaded(name) ||
            (!os::loader_is_glibc && os::is_on_library_path(name));

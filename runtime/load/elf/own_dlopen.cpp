@@ -151,6 +151,7 @@ std::optional<OsCall> ask_bundle(const Siblings& siblings, DlopenCall call, int 
   }
   try {
     const auto path = access->answer ? access->answer(call) : std::nullopt;
+    // finish_dlopen() has dealt with RTLD_GLOBAL, which would expose private dependencies too.
     return path ? std::optional(OsCall{*path, flags & ~RTLD_GLOBAL}) : std::nullopt;
   } catch (const Error& error) {
     if (error.code() == NB_CLASH || (!call.file && error.code() == NB_LOAD_FAILED)) {

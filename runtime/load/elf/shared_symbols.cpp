@@ -33,6 +33,7 @@ SharedSymbols candidates_in(const Scope& scope, const GlobalsByPath& global) {
   const os::SymbolFilter any_may_define(std::move(of_all));
   SharedSymbols symbols;
   for (const Member& member : scope) {
+    // A member that is already in the global scope is part of the host's side of the comparison.
     const auto itself = global.find(member.library->path());
     if (!member.is_new && itself != global.end() && itself->second->is_surely_global) {
       continue;

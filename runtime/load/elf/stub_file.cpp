@@ -83,7 +83,8 @@ std::unique_ptr<TemporaryPath> create_temporary(const LoadContext& context,
                                                     {NB_LOG_OFF}, failures);
   }
   if (temporary) {
-    // A load that a library's constructor starts would release the directory while it is in use.
+    // The path shares ownership of its directory, because a library's constructor may start a
+    // nested load, and the context lets go of the directory when that load returns.
     temporary->directory = context.stub_directory;
   }
   return temporary;

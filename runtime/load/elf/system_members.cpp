@@ -180,6 +180,8 @@ void load_system_libraries(const LoadContext& context, Scope& scope, Handles& ha
   for (Member& member : scope) {
     member.is_new = member.is_new && !loaded.contains(member.library.get());
   }
+  // The stub need not list what only system libraries import, once that is loaded. The loader
+  // appends it to the scope by itself.
   std::erase_if(scope, [](const Member& member) {
     return !member.file && !member.is_new && !member.imported_by_bundle;
   });

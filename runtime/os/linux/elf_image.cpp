@@ -24,6 +24,7 @@ namespace {
 /// Whether the file is a library for this architecture, with program headers within `size` bytes.
 bool is_loadable(const ElfW(Ehdr) & header, std::size_t size) {
   const ElfW(Ehdr)& own = own_elf_header();
+  // Up to EI_DATA, e_ident has the magic number, the word size and the byte order.
   return std::memcmp(header.e_ident, own.e_ident, EI_DATA + 1) == 0 &&
          header.e_machine == own.e_machine && header.e_type == ET_DYN &&
          header.e_phoff % alignof(ElfW(Phdr)) == 0 && header.e_phoff <= size &&

@@ -1,5 +1,5 @@
 // Reads an ELF library's dynamic section, symbols and relocations, as the loader does. It handles
-// only libraries of this process's own architecture. The packer has its own reader, for all others.
+// only libraries of this process's own architecture, so the packer has a separate reader.
 #pragma once
 
 #include <link.h>
@@ -53,8 +53,9 @@ struct AddressRange {
   }
 };
 
-/// A view of a library's file or of a loaded library. A loaded library must outlive the view, and
-/// the strings that the view returns must not. Anything that is missing or out of bounds is empty.
+/// A view of a library's file or of a loaded library. A loaded library must stay loaded while its
+/// view is in use. The string_views that a view returns are valid for as long as the view is.
+/// Anything that is missing or out of bounds is empty.
 class ElfImage {
  public:
   ElfImage() = default;
@@ -95,7 +96,8 @@ class ElfImage {
   [[nodiscard]] bool has_runpath() const { return tag(DT_RUNPATH).has_value(); }
   [[nodiscard]] bool wants_executable_stack() const;
   [[nodiscard]] bool wants_static_tls() const;
-  /// The symbol versions that it defines, and those that it needs from one import.
+  /// The symbol versions that it defines, and those that it needs from one import. Both are empty
+  /// on musl, which does not check versions.
   [[nodiscard]] std::vector<std::string> versions() const;
   [[nodiscard]] std::vector<std::string> versions_needed(std::string_view import) const;
 

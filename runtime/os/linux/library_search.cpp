@@ -42,6 +42,7 @@ SearchPath search_path() {
   void* program = ::dlopen(nullptr, RTLD_LAZY);
   Dl_serinfo sizes{};
   ::dlinfo(program, RTLD_DI_SERINFOSIZE, &sizes);
+  // The buffer is filled with copies of `sizes`, because RTLD_DI_SERINFO reads them from its start.
   std::vector<Dl_serinfo> buffer(sizes.dls_size / sizeof sizes + 1, sizes);
   ::dlinfo(program, RTLD_DI_SERINFO, buffer.data());
   ::dlclose(program);
@@ -79,6 +80,8 @@ std::optional<Place> look_in_loader_cache(const std::string& name) {
     std::uint32_t flags, name, path, unused;
     std::uint64_t cpu;
   };
+  // The header has a 20-byte magic string and then the count. Names and paths are offsets from
+  // the start of that header.
   constexpr std::size_t count_at = 20;
   constexpr std::size_t entries_at = 48;
   std::string cache = loader_is_glibc ? contents_or_nothing("/etc/ld.so.cache") : "";

@@ -116,6 +116,7 @@ std::string MemoryFile::public_path() const {
 }
 
 void MemoryLinkPath::open(const std::string& directory) {
+  // The path works if an earlier call set it up, and the host has not closed our descriptor since.
   if (same_file(path_, std::string(memory_folder))) {
     return;
   }
@@ -123,7 +124,9 @@ void MemoryLinkPath::open(const std::string& directory) {
   if (!opened.valid()) {
     fail("open", directory);
   }
-  // The name is random, so no other directory has it, and no stale symlink goes through it.
+  // A symlink straight to /proc/self/fd/M would reach an unrelated file once M is reused. So the
+  // symlinks go through our descriptor for `directory`, and dangle once that is closed. The name is
+  // random, so they still dangle if the descriptor's number is reused for another directory.
   std::array<std::byte, 8> random{};
   random_bytes(random);
   const std::string name = ".nb-memory-" + to_hex(random);

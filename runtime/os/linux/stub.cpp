@@ -86,6 +86,7 @@ std::string hash_table_for(const std::map<std::string, const void*>& symbols) {
     filter[hash / word_bits % filter.size()] |=
         ElfW(Addr){3} << (hash % word_bits - 1) | ElfW(Addr){1}
                                                       << (hash >> second_bit_shift) % word_bits;
+    // In the table, the lowest bit of a hash is set only for the last symbol of the chain.
     const bool ends_chain = bucket_and_chain.size() == symbols.size();
     bucket_and_chain.push_back(ends_chain ? hash : hash - 1);
   }
@@ -156,6 +157,7 @@ void Stub::point_symbols(const Library& loaded) const {
   auto* entry =
       symbols.empty() ? nullptr : static_cast<ElfW(Sym)*>(loaded.symbol(symbols.begin()->first));
   for (const auto& [name, target] : symbols) {
+    // st_value is an offset from the load address, and leads to `entry`. This moves it to `target`.
     entry->st_value += reinterpret_cast<ElfW(Addr)>(target) - reinterpret_cast<ElfW(Addr)>(entry);
     ++entry;
   }

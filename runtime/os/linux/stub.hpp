@@ -13,6 +13,7 @@ namespace nb::os {
 
 inline constexpr std::string_view stub_prefix = ".nb-stub-";
 
+/// Recognises a stub by its file name, so it misses one that was loaded from memory.
 inline bool is_stub_path(std::string_view path) {
   return path.substr(path.rfind('/') + 1).starts_with(stub_prefix);
 }

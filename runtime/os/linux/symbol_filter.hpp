@@ -17,6 +17,7 @@ class SymbolFilter {
   explicit SymbolFilter(std::vector<std::uint32_t> hashes)
       : hashes_(std::move(hashes)), words_(std::bit_ceil(hashes_.size() + 1)) {
     for (const std::uint32_t hash : hashes_) {
+      // The lowest bit of a symbol_hash() is always 1, so the index leaves it out.
       words_[(hash >> 1U) & (words_.size() - 1)] |= bits_of(hash);
     }
   }

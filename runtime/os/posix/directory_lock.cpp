@@ -42,7 +42,7 @@ std::vector<std::string> names_in(const Handle& directory) {
   const int own = ::openat(descriptor(directory), ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   const DirectoryStream stream(own < 0 ? nullptr : ::fdopendir(own), ::closedir);
   if (!stream) {
-    const Handle unused(own);
+    const Handle unused(own);  // Closes the descriptor, which fdopendir did not take over.
     return names;
   }
   while (const auto name = next_name(stream)) {

@@ -100,7 +100,8 @@ bool lets_others_rename(const std::string& folder) {
   if (::stat(folder.c_str(), &facts) != 0 || (facts.st_mode & S_ISVTX) != 0) {
     return false;
   }
-  // Many systems give each user a private group, and make new folders writable by it.
+  // Our own group is not counted as others, because many systems give each user a private group,
+  // and make new folders writable by it.
   return (facts.st_mode & S_IWOTH) != 0 ||
          ((facts.st_mode & S_IWGRP) != 0 && facts.st_gid != ::getegid());
 }

@@ -1,9 +1,9 @@
 // Implements set_variable() so that it is safe while other threads read the environment.
 //
 // getenv walks the array `environ` with no lock, while setenv reallocates that array and unsetenv
-// shifts its entries. So we call neither. We build the new array elsewhere, switch `environ` to it
-// in one store, and never free an array or a string. The C library accepts an array that is not its
-// own, and copies it at its next setenv.
+// shifts its entries. So we call neither. We fill an array of our own with atomic stores, switch
+// `environ` to it in one more, and never free an array or a string. The C library accepts an array
+// that is not its own, and copies it at its next setenv.
 #include <unistd.h>
 
 #include <map>

@@ -119,7 +119,8 @@ void at_exit(void (*handler)()) {
   }
 }
 
-// Windows detaches DLLs in reverse load order, after the program's own destructors have run.
+// Windows detaches DLLs in reverse load order, after the program's own destructors have run. So in
+// a DLL the handler runs after the bundled DLLs' destructors, but in a program it runs before.
 void after_destructors(void (*handler)()) { at_exit(handler); }
 
 bool threads_run_at_exit() { return false; }

@@ -54,6 +54,7 @@ constexpr int max_removal_depth = 256;
 bool remove_below(const Handle& directory, const std::vector<Child>& children, int level) {
   for (const Child& child : children) {
     const bool descend = is_plain_directory(child.attributes) && level < max_removal_depth;
+    // FILE_READ_DATA is the same bit as FILE_LIST_DIRECTORY, which only a descent needs.
     const Handle file = open_child(
         directory, child.name, descend ? removal_access : removal_access & ~DWORD{FILE_READ_DATA});
     if (!file.valid()) {
