@@ -9,9 +9,9 @@ internal sealed class Finding(string text)
 {
     private const string OtherWarning = "NB008", AnyError = "NB009";
 
-    // nbpack prints no codes, so a regular expression, Phrase, recognizes each kind of finding. Flags holds the nbpack
-    // arguments that fix it, if there are any. In Flags, $1 stands for Phrase's first group and FILE for the file that
-    // the finding is about. docs/reference/build-tools.md lists the codes.
+    // nbpack prints no codes, so a regular expression, Phrase, recognizes each kind of finding. An error is always logged
+    // as NB009. Flags holds the nbpack arguments that fix the finding, if there are any. In Flags, $1 stands for Phrase's
+    // first group and FILE for the file that the finding is about. docs/reference/errors.md lists the codes.
     private static readonly (string Code, string Phrase, string Flags)[] Kinds =
     [
         ("NB101", "holds no shared library|passed over: it is built for", ""),

@@ -5,8 +5,8 @@ using Mono.Cecil.Cil;
 namespace NativeBundle.Initializer;
 
 /// <summary>
-/// Adds a module initializer, which attaches the bundles, to a compiled assembly. A C# project gets the initializer as
-/// generated source, but F#, Visual Basic and older versions of C# have no way to write one.
+/// Adds a module initializer, which attaches the bundles, to a compiled assembly. Only a project in C# 9 or later, for
+/// .NET 5 or later, gets the initializer as generated source instead.
 /// </summary>
 public sealed class AddNativeBundleInitializer : Microsoft.Build.Utilities.Task
 {

@@ -12,7 +12,7 @@ using NativeBundle.Sources;
 
 namespace NativeBundle;
 
-/// <summary>An open bundle. The variant that suits this host has been unpacked, and every hash has been checked.</summary>
+/// <summary>An open bundle. The variant that suits this host has been unpacked and checked, except for on-demand files.</summary>
 /// <remarks>
 /// All members are thread-safe. They fail with a <see cref="BundleException"/>, and a failed call
 /// can be tried again. The garbage collector never removes a bundle's directory.
@@ -250,7 +250,7 @@ public sealed unsafe class Bundle : IDisposable, IBundleProvider
         return handle != 0;
     }
 
-    /// <summary>Finds a data file or a library. Loads nothing.</summary>
+    /// <summary>Finds a data file or a library, and unpacks it if needed. Loads nothing.</summary>
     /// <param name="name">A data file's name, or a name as for <see cref="Load(string)"/>.</param>
     public BundleFile Find(string name)
     {

@@ -18,7 +18,7 @@ public sealed class BundleFile
     /// <summary>Its name relative to <see cref="Bundle.Directory"/>, with forward slashes.</summary>
     public string Name { get; }
 
-    /// <summary>Its absolute path.</summary>
+    /// <summary>Its absolute path. An on-demand file exists only after a find or a load.</summary>
     public string Path { get; }
 
     /// <summary>Its SHA-256, in hexadecimal. Empty if the bundle is <see cref="Bundle.Overridden"/>.</summary>

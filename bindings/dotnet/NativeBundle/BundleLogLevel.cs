@@ -12,7 +12,7 @@ public enum BundleLogLevel
     /// <summary>Something that works, but may not be what you intended.</summary>
     Warn = 3,
 
-    /// <summary>A failure.</summary>
+    /// <summary>No message has this level, since failures are thrown.</summary>
     Error = 4,
 
     /// <summary>Turns logging off. No message has this level.</summary>

@@ -46,7 +46,9 @@ public sealed class BundleOptions
     /// <summary>The lowest level that is logged. The default is <see cref="BundleLogLevel.Warn"/>.</summary>
     public BundleLogLevel? Log { get; init; }
 
-    /// <summary>Receives the log instead of stderr, on the thread that opens or loads. Any exception from it is ignored.</summary>
+    /// <summary>
+    /// Receives the core's log instead of stderr, on the thread that opens or loads. Its exceptions are ignored.
+    /// </summary>
     public Action<BundleLogLevel, string>? LogSink { get; init; }
 
     /// <summary>Whether any option is set that has no effect on a bundle which is already open.</summary>

@@ -3,7 +3,8 @@ namespace NativeBundle;
 /// <summary>The CRC-32 of ZIP and gzip, which .NET has only in a separate package.</summary>
 internal static class Crc32
 {
-    // This is the slicing-by-8 algorithm. A method with both a loop and a stackalloc is optimized at its first call.
+    // This is the slicing-by-8 algorithm. The table is a stackalloc, because the JIT optimizes a method that has both a
+    // loop and a stackalloc at its first call.
     public static unsafe uint Of(byte[] data)
     {
         // table[256 * n + b] is the CRC of the byte b followed by n zero bytes.

@@ -85,6 +85,7 @@ internal static class Errors
         }
     }
 
+    // The shim's own warnings always go to stderr. BundleOptions.Log and LogSink apply only to the core's.
     private static void Warn(string message)
     {
         if (Settings.ToUpperAscii(Settings.Default("log")) is not ("ERROR" or "OFF"))

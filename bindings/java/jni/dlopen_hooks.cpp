@@ -89,6 +89,7 @@ jlong JNICALL find_entry(JNIEnv* jni, jclass holder, jlong handle, jstring name)
     const auto found = ffm().libraries.find(to_pointer<void*>(handle));
     const std::string library = found == ffm().libraries.end() ? "" : found->second.path;
     lock.unlock();
+    // The JVM binds native methods through findEntry0 too, so JNI functions stay visible.
     const bool is_hidden = !library.empty() && !to_text(name).starts_with("Java_") &&
                            for_jni::is_of_dependency(to_pointer<void*>(address), library);
     return is_hidden ? 0 : address;
@@ -115,6 +116,7 @@ void install_ffm_hooks() {
   }
   jclass holder = jdk_class("jdk.internal.loader.NativeLibrary");
   const JNINativeMethod method = native("findEntry0", "(JLjava/lang/String;)J", find_entry);
+  // Another core's hook answers a null handle with its address. The JDK finds no symbol "/".
   ffm().next_find =
       to_pointer<void*>(call_static(holder, method.name, method.signature, {jlong{0}, "/"}).j);
   replace_jdk_method(holder, method, "Java_jdk_internal_loader_NativeLibrary_findEntry0",

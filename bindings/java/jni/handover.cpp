@@ -49,6 +49,7 @@ void Handover::preload(std::size_t file, jclass caller) {
 void Handover::load(std::size_t file, jclass caller, std::vector<std::string>& registered_now) {
   std::vector<std::size_t> files = for_jni::closure_of(bundle_, file);
   std::erase_if(files, [&](std::size_t each) { return !is_jni(each) || is_registered(each); });
+  // A library without JNI functions needs no claim if the JVM gets a proxy in its place.
   if (nb_bundle_info(bundle_)->cached != 0 && (!files.empty() || !has_proxies())) {
     claim_cached_files();
   }
@@ -63,6 +64,7 @@ void Handover::load(std::size_t file, jclass caller, std::vector<std::string>& r
     }
     registered_now.emplace_back(nb_bundle_file(bundle_, *next)->name);
     const std::lock_guard lock(mutex_);
+    // The files that were skipped above are served by this one, so they count as registered.
     std::for_each(files.begin(), next,
                   [&](std::size_t served) { registrations_[served].is_done = true; });
   }

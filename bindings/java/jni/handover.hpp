@@ -31,8 +31,8 @@ class Handover {
   void preload(std::size_t file, jclass caller);
 
   /// Loads a library, and registers the JNI libraries among it and its dependencies, dependencies
-  /// first. It adds the names of the newly registered ones to `registered_now`. A library with no
-  /// JNI functions is registered too, so that SymbolLookup.loaderLookup sees it.
+  /// first. It adds the names of the newly registered ones to `registered_now`. `file` is
+  /// registered even if it has no JNI functions, so that SymbolLookup.loaderLookup sees it.
   void load(std::size_t file, jclass caller, std::vector<std::string>& registered_now);
 
   /// Returns a path that the JVM has registered, as the findBuiltinLib hook must answer with one.

@@ -33,7 +33,8 @@ struct Finder {
 /// No file has this name. The hook answers it with the address of the first Finder, in decimal.
 constexpr const char* list_request = "nativebundle/finders";
 
-/// This core's hook state. Once its Finder has joined the list, only `shims` changes.
+/// This core's hook state. Once install_hook has added its Finder and returned, only `shims`
+/// changes.
 struct Jvm {
   void* original_find = nullptr;
   void* original_load = nullptr;
@@ -282,6 +283,7 @@ jobjectArray install_hook(jstring java_library) {
 }
 
 void load_as(jclass caller, const std::string& path) {
+  // Calling Runtime.load0 directly would skip System.load's check for native access.
   constexpr jint java_24 = 0x00180000;
   if (env()->GetVersion() >= java_24) {
     call_static(jdk_class("jdk.internal.reflect.Reflection"), "ensureNativeAccess",

@@ -30,7 +30,7 @@ void mirror_variable(void* user, const char* name, const char* value) noexcept;
 void apply_declarations(const nb_bundle* bundle);
 
 /// Restores each of a bundle's properties to the value of the latest other bundle that declares it,
-/// or else removes it.
+/// or else removes it. A value that the user or another bundle has set stays.
 void withdraw_properties(const nb_bundle* bundle);
 
 }  // namespace nb::jni

@@ -101,6 +101,7 @@ internal static unsafe class Libc
     // Linux uses statx, since only its struct has one layout everywhere. The indices below select the mode and the uid.
     private static bool ReadStatus(byte* path, uint* status, out uint mode, out uint owner)
     {
+        // AT_FDCWD, AT_SYMLINK_NOFOLLOW, and STATX_TYPE | STATX_MODE | STATX_UID
         const int WorkingDirectory = -100, NoFollow = 0x100, TypeModeAndOwner = 0xB;
         bool macOS = OperatingSystem.IsMacOS();
         int result = macOS ? (int)Call(Has("lstat$INODE64") ? "lstat$INODE64" : "lstat", (nint)path, (nint)status)

@@ -130,6 +130,7 @@ internal sealed class EmbeddedBundle(Assembly assembly, string name) : IBundlePr
     // It is too late to apply options to an open bundle. Those that ask for a check must not pass as if it had been made.
     private void CheckLateOptions(Bundle bundle, BundleOptions options)
     {
+        // Any one of the keys that opened the bundle may have signed it, so this caller must trust them all.
         IReadOnlyList<string>? keysUsed = _optionsWithKeys?.TrustedKeys;
         if (options.TrustedKeys is { } keys && (keysUsed is null || !new HashSet<string>(keys).IsSupersetOf(keysUsed)))
         {

@@ -53,8 +53,8 @@ internal static class Preloader
         return null;
     }
 
-    // Returns whether the library is in a bundle. A load error is left for a P/Invoke to report, since the library may
-    // never be called.
+    // Returns whether a bundle has the library, or might have it because its manifest is unreadable. A load error is left
+    // for a P/Invoke to report, since the library may never be called.
     private static bool Load(Assembly assembly, string import, BundleList bundles, out nint handle)
     {
         try

@@ -109,7 +109,7 @@ final class Core {
    */
   native String[] load(long handle, String library, Class<?> owner, boolean register);
 
-  /** Returns the path by which the JVM knows a library that {@link #load} has registered. */
+  /** Returns a registered path for the hook to answer with. See Handover::path_in_jvm. */
   native String pathInJvm(long handle, String library, Class<?> owner);
 
   /** Loads a library for JNA or FFM, and returns the path for them to open. */
@@ -124,7 +124,7 @@ final class Core {
    */
   native String[] classesOf(long handle, String library, boolean wholeFile);
 
-  /** Returns the fields of a {@link Match} for a file's name or path, or null. It never blocks. */
+  /** Returns a {@link Match}'s fields for a file's name or path, or null. It waits for no load. */
   native String[] match(long handle, String file);
 
   native String find(long handle, String name);
@@ -186,7 +186,7 @@ final class Core {
     }
   }
 
-  /** Returns a source from which the core can restore files that have been deleted. */
+  /** Returns a source from which the core can unpack on-demand files and restore deleted ones. */
   private Object newSource() {
     return new ResourceSource(sourceLoader(), null, null, null);
   }

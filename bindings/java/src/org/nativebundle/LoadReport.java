@@ -122,7 +122,7 @@ public final class LoadReport {
     DATA
   }
 
-  /** One unpacked file. */
+  /** One file of the variant. An on-demand file exists only after a find or a load. */
   public static final class File {
     private final String name;
     private final String path;

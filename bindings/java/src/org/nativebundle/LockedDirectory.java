@@ -28,6 +28,7 @@ final class LockedDirectory implements Closeable {
 
   /** The name need not be unguessable, because creating the directory fails if it exists. */
   static String randomName() {
+    // A sweep recognizes only names with 32 hex digits. Setting the top bit ensures 16 here.
     String digits = Long.toHexString(new Random().nextLong() | Long.MIN_VALUE);
     return "nativebundle-" + digits + digits;
   }

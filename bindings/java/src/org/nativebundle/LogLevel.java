@@ -8,7 +8,7 @@ public enum LogLevel {
   INFO,
   /** Logs anything that works but may not be what you intended. This is the default. */
   WARN,
-  /** Logs only failures. */
+  /** Logs only errors. No message has this level, since failures are thrown. */
   ERROR,
   /** Logs nothing. */
   OFF

@@ -17,7 +17,7 @@ import java.util.Objects;
  * <p>The lookup identifies the calling class. The bundle is read from that class's loader, and its
  * JNI libraries implement the native methods of that loader's classes. A class loader opens each
  * bundle once. Later calls return the same bundle, and ignore all options but the version and the
- * trusted keys. The bundle's directory is removed when the loader has been garbage-collected, or at
+ * trusted keys. A private directory is removed when the loader has been garbage-collected, or at
  * exit. An instance of this class keeps its loader alive.
  *
  * <p>Once a bundle is open, {@code System.loadLibrary}, JNA and FFM get its libraries from it. So
@@ -81,7 +81,7 @@ public final class NativeBundle {
   }
 
   /**
-   * Unpacks a bundle and checks every hash, but loads none of its libraries.
+   * Unpacks and checks a bundle, except for on-demand files, but loads none of its libraries.
    *
    * @param caller {@code MethodHandles.lookup()}, called in the class with the native methods
    * @param name the bundle's name
@@ -92,7 +92,7 @@ public final class NativeBundle {
   }
 
   /**
-   * Unpacks a bundle with options and checks every hash, but loads none of its libraries.
+   * Unpacks and checks a bundle with options, except for on-demand files, but loads no library.
    *
    * @param caller {@code MethodHandles.lookup()}, called in the class with the native methods
    * @param name the bundle's name
@@ -170,7 +170,7 @@ public final class NativeBundle {
   }
 
   /**
-   * Finds a file, and loads nothing.
+   * Finds a file, and unpacks it if it is an on-demand file or has vanished. It loads nothing.
    *
    * @param file a data file's name, or a library's name as {@link #load(String)} takes it
    * @return its absolute path

@@ -144,7 +144,7 @@ final class OpenBundle {
           "version \"" + expected + "\" was asked for, but this class loader has already opened"
               + " version \"" + found + "\"");
     }
-    // The bundle is already open, so this caller must trust every key that it was opened with.
+    // Any one of the keys that opened the bundle may have signed it, so the caller must trust all.
     String[] keys = core.options.trustedKeys;
     String[] used = options.trustedKeys;
     if (keys != null && (used == null || !Arrays.asList(keys).containsAll(Arrays.asList(used)))) {

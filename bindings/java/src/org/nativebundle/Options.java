@@ -82,7 +82,7 @@ public final class Options {
   /**
    * Says when libraries are loaded from memory, on Linux: {@code nativebundle.memory}.
    *
-   * @param mode the default is {@link MemoryMode#NEVER}
+   * @param mode by default, bundled libraries are loaded from files
    * @return the changed copy
    */
   public Options withMemory(MemoryMode mode) {

@@ -12,7 +12,7 @@ import java.util.stream.Stream;
 public final class Folders {
   private Folders() {}
 
-  /** Lists a file or folder and all below it, sorted. A missing one gives an empty list. */
+  /** Lists a path and {@code depth} levels below it, sorted. A missing one gives an empty list. */
   public static List<Path> walk(Path top, int depth) throws IOException {
     if (!Files.exists(top)) {
       return Collections.emptyList();

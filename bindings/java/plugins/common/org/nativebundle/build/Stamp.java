@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.UUID;
 
 /**
- * A fingerprint of nbpack's arguments and inputs, which changes whenever its result could. Paths
+ * A fingerprint of nbpack's release, its arguments, and the files and folders it read. Paths
  * are relative to the project, so that another checkout can use the build cache.
  */
 final class Stamp {

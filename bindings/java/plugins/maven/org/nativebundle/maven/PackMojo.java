@@ -66,6 +66,7 @@ public final class PackMojo extends AbstractMojo {
         packing.stamp();
       }
       PackedInputs.deleteCopies(work.resolve(Packing.PACKED), classes);
+      // With perPlatform the bundle stays out of the main JAR, but the project's tests need it.
       remove(bundle, perPlatform ? classes : testClasses);
       copy(bundle, perPlatform ? testClasses : classes);
       if (perPlatform) {
