@@ -13,7 +13,7 @@ namespace nb::pack {
 struct Member {
   enum class Kind { file, folder, link, hard_link, special };
 
-  std::string name;  ///< The name as the archive stores it, before any validation.
+  std::string name;  ///< It is not validated yet, so it may lead out of the archive.
   Kind kind = Kind::file;
   std::string target;  ///< Only set for a symlink or a hard link.
   std::uint64_t size = 0;

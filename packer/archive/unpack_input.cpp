@@ -184,7 +184,8 @@ class Unpacker {
   }
 
   void add_file(const std::string& name, const Member& member, bool is_metadata) {
-    // Metadata is read past its end, which checks it. Of another file, the start tells what it is.
+    // Metadata is read whole, which also checks a ZIP entry's CRC. Of any other file, the first
+    // bytes are enough to tell whether it is a binary.
     const std::size_t first = is_metadata ? static_cast<std::size_t>(member.size) + 1 : sniff_size;
     const std::span<std::byte> buffer = buffer_.take(std::max(first, copy_buffer_bytes));
     const std::span<std::byte> start = buffer.first(member.read(buffer.first(first)));

@@ -102,6 +102,7 @@ void UnpackedTree::plan_link(const std::string& name, const std::string& link,
     copy_file(name, *end);
     return;
   }
+  // The target folder is created too, since it is not on disk if nothing was unpacked into it.
   copies.push_back({name, ""});
   copies.push_back({end->empty() ? name : *end, ""});
   const std::string folder = *end + '/';

@@ -12,7 +12,7 @@ namespace nb::pack {
 bool has_zip_directory(const Path& file);
 
 /// Visits every entry of a ZIP that is to be rewritten, so the names in a NuGet package stay
-/// escaped. `Entry::write` is only valid during the call.
+/// escaped. `Entry::write` is only valid during the call. Throws at a symlink.
 void for_each_zip_entry(const Path& file, const std::function<void(const Entry&)>& visit);
 
 }  // namespace nb::pack

@@ -35,7 +35,7 @@ std::string architecture(const ElfFile& file) {
   return "";
 }
 
-/// Returns the start of each PT_NOTE segment.
+/// Returns the first 4096 bytes of each PT_NOTE segment.
 std::vector<std::string> notes_of(const ElfFile& file) {
   std::vector<std::string> notes;
   for (const Segment& segment : file.segments) {
@@ -167,6 +167,7 @@ void read_machine_needs(const ElfFile& file, ElfFacts& facts) {
     }
   }
   const Segment* stack = file.segment(pt_gnu_stack);
+  // On x86, glibc takes a missing PT_GNU_STACK header as a request for an executable stack.
   facts.executable_stack = stack == nullptr ? is_x86 : (stack->flags & pf_x) != 0;
   if (const Segment* tls = file.segment(pt_tls);
       tls != nullptr && file.has_flag(dt_flags, df_static_tls)) {
@@ -190,7 +191,7 @@ void read_names(ElfFile& file, Binary& binary) {
   }
 }
 
-/// Reads a file whose dynamic section is read, if it has one.
+/// The caller must have called read_dynamic(), unless the file has no dynamic segment.
 ParsedFile read_binary(ElfFile& file, bool as_program) {
   Binary binary;
   binary.size = file.image.size();

@@ -97,6 +97,7 @@ class ElfFile {
   /// Reads the dynamic section, which must exist, and its string table.
   void read_dynamic();
 
+  /// Returns the last segment of that type, or null.
   [[nodiscard]] const Segment* segment(std::uint64_t type) const;
   /// Returns the PT_LOAD segment that maps this address from the file, or null.
   [[nodiscard]] const Segment* segment_at(std::uint64_t address) const;

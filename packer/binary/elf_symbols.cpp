@@ -38,6 +38,7 @@ void read_versions(ElfFile& file, Binary& binary) {
 std::uint64_t hashed_symbols(const ElfFile& file) {
   const unsigned word = file.layout.word;
   if (!file.tag(dt_gnu_hash)) {
+    // DT_HASH's second entry, nchain, is the number of symbols. On s390x its entries have 8 bytes.
     const unsigned width = file.header.get(e_machine) == em_s390 ? word : 4;
     return file.tag(dt_hash) ? file.table(dt_hash, 2 * width).get({width, width}) : 0;
   }
@@ -71,6 +72,7 @@ std::vector<Use> read_uses(const ElfFile& file) {
   const Field symbol_32{file.header.order == Order::big ? 4U : 5U, 3};
   std::vector<Use> uses;
   const auto make_room = [&](std::uint64_t count) {
+    // A damaged file must not make us allocate for more symbols than it could hold.
     file.image.require(0, std::min(count, file.image.size()) * file.layout.symbol_size);
     uses.resize(std::max<std::uint64_t>(uses.size(), count));
   };
@@ -126,6 +128,7 @@ void read_symbols(ElfFile& file, Binary& binary) {
                      .use = uses[index],
                      .function = layout.type_of(entry) == stt_func,
                      .index = static_cast<std::uint32_t>(index)};
+    // A linker adds a marker symbol with the name of each version that the file defines.
     if (binding == stb_local || symbol.name.empty() ||
         symbol.name == facts.version_of(symbol).name) {
       continue;

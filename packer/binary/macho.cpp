@@ -7,6 +7,7 @@ namespace {
 
 /// Names a slice's CPU. Only "x64" and "arm64" are supported; the other names are for messages.
 std::string architecture(const MachoFile& file) {
+  // The high byte holds capability flags. Subtype 3 is X86_64_ALL, and subtype 2 is ARM64E.
   const std::uint64_t subtype = file.header.get(cpusubtype) & 0xffffffU;
   switch (file.header.get(cputype)) {
     case cpu_x86_64:
@@ -26,7 +27,7 @@ std::string version_text(std::uint64_t version) {
 }
 
 /// Sets `min_os`. Returns "" for a macOS binary, and otherwise the name of its system. A file that
-/// is for both macOS and Mac Catalyst counts as macOS.
+/// names no system, or both macOS and Mac Catalyst, counts as macOS.
 std::string read_system(const MachoFile& file, Binary& binary) {
   constexpr std::uint64_t macos = 1;
   constexpr std::uint64_t catalyst = 6;
@@ -168,6 +169,7 @@ ParsedFile read(const Image& image, bool as_program) {
   if (!image.up_to(0, 4).starts_with("\xca\xfe\xba")) {
     return read_slice(image, 0, as_program);
   }
+  // A universal file lists each slice's offset and size. With FAT_MAGIC_64, they have 8 bytes.
   const unsigned width = image.up_to(3, 1) == "\xbf" ? 8 : 4;
   const unsigned entry_size = width == 8 ? 32 : 20;
   const Block slices =

@@ -81,6 +81,7 @@ std::vector<StringArea> string_areas(const Extent& bytes, const Binary& binary) 
   std::vector<StringArea> areas;
   for (const elf::Segment& segment : segments_with_data(file)) {
     const std::uint64_t size = segment.file_size;
+    // If the string table is in another segment, `table` is `size` and the second area is empty.
     const std::uint64_t table =
         std::min(size, file.tag(elf::dt_strtab).value_or(0) - segment.address);
     const std::uint64_t rest = std::min(size, table + file.strings.bytes().size());

@@ -32,7 +32,7 @@ void for_each_string(const Extent& bytes, const Binary& binary, std::string_view
 std::set<std::string> path_strings(const Extent& bytes, const Binary& binary);
 
 /// Returns the library file names among a binary's strings, which it may pass to dlopen or
-/// LoadLibrary. For a DLL they are in lower case.
+/// LoadLibrary. For a DLL, each whole name is in lower case, but a tail from "lib" on is not.
 std::set<std::string> library_name_strings(const Extent& bytes, const Binary& binary);
 
 /// Returns the ASCII file name, in lower case, at each place where `ending` occurs. That is ".dll"

@@ -49,6 +49,7 @@ Field PeFile::place_of(Table table) const {
 }
 
 Span PeFile::span_of(Table table) const {
+  // NumberOfRvaAndSizes, the count of data directories, comes just before the first of them.
   const std::uint64_t count = headers.get({place_of(Table::exports).offset - 4, 4});
   if (static_cast<unsigned>(table) >= count || headers.get(place_of(table)) == 0) {
     return {};

@@ -61,7 +61,8 @@ class PeFile {
   [[nodiscard]] bool is_64_bit() const { return headers.get(magic) == 0x20b; }
   /// Returns the header field that holds a table's address. The table's size follows it.
   [[nodiscard]] Field place_of(Table table) const;
-  /// Returns a table's address and size, or zeros if the file has no such table.
+  /// Returns a table's address and size, or zeros if the file has no such table. The certificate
+  /// table is not mapped into memory, so its start is a file offset.
   [[nodiscard]] Span span_of(Table table) const;
   [[nodiscard]] std::uint64_t offset_of(std::uint64_t address) const;
   [[nodiscard]] std::string text_at(std::uint64_t address) const;

@@ -1,5 +1,5 @@
-// Finds the installation prefix, such as /opt/conda, in binaries and text files. The runtime
-// replaces it with the extraction directory when it unpacks them.
+// Finds the installation prefix, such as /opt/conda, in binaries and text files. Where it can, the
+// runtime replaces it with the extraction directory when it unpacks them.
 #pragma once
 
 #include <set>
@@ -29,11 +29,11 @@ struct PrefixMention {
 std::vector<PrefixMention> prefix_in_text(const Image& image, const Prefix& prefix);
 
 struct CompiledPrefix {
-  /// The paths below the prefix that the binary's strings name, except headers and source files.
-  /// The prefix itself is "".
+  /// The paths below the prefix that the binary's strings name, except headers. A string that names
+  /// only headers and source files is ignored. The prefix itself is "".
   std::set<std::string> names;
-  /// The places where the runtime can rewrite those strings. The list is empty unless every string
-  /// has room for the path of the extraction directory.
+  /// The places where the runtime can rewrite those strings. The list is empty unless the file is
+  /// ELF, and every string has room for the path of the extraction directory.
   std::vector<PathSlot> slots;
 };
 

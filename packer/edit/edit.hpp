@@ -30,8 +30,9 @@ struct Edits {
   /// Those of the two sets above that lose their symbol version.
   std::set<std::string> unversioned_symbols;
 
-  /// Adds an ad hoc signature to a Mach-O file. Even without this flag, any edit signs a file that
-  /// had a signature, has lazy imports or is for arm64.
+  /// Asks for an ad hoc signature on a Mach-O file whose own is missing or invalid. False does not
+  /// mean "leave unsigned": any other edit also signs a file that had a signature, has lazy imports
+  /// or is for arm64. macho::edit gives the reasons.
   bool sign = false;
 
   bool operator==(const Edits&) const = default;

@@ -46,6 +46,7 @@ void edit_imports(ElfFile& file, const Edits& edits, Rewrite& rewrite) {
   for (const std::string& name : edits.add_needed) {
     after_imports = file.tags.insert(after_imports, {dt_needed, file.strings.add(name)}) + 1;
   }
+  // Each Verneed record names its import too, and glibc finds the library by that name.
   for (auto [offset, need] : file.version_needs()) {
     need.set(vn_file, renamed(need.get(vn_file)));
     rewrite.put(offset, need);

@@ -200,6 +200,7 @@ struct NewSegment {
 }  // namespace
 
 void lay_out(const ElfFile& original, ElfFile& file, Rewrite& rewrite) {
+  // Only NewSegment writes the tags. That is enough, since every edit of a tag adds a string.
   if (file.strings.bytes().size() > original.strings.bytes().size() ||
       file.segments.size() > original.segments.size()) {
     NewSegment{original, file, rewrite}.add();

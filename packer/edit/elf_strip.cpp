@@ -89,6 +89,7 @@ std::vector<Chunk> kept_chunks(const ElfFile& file, const std::set<std::size_t>&
 std::vector<Chunk> with_gaps_closed(const std::vector<Chunk>& kept, std::uint64_t pinned) {
   std::vector<Chunk> chunks;
   for (const Chunk& chunk : kept) {
+    // Empty chunks start and end at 0, so the minimum of 1 merges them into the first chunk.
     if (!chunks.empty() && chunk.start < std::max<std::uint64_t>(chunks.back().end, 1)) {
       chunks.back().end = std::max(chunks.back().end, chunk.end);
       chunks.back().alignment = std::max(chunks.back().alignment, chunk.alignment);

@@ -1,5 +1,5 @@
-// Edits a Mach-O file's install name and imports, and signs it ad hoc. Load commands can grow only
-// into the room that the linker left before the first section.
+// Edits a Mach-O file's install name and imports, and signs it ad hoc where needed. Load commands
+// can grow only into the room that the linker left before the first section.
 #include <algorithm>
 
 #include "base/error.hpp"
@@ -46,8 +46,9 @@ std::uint64_t rename_lazy_imports(MachoFile& file, const Edits& edits, std::uint
   return end;
 }
 
-/// Adds the load command for a new signature, and resizes __LINKEDIT for it. A signature must be
-/// the last part of __LINKEDIT, which must be the last part of the file.
+/// Cuts off the old signature, appends the renamed lazy imports, and gives a new signature its load
+/// command and its room in __LINKEDIT. A signature must be the last part of __LINKEDIT, which must
+/// be the last part of the file.
 void make_way_for_signature(MachoFile& file, const Edits& edits, const std::string& identifier,
                             Rewrite& rewrite) {
   Block& linkedit = *file.segment("__LINKEDIT");
@@ -103,7 +104,8 @@ Block headers_of(const MachoFile& file) {
   return all;
 }
 
-/// Drops load commands that have no effect until the rest fit. Throws if they still do not.
+/// If the load commands do not fit, drops the source version, and then the run paths if the file
+/// itself cannot use them. Throws if the rest still do not fit.
 void make_room(MachoFile& file, const Binary& binary) {
   const auto is_cramped = [&] { return headers_of(file).size() > end_of_room(file); };
   const auto uses_run_paths = [](const Block& command) {
@@ -137,6 +139,9 @@ Image edit(const Image& image, const Binary& binary, const Edits& edits) {
   }
   const std::string& name = edits.soname.empty() ? binary.own_name : edits.soname;
   const std::string identifier = name.empty() ? "bundle" : leaf_of(name);
+  // `edits.sign` is only one reason to sign the copy. An edit voids an existing signature, and
+  // arm64 code must have one. Lazy imports need no signature, but renaming one extends __LINKEDIT,
+  // and only make_way_for_signature does that.
   const bool is_signed = edits.sign || file.command(lc_code_signature) != nullptr ||
                          file.command(lc_lazy_load_dylib_info) != nullptr ||
                          file.header.get(cputype) == cpu_arm64;

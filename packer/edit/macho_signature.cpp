@@ -45,12 +45,15 @@ Block ad_hoc_signature(const Image& code, MachoFile& file, const std::string& id
   Block blob{"", Order::big};
   blob.add(4, signature_magic).add(4, size).add(4, 1);
   blob.add(4, 0).add(4, directory_start).pad(directory_start);  // the index of its one blob
+  // The CodeDirectory: magic, length; version, flags; hashOffset, identOffset; nSpecialSlots,
+  // nCodeSlots, codeLimit; hashSize, hashType, platform, pageSize.
   blob.add(4, directory_magic).add(4, size - directory_start);
   blob.add(4, version_with_executable_segment).add(4, ad_hoc_flag | linker_signed);
   blob.add(4, hashes_start(identifier) - directory_start).add(4, directory_header_size);
   blob.add(4, 0).add(4, hashes.size() / sizeof(Digest)).add(4, code.size());
   blob.add(1, sizeof(Digest)).add(1, sha256_kind).add(1, 0).add(1, page_bits);
   blob.add(8, 0).add(8, 0).add(8, 0);  // no scatter list, no team and no 64-bit size
+  // The executable segment's offset and size, and whether the file is the main program.
   blob.add(8, text.get(fileoff)).add(8, text.get(filesize));
   blob.add(8, file.header.get(filetype) == mh_execute ? 1 : 0);
   blob.bytes += identifier;

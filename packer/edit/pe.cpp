@@ -1,5 +1,5 @@
-// Renames the DLLs that a PE file imports or forwards to. The new names go into a new last section.
-// If the headers have no room for another section, they are appended to the existing last one.
+// Renames the DLLs that a PE file imports or forwards to. The new names go into a new last section,
+// or at the end of the existing last one if the headers have no room for another section.
 #include <algorithm>
 
 #include "base/text.hpp"
@@ -9,7 +9,7 @@
 namespace nb::pack::pe {
 namespace {
 
-constexpr std::uint64_t readable_data = 0x40000040;
+constexpr std::uint64_t readable_data = 0x40000040;  // MEM_READ | CNT_INITIALIZED_DATA
 constexpr std::uint64_t discardable = 0x2000000;
 
 class Editor {
@@ -82,6 +82,7 @@ class Editor {
       section_.set(virtual_address, round_up(last.get(virtual_address) + length, alignment));
       return;
     }
+    // The new names follow the section's zero-filled tail, so the file must then store those zeros.
     if (length - last.get(raw_size) > most_zeros) {
       throw Uneditable("its headers have no room for another section");
     }

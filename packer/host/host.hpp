@@ -1,5 +1,5 @@
 // What nbpack needs from the machine that it runs on, beyond what the runtime's os/ offers.
-// posix.cpp and windows/host.cpp implement it.
+// posix.cpp, with linux.cpp or macos.cpp, and windows/host.cpp implement it.
 #pragma once
 
 #include <filesystem>

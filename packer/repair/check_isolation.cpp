@@ -25,7 +25,7 @@ std::map<std::string, std::size_t> dll_names_in(const Image& image) {
 }
 
 /// Warns if a file mentions a renamed DLL more often than its import table explains. LoadLibrary
-/// and GetModuleHandle no longer find that DLL by its old name.
+/// and GetModuleHandle do not find that DLL by its old name.
 void check_old_names(const Plan& plan, std::size_t file, const std::vector<bool>& renamed,
                      Diagnostics& diagnostics) {
   const Origin& origin = plan.origins[file];

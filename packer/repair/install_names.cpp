@@ -66,8 +66,9 @@ bool should_import_by_path(const Plan& plan, std::size_t file, const Need& need)
          !is_once_per_process(need.import, plan.platform);
 }
 
-/// Returns whether the file's imports can all be rewritten as paths. Without --isolate, they must
-/// fit in the header, and the edit must not void a signature that was made with a certificate.
+/// Returns whether the file has imports to rewrite as paths, and may be edited so. Without
+/// --isolate, it must not be a program, the paths must fit in the header, and the edit must not
+/// void a signature that was made with a certificate.
 bool can_import_by_path(const Plan& plan, std::size_t file) {
   Origin trial = plan.origins[file];
   for (const Need& need : plan.variant.files[file].needs) {

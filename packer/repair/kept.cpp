@@ -37,9 +37,10 @@ bool is_fips_provider(const Origin& origin) {
          (!elf || std::ranges::count(elf->defined, "OSSL_provider_init", &ElfSymbol::name) > 0);
 }
 
-/// Recognises an NSS module that nbpack added by itself, and that imports a library from outside
-/// NSS, such as SQLite. If the module were kept unedited, that library could not get a private
-/// name. NSS verifies its modules only in FIPS mode, so nbpack edits such a module anyway.
+/// Recognises an NSS module that nbpack added by itself, and that imports a bundled library, such
+/// as SQLite, that is not distribution-specific. (NSS, OpenSSL and curl are, and a system copy of
+/// one is a fallback, which keeps its name.) If the module were kept, SQLite could not get a
+/// private name. NSS verifies its modules only in FIPS mode, so nbpack edits such a module anyway.
 bool is_unrequested_nss_module(const Plan& plan, std::size_t file, const Path& checksum) {
   const auto is_foreign = [&](const Need& need) {
     return !is_distribution_specific(need.import, plan.platform);

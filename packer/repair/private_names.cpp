@@ -1,6 +1,6 @@
 // Gives libraries private names. Each name contains a hash of everything that determines the
-// library's behaviour. Bundled libraries import one another by these names, so the OS loader never
-// gives the bundle one of the host's libraries, or the host one of the bundle's.
+// library's behaviour. The OS loader then cannot confuse a renamed library with a host library that
+// has the original name.
 #include <algorithm>
 
 #include "base/error.hpp"
@@ -28,7 +28,7 @@ std::string as_list(const std::set<std::string>& names) {
   return joined({names.begin(), names.end()});
 }
 
-/// Hashes a file's bytes, its name and its planned edits.
+/// Hashes a file's bytes, its name, and its planned edits other than new names and signing.
 std::string fingerprint(const Plan& plan, std::size_t file, FileCache& files) {
   const Edits& edits = plan.origins[file].edits;
   return hash_of({files.sha256(plan.origins[file].bytes), plan.variant.files[file].name,
@@ -40,9 +40,9 @@ std::string fingerprint(const Plan& plan, std::size_t file, FileCache& files) {
                   as_list(edits.borrowed_symbols)});
 }
 
-/// Returns the libraries, other than plug-ins, that a file may open with dlopen. They are those
-/// whose names occur in its strings. Since it may also build a name at run time, they include every
-/// entry that does not depend on it.
+/// Returns the libraries and plug-ins that an ELF file may open with dlopen. They are those whose
+/// names occur in its strings. Since it may also build a name at run time, they include every entry
+/// that does not depend on it.
 std::vector<std::size_t> opened_by(const Plan& plan, std::size_t file,
                                    const std::vector<Closure>& entries) {
   const Origin& origin = plan.origins[file];

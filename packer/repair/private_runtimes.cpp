@@ -73,9 +73,9 @@ void warn_of_patched_signatures(const Plan& plan, Diagnostics& diagnostics) {
 
 void prepare_private_runtimes(Plan& plan, FileCache& files, Diagnostics& diagnostics) {
   // musl ignores symbol versions, so symbols would bind to the host's copy despite the patches.
-  // Patches would also void the signatures that --sign-command makes. Without them, only a DLL that
-  // has no embedded application manifest can use a second Visual C++ runtime. Any other DLL fails
-  // to load with the error "clash".
+  // Patches would also void the signatures that --sign-command makes. An unpatched DLL can use a
+  // second Visual C++ runtime only if it has no embedded application manifest. Otherwise its load
+  // fails with the error "clash".
   if (is_musl(plan.platform) || sign_command_of(plan) != nullptr) {
     return;
   }

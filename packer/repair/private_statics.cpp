@@ -38,7 +38,8 @@ class StaticsMerger {
       }
       has_versioned_borrower |= file != owner && unique->versioned;
     }
-    // With no version, the symbol would also be merged with an ordinary one of another version.
+    // A versioned borrower makes the symbol lose its version below. It could then bind to an
+    // ordinary symbol that has the same name and another version.
     if (has_versioned_borrower && count_of_definitions(symbol) > definitions.size()) {
       return false;
     }
@@ -124,7 +125,7 @@ class StaticsMerger {
       }
       return unmet.size() != before;
     };
-    defines_some(scope.files());
+    defines_some(scope.files());  // This removes the references that the scope already resolves.
     return defines_some(Closure(plan_.variant, {owner}).files());
   }
 

@@ -121,6 +121,7 @@ void plan_relocations(Plan& plan, Diagnostics& diagnostics) {
     } else if (const Prefix other =
                    InstallPaths(installation_containing(origin.bytes.path, sysroot)).prefix();
                other.folder != plan.prefix.folder) {
+      // The file comes from another installation, and a plan can replace only its own prefix.
       fixed.push_back(
           {file, other.folder, prefix_in_binary(origin.bytes, *origin.binary, other).names});
     }

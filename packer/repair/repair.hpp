@@ -47,14 +47,16 @@ void restore_public_names(Plan& plan);
 void mark_kept(Plan& plan, Diagnostics& diagnostics);
 
 /// Finds ELF symbols that a library uses and that none of its imports defines. The library gets a
-/// dependency on the library that does define them, or a warning if there is none.
+/// dependency on the library that does define them, or a warning if it is certain that none does.
 void link_symbols(Plan& plan, SystemSymbols& system, RepairLog& repairs, Diagnostics& diagnostics);
 
-/// Makes C++ inline and template statics shared within the bundle, but not with the host.
+/// Makes C++ inline and template statics shared within the bundle, but not with the host. It
+/// reports those that must stay process-wide.
 void make_statics_private(Plan& plan, Diagnostics& diagnostics);
 
-/// Repairs ELF imports that are paths. Makes each file's run paths lead to its imports, and never
-/// above the bundle's directory.
+/// Repairs ELF imports that are paths, and drops relative run paths that leave the bundle. It adds
+/// run paths for imports that get private names, or that the OS loader must find without the
+/// runtime. A kept file is never changed.
 void repair_imports(Plan& plan, RepairLog& repairs);
 
 void clear_execstacks(Plan& plan, Diagnostics& diagnostics);
@@ -102,7 +104,8 @@ void prepare_private_runtimes(Plan& plan, FileCache& files, Diagnostics& diagnos
 
 // Helpers that several passes share.
 
-/// Among the bundle's names for an imported file, the one that ends in the import's file name.
+/// Returns the imported file's name in the bundle that ends in the import's file name, or else its
+/// main name.
 std::string imported_name(const Variant& variant, const Need& need);
 
 /// Returns the programs and everything that they need. A program runs in its own process, where the

@@ -54,7 +54,7 @@ std::vector<std::string> run_paths_for(const Plan& plan, std::size_t file,
   }
   std::ranges::for_each(plan.origins[file].run_paths(), add);
   if (run_paths.empty()) {
-    add("$ORIGIN");
+    add("$ORIGIN");  // An empty Edits::run_paths would leave the old ones in place.
   }
   return run_paths;
 }
@@ -187,7 +187,8 @@ void make_imports_findable(Plan& plan, const RunPathSearch& search, const Search
       continue;
     }
     const std::vector<Need> unfound = imports_to_repair(plan, search, scope, file, preloaded);
-    // A program would look for system libraries in the temp folder, where any user can plant one.
+    // A run path that leaves the bundle could make a program look for system libraries in the temp
+    // folder, where any user can plant one.
     const auto outside = is_program ? run_path_out_of_bundle(plan, file) : std::nullopt;
     if (unfound.empty() && !outside) {
       continue;

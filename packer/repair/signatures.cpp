@@ -19,7 +19,7 @@ std::string signature_problem(const Origin& origin) {
   }
 }
 
-/// This is only a warning under --isolate, because the user asked for those edits.
+/// Reports an error, except under --isolate: there the user asked for the edits, so it only warns.
 void report_voided_signature(const Plan& plan, std::size_t file, Diagnostics& diagnostics) {
   const std::string message =
       plan.about(file) + "editing the bundle's copy voids its " +

@@ -159,7 +159,8 @@ class SymbolLinker {
     return true;
   }
 
-  /// Returns whether each system library loaded with `file` is readable and lacks the symbol.
+  /// Returns whether each system library loaded with `file` is readable and lacks the symbol. It is
+  /// always false for musl.
   bool is_surely_missing(std::size_t file, const std::string& symbol) {
     const auto lacks_it = [&](const std::string& library) {
       const SystemTree& tree = system_.on_build_machine(library);
@@ -187,7 +188,9 @@ class SymbolLinker {
     return std::nullopt;
   }
 
-  /// Makes `file` depend on the library that defines the symbol. Returns false if it finds none.
+  /// Makes `file` depend on the library that defines the symbol, and returns false if it finds
+  /// none. It adds no dependency on a plug-in or a program, or if a scope that lacks the symbol has
+  /// an unreadable system library, which may define it.
   bool link_to_provider(std::size_t file, const std::string& symbol) {
     std::optional<SymbolProvider> provider;
     std::vector<const LookupScope*> lacking;

@@ -28,8 +28,8 @@ class Diagnostics {
   Diagnostics& operator=(const Diagnostics&) = delete;
   ~Diagnostics() { flush(); }
 
-  /// Findings with the same `cause` are merged into one message. Findings with no cause are merged
-  /// if they differ only in their platform and in the folder of their file.
+  /// Findings that are held back (see `hold_for`) merge into one message if they have the same
+  /// `cause`. With no cause, they merge if they differ only in their platform and file's folder.
   void error(const std::string& message, const std::string& cause = "");
   void warning(const std::string& message, const std::string& cause = "");
   void note(const std::string& message);
@@ -38,7 +38,7 @@ class Diagnostics {
   /// `flush`, so that each can list all the platforms that it concerns.
   void hold_for(const std::string& platform, const std::string& variant);
   void flush();
-  /// Drops the findings that are held back, after a trial run of a pass.
+  /// Drops the findings that are held back, after a trial run of a pass. Add no more afterwards.
   void discard() { held_.clear(); }
 
   /// Suggests a flag and a value that would avoid an error, for the summary of a failed run.
@@ -56,7 +56,7 @@ class Diagnostics {
 
   void set_strict(bool strict) { strict_ = strict; }
   [[nodiscard]] bool has_errors() const { return errors_ > 0; }
-  /// Throws Reported if there was an error.
+  /// Prints the findings. If there was an error, it also prints a summary and throws Reported.
   void stop_if_failed();
 
  private:

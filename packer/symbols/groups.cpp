@@ -8,8 +8,8 @@
 namespace nb::pack {
 namespace {
 
-/// Returns the system libraries that could be read. It leaves out the parts of libc, which are in
-/// the global scope anyway.
+/// Returns the system libraries whose symbols are known. It leaves out the parts of libc, which are
+/// in the global scope anyway.
 std::map<std::string, const Binary*> system_libraries_of(const Plan& plan, SystemSymbols& system) {
   std::map<std::string, const Binary*> libraries;
   for (const File& file : plan.variant.files) {

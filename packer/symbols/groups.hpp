@@ -8,8 +8,9 @@
 
 namespace nb::pack {
 
-/// Marks the libraries that bind to a symbol from outside their own dependencies, and gives large
-/// entries a quicker search order. The plan must be in its final order, with every repair decided.
+/// Marks as `overridden` each library with a symbol that binds differently in a group than when the
+/// library is loaded alone. With glibc, it also gives large entries a quicker search order. The
+/// plan must be in its final order, with every repair decided.
 void plan_groups(Plan& plan, SystemSymbols& system);
 
 /// Returns an order of `scope` in which the loader finds symbols sooner, or nothing if that would

@@ -15,7 +15,8 @@ namespace {
 /// A custom search order costs the runtime some checks, so it must save at least this many steps,
 /// or about 2 ms. In one step, the loader tries one library for one symbol.
 constexpr std::size_t steps_worth_saving = 250'000;
-/// Only this many of the most used libraries move. That gains nearly everything, in linear time.
+/// Only this many of the most used libraries move forward, with those that must precede them. That
+/// gains nearly everything, in linear time.
 constexpr std::size_t max_moves = 64;
 
 /// For each position in a scope, the earlier positions that must stay ahead of it.

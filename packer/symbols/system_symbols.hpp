@@ -24,8 +24,9 @@ class SystemSymbols {
  public:
   SystemSymbols(const Plan& plan, const Search& search) : plan_(plan), search_(search) {}
 
-  /// Use this for decisions that affect the bundle, which must not depend on the build machine. It
-  /// does not read libc, libstdc++, libgcc_s or zlib, but assumes their symbols from name patterns.
+  /// Use this for decisions that affect the bundle. It assumes the symbols of libc, libstdc++,
+  /// libgcc_s and zlib from name patterns, so the build machine's copies do not change the result.
+  /// It still reads any other library.
   const SystemTree& of(const std::string& library) { return tree_of(library, true); }
   /// Use this for messages. It reads every library from this machine or from the sysroot.
   const SystemTree& on_build_machine(const std::string& library) { return tree_of(library, false); }

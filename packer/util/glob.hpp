@@ -13,7 +13,7 @@ namespace nb::pack {
 /// Supports `*`, `?`, `[...]` and a backslash to escape. A wildcard also matches '/'.
 bool matches_glob(std::string_view glob, std::string_view text);
 
-/// Escapes `*`, `?`, `[` and commas, so that neither matching nor `globs_in` treats them specially.
+/// Escapes `*`, `?`, `[`, backslashes and commas, for matching and for `globs_in`.
 std::string literal_glob(std::string_view text);
 
 /// Splits a comma-separated list of globs. A comma inside brackets belongs to its glob.

@@ -35,7 +35,7 @@ class FolderListings {
   }
 
  private:
-  /// Each name in a listing comes after its lower-case form, by which the listing is sorted.
+  /// Each entry of a listing is a pair of the name in lower case, which sorts it, and the name.
   std::map<Path, std::set<std::pair<std::string, std::string>>> listings_;
 };
 
