@@ -33,8 +33,8 @@ function(nativebundle_runtime_part target)
 endfunction()
 nativebundle_runtime_part(nativebundle_objects)
 
-# nativebundle_shared_library(<target> <object library>...): it exports the C ABI and nothing else,
-# and imports only the OS's libraries.
+# nativebundle_shared_library(<target> <object library>...): it exports only the C ABI and any JNI
+# entry points. With static dependencies, it imports only the OS's libraries.
 function(nativebundle_shared_library target)
   list(TRANSFORM ARGN REPLACE ".+" "$<TARGET_OBJECTS:\\0>")
   add_library(${target} SHARED ${ARGN})

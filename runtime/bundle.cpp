@@ -253,7 +253,7 @@ void Bundle::release_library(std::size_t file, bool unload) {
 }
 
 void Bundle::load_locked(const std::vector<std::size_t>& files, const JniLoader& jni_loader) {
-  const os::ForkGuard while_locked;
+  const os::ForkGuard while_locked;  // A nested guard: see ForkGuard::yield_to_fork().
   require_open();
   // A load count alone is not enough: a library that loads itself from its own constructor has a
   // count, although its first load may still fail. A reused bundle (`pinned_`) always asks the
@@ -264,7 +264,7 @@ void Bundle::load_locked(const std::vector<std::size_t>& files, const JniLoader&
   if (!std::all_of(files.begin(), files.end(), is_done)) {
     with_bundle_name(location(), [&] {
       ensure_files_to_load(files);
-      environment_->apply();
+      environment_->apply();  // Another bundle may have changed the variables since the open.
       const auto while_loading = track_loading(loading_, files);
       timed(nanoseconds_[NB_STAGE_LOAD], [&] {
         for (const std::size_t file : files) {

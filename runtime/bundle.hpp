@@ -28,8 +28,9 @@
 
 namespace nb {
 
-/// Opening takes two steps: the constructor, and then unpack() or reuse_for(). After that, the
-/// object is thread-safe. Destroying it unloads its libraries and gives up its directory.
+/// Opening takes two steps: the constructor, and then unpack(), unless an earlier Bundle takes this
+/// one's place through reuse_for(). After that, the object is thread-safe. Destroying it unloads
+/// its libraries and gives up its directory.
 class Bundle {
  public:
   /// Reads the manifest and chooses a variant. Nothing is written yet.
@@ -41,7 +42,8 @@ class Bundle {
   /// Unpacks and checks the variant's files, and sets the variables that it declares.
   void unpack(Source& source);
 
-  /// Whether this bundle has the same files and settings as `fresh`, which is not unpacked yet.
+  /// Whether this bundle has the same files as `fresh`, which is not unpacked yet, and the same
+  /// settings for where they go and how they load. An overridden bundle is never reused.
   [[nodiscard]] bool can_be_reused_for(const Bundle& fresh) const;
 
   /// Makes this bundle, whose handles have all been released, serve the open that created `fresh`.
@@ -92,7 +94,7 @@ class Bundle {
   void release_library(std::size_t file, bool unload);
 
   /// Makes later loads and finds fail. As soon as no library handle is left, unloads the libraries
-  /// and gives up the directory.
+  /// and gives up the directory. A reused bundle keeps its directory and its `pinned_` files.
   void close();
 
  private:

@@ -9,7 +9,8 @@
  * These conventions hold for every function:
  *  - Text is NUL-terminated UTF-8.
  *  - Arguments are copied, so they need not outlive the call. The exceptions are the callbacks in
- *    nb_options, the callbacks of an nb_source that sets `finish`, and their user data.
+ *    nb_options, the callbacks of an nb_source that sets `finish`, their user data, and a ZIP in
+ *    static memory (see nb_open_memory).
  *  - A function that can fail returns NULL on success, or an error that the caller frees with
  *    nb_error_free. A failed call sets its output arguments to NULL, and can be tried again.
  *  - A struct that the caller fills starts with `size`. Zero the struct and set `size` to its
@@ -58,7 +59,7 @@ typedef enum nb_code {
   NB_LOAD_FAILED = 15,     /**< The OS loader refused a library. */
   NB_NO_SYMBOL = 16,       /**< The library has no such symbol. */
   NB_CLOSED = 17,          /**< The bundle was closed, or the library unloaded. */
-  NB_INTERNAL = 18         /**< Memory or another resource of the process ran out. */
+  NB_INTERNAL = 18         /**< Memory or another resource ran out, or an internal step failed. */
 } nb_code;
 
 NB_API nb_code nb_error_code(const nb_error* error);
@@ -81,9 +82,13 @@ typedef enum nb_log_level {
   NB_LOG_OFF = 5
 } nb_log_level;
 
-/** Whether libraries are loaded from memory instead of files. Only Linux can do that. */
+/**
+ * Whether the bundle's libraries are loaded from memory instead of files. Only Linux can do that.
+ * The runtime may also keep a small library that it generates in memory, if it has nowhere to write
+ * one. Only an explicit "never" forbids that use of memfd_create; the default does not.
+ */
 typedef enum nb_memory {
-  NB_MEMORY_DEFAULT = 0,  /**< NATIVEBUNDLE_MEMORY, or else NB_MEMORY_NEVER. */
+  NB_MEMORY_DEFAULT = 0,  /**< NATIVEBUNDLE_MEMORY, or else from files only. */
   NB_MEMORY_NEVER = 1,    /**< Opening fails if no folder allows execution. */
   NB_MEMORY_FALLBACK = 2, /**< Only if neither the cache nor a temp folder can be used. */
   NB_MEMORY_ALWAYS = 3    /**< No library is written to disk, and the cache is not used. */
@@ -92,7 +97,7 @@ typedef enum nb_memory {
 /** How a file that is already in the cache is checked. */
 typedef enum nb_cache_check {
   NB_CACHE_CHECK_DEFAULT = 0, /**< NATIVEBUNDLE_CACHE_CHECK, or else NB_CACHE_CHECK_HASH. */
-  NB_CACHE_CHECK_HASH = 1,    /**< Hash it in every run. `trusted_keys` forces this. */
+  NB_CACHE_CHECK_HASH = 1,    /**< Hash it in each run that uses it. Forced by `trusted_keys`. */
   NB_CACHE_CHECK_STAMP = 2    /**< Hash it only if its inode, size or change time differs. */
 } nb_cache_check;
 
@@ -202,7 +207,10 @@ typedef struct nb_source {
 
 /** Opens a ZIP file (.nbundle, .jar), or a folder that holds META-INF. */
 NB_API nb_error* nb_open(const char* path, const nb_options* options, nb_bundle** bundle);
-/** Opens a ZIP in memory. */
+/**
+ * Opens a ZIP in memory. Heap and stack memory is not used after the call. Static memory, even a
+ * writable array, may be read again, so it must not change while the bundle is open.
+ */
 NB_API nb_error* nb_open_memory(const void* data, size_t size, const nb_options* options,
                                 nb_bundle** bundle);
 /** Opens a bundle that is read through the caller's callbacks. */
@@ -220,7 +228,7 @@ NB_API void nb_bundle_close(nb_bundle* bundle);
 /**
  * Frees the handle, and unloads nothing. Does nothing for NULL.
  *
- * If no library was loaded, the private directory is removed with the last handle. Otherwise the
+ * If no library is loaded, the private directory is removed with the last handle. Otherwise the
  * libraries and the directory stay until the process exits. The next open of the same bundle with
  * the same settings reuses them, and closing that later handle does not unload them.
  */
@@ -283,7 +291,7 @@ typedef enum nb_role {
 typedef struct nb_file {
   const char* name;   /**< Relative to the directory, with forward slashes. */
   const char* path;   /**< Absolute. An on-demand file exists only after a find or a load. */
-  const char* sha256; /**< In hexadecimal. Empty if the bundle is overridden. */
+  const char* sha256; /**< In hexadecimal. Empty for an override, or if the host's copy is used. */
   uint64_t size;
   nb_role role;
   int jni; /**< Nonzero for a JNI library. */

@@ -84,7 +84,7 @@ struct File {
   std::uint64_t size = 0;
   nb_role role = NB_ROLE_DATA;
   bool jni = false;
-  bool loaded = false;
+  bool loaded = false;  ///< It is loaded through this bundle.
 };
 
 /// A variant that the bundle prefers to the chosen one, and why this machine cannot use it.
@@ -264,7 +264,7 @@ class Library {
 };
 
 /// A bundle that has been unpacked and checked. Copies of this object share one handle. The private
-/// directory stays until close() or until exit. If nothing was loaded, it is removed when the last
+/// directory stays until close() or until exit. If nothing is loaded, it is removed when the last
 /// copy is destroyed.
 class Bundle {
  public:
@@ -275,7 +275,8 @@ class Bundle {
     });
   }
 
-  /// Opens a ZIP in memory, which is not needed after the call.
+  /// Opens a ZIP in memory. Heap and stack memory is not used after the call. Static memory may be
+  /// read again, so it must not change while the bundle is open.
   static Bundle open_memory(const void* data, std::size_t size, const Options& options = {}) {
     return opened(options, [&](const nb_options* native, nb_bundle** bundle) {
       return nb_open_memory(data, size, native, bundle);

@@ -27,7 +27,7 @@ inline std::string class_file(std::size_t version, std::initializer_list<std::st
   add(version);
   add(texts.size() + named.size() + 1);
   for (const std::string_view text : texts) {
-    bytes += '\1';
+    bytes += '\1';  // CONSTANT_Utf8
     add(text.size());
     bytes += text;
   }

@@ -1,4 +1,4 @@
-// The one exception type of the runtime and the packer, and the layout of its messages.
+// The exception that carries an nb_code, for the runtime and the packer, and its messages' layout.
 #pragma once
 
 #include <nativebundle/nativebundle.h>

@@ -73,7 +73,7 @@ Choice choose_variant(const Manifest& manifest, std::string_view forced,
     }
     const std::optional<VariantProblem> problem = check_variant(variant);
     if (!problem) {
-      return {passed_over.size(), passed_over};
+      return {passed_over.size(), passed_over};  // The count of earlier variants is its index.
     }
     if (problem->some_entry_can_run && !partly_usable) {
       partly_usable = Choice{passed_over.size(), passed_over};

@@ -1,5 +1,5 @@
-// Decides which of a bundle's variants to use, for Bundle and for `nbpack extract`. The caller
-// supplies the function that checks the host, so the decision itself does not touch the disk.
+// Decides which of a bundle's variants to use. Bundle supplies the function that checks the host,
+// so the decision itself does not touch the disk.
 #pragma once
 
 #include <cstddef>

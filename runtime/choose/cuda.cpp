@@ -66,6 +66,7 @@ std::optional<std::string> ask_driver(const os::Library& driver, const std::stri
   int found = 0;
   int result = call_nvidia(driver, "cuDriverGetVersion", &found);
   if (result == 0) {
+    // The driver gives its version as 1000 * major + 10 * minor.
     const std::string supported =
         std::to_string(found / 1000) + '.' + std::to_string(found % 1000 / 10);
     std::vector<unsigned> needed = version_numbers(version);

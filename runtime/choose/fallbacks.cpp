@@ -43,8 +43,9 @@ class FallbackDecision {
         copies_[file] = look_for(file);
         copies_[file].is_usable = copies_[file].is_usable && !must_be_ours[file];
       }
-      // If our libgcc_s is loaded beside the host's, we must use our libstdc++ too. The host's
-      // libstdc++ would throw exceptions with the host's unwinder, while our libraries use ours.
+      // If our copy of a library runs beside the host's, the fallbacks that import it must be ours
+      // too, and all is decided again. For example, the host's libstdc++ would throw exceptions
+      // with the unwinder in the host's libgcc_s, while our libraries use the one in ours.
       for (std::size_t file = 0; file < uses_.size(); ++file) {
         for (const Use& use : runs_beside_host_copy(file) ? uses_[file] : std::vector<Use>()) {
           if (copies_[use.importer].is_usable &&

@@ -12,7 +12,7 @@ namespace nb {
 
 /// Rewrites `variant` for this host. If the host's copy of a fallback is usable, ours is not
 /// unpacked, and its importers need it from the system. If the host's copy is too old, ours is
-/// renamed to its private name. `search` lists more folders to search for the host's copies.
+/// renamed to its private name, if it has one. `search` lists more folders for the host's copies.
 void decide_fallbacks(Variant& variant, const std::vector<std::string>& search, const Log& log);
 
 }  // namespace nb

@@ -75,6 +75,7 @@ std::optional<std::string> SystemLibraries::provide(const Closure& closure) {
     }
     provided_.insert(importer);
   }
+  // A system library may import a bundled one, which has system libraries of its own.
   return imported_by_system_.empty()
              ? std::nullopt
              : provide(Closure(variant_, std::exchange(imported_by_system_, {})));

@@ -88,7 +88,7 @@ class SystemLibraries {
 /// `terms`. The program runs in a new process, so a copy that this process loaded does not count.
 bool would_serve_a_program(const std::string& name, const Terms& terms);
 
-/// Replaces each ${NAME} with that environment variable. Returns nothing if one is unset.
+/// Replaces each ${NAME} with that environment variable. Returns nothing if one is unset or empty.
 std::optional<std::string> expand_variables(std::string_view text);
 
 }  // namespace nb

@@ -119,7 +119,7 @@ void move_into(const std::string& folder, const std::string& staging, const File
 }  // namespace
 
 void FileStore::ensure(const std::vector<std::size_t>& files, nb_code code, OtherFiles others) {
-  const os::ForkGuard while_locked;
+  const os::ForkGuard while_locked;  // A nested guard: see ForkGuard::yield_to_fork().
   const std::lock_guard lock(mutex_);
   if (!is_active()) {
     return;
@@ -179,7 +179,7 @@ bool FileStore::provide(const FileList& needed, nb_code code) {
   }
 }
 
-/// `needed` are the files that have just been updated, in the variant's order.
+/// `needed` have just been updated. They must be in the variant's order, for the binary search.
 void FileStore::restore_all_but(const FileList& needed) {
   if (std::chrono::steady_clock::now() < next_full_check_) {
     return;

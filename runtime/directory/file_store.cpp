@@ -111,7 +111,7 @@ bool FileStore::try_roots(Source& source, const std::vector<std::string>& roots,
     needs.bytes += is_sealed(*file) ? 0 : file->content.size;
   }
   const auto fill = [&](const std::string& directory) {
-    memory_ = {};  // A library may hold the path of a root that has failed.
+    memory_ = {};  // A relocated library may contain a path under the root that failed before.
     path_ = prepare_files_folder(directory, readers());
     write(&source, required_files(), variant_.links, path_);
   };
@@ -141,7 +141,8 @@ bool FileStore::try_memory(Source& source, const std::vector<std::string>& roots
     kind_ = Kind::memory_only;
     memory_ = {};
     path_ = os::memory_folder;
-    std::fill(states_.begin(), states_.end(), FileState{});  // A file has no path until it exists.
+    // On-demand files cannot wait, because a memory file has no path until it exists.
+    std::fill(states_.begin(), states_.end(), FileState{});
     memory_.fill_without_folder(source, location_, variant_);
     return true;
   } catch (const os::FileError& error) {

@@ -1,5 +1,6 @@
 // Unpacks the files of an open bundle, and restores them if they vanish. Bundle fills a FileStore
-// when it is opened, and calls ensure() before it loads a file or returns its path.
+// when it is opened, and calls ensure() before it loads a file for the program or returns its path.
+// A bundled library's own dlopen does not call ensure(), so it finds only files that are in place.
 // file_store.cpp finds a place for the files, and ensure.cpp checks and restores them.
 #pragma once
 
@@ -31,8 +32,8 @@ class FileStore {
   /// Unpacks and checks the variant in the first place that works: the cache, a private directory
   /// under one of the temp roots, or memory, as far as the settings allow. Throws NB_NO_ROOT.
   void fill(Source& source);
-  /// Like fill(), but tries only `cache`, which is a result of prepare_cache(). Throws
-  /// os::FileError or NB_UNSAFE_CACHE if the cache cannot be used.
+  /// Unpacks into `cache`, which is a result of prepare_cache(). Unless fill() is the caller, that
+  /// includes on-demand files. Throws os::FileError or NB_UNSAFE_CACHE if the cache is unusable.
   void fill_cache(const std::string& cache, Source& source);
   /// Instead of unpacking anything, uses the folder that the override setting names.
   void use_override(std::string folder);
@@ -53,7 +54,7 @@ class FileStore {
 
   /// Makes sure that these files of the variant are in place. An on-demand file is unpacked and
   /// checked the first time, and a file that has vanished is unpacked again. Throws `code` if a
-  /// file cannot be written or restored.
+  /// file cannot be written or restored. `files` must be in ascending order, as a Closure's are.
   void ensure(const std::vector<std::size_t>& files, nb_code code,
               OtherFiles others = OtherFiles::ignore);
 
@@ -64,6 +65,7 @@ class FileStore {
   /// `source` from now on. Returns false if the directory can no longer be used.
   bool reuse(Source& source);
 
+  /// Gives up the directory, the memory files and the source. After that, ensure() does nothing.
   void release();
 
  private:
@@ -78,7 +80,8 @@ class FileStore {
   struct FileState {
     /// The file is on demand and nobody has asked for it yet, so it is allowed to be absent.
     bool unrequested = false;
-    /// We have written or hashed the file, and have held the directory's lock ever since.
+    /// We have written or checked the file, and have held the directory's lock ever since. For an
+    /// unrequested file, the check may only have found it absent, or matched its stamp.
     bool checked = false;
   };
 

@@ -12,7 +12,7 @@ namespace nb {
 
 class MemoryFiles {
  public:
-  /// True for libraries. All other files are data, which goes into a folder.
+  /// True for libraries, plug-ins and data that is named like a library. The rest needs a folder.
   static bool goes_in_memory(const File& file);
 
   /// Unpacks `files`, except those that are already in memory. `folder` gets the data files, and a

@@ -1,5 +1,6 @@
 // Remembers which files in a cache entry have been hashed, so that a later start can skip hashing
-// them. A file's stamp is its inode number, size and change time; any write alters one of these.
+// them. A file's stamp is its inode number, size and change time. A write alters it, except
+// within the same clock tick; make_newer_than() in stamps.cpp deals with that case.
 #pragma once
 
 #include <cstdint>

@@ -42,6 +42,7 @@ void add_files_below(const std::string& path, int levels_left, std::vector<Found
   files.push_back({path, status});
 }
 
+/// Whether a file starts with the magic number of ELF, 64-bit Mach-O or PE.
 bool is_native_binary(const std::string& path) {
   try {
     const std::string start = os::File::open(path).text_at(0, 4);

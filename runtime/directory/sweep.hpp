@@ -12,7 +12,8 @@ namespace nb {
 
 /// Removes this user's private directories under `roots` that no process holds a lock on. Roots on
 /// shared file systems are skipped, since another host's locks may be invisible. In a crowded root,
-/// a background thread finishes the job, and the process waits for it at exit. Never fails.
+/// a background thread finishes the job, and gets about five seconds more at exit. A root that
+/// cannot be swept is only logged.
 void sweep(const std::vector<std::string>& roots, const Log& log);
 
 struct FoundFile {

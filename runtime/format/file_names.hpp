@@ -15,7 +15,7 @@ namespace nb {
 /// Explains why no file can have this name on the platform. Returns nothing if the name is valid.
 std::optional<std::string> file_name_problem(std::string_view name, std::string_view platform);
 
-/// A key that is equal for two names if the platform's file system treats them as the same file.
+/// A key for comparing names. On Windows and macOS it ignores case, but only that of ASCII letters.
 std::string file_name_key(std::string_view name, std::string_view platform);
 
 /// Explains why these files and these symlinks to folders cannot exist together in one directory on

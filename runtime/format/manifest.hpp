@@ -64,7 +64,7 @@ struct Relocations {
 /// Describes a file's bytes, and names the archive entry (the "object") that holds them.
 struct Content {
   std::uint64_t size = 0;
-  std::string sha256;
+  std::string sha256;  ///< Of the whole file. Unpacking checks the frames' hashes instead.
   std::string object;  ///< The hash of the compressed entry, from which the entry is named.
   std::vector<Frame> frames;
   /// The patches to apply after the hashes are checked. They are not in the manifest:
@@ -141,8 +141,9 @@ struct File {
   bool global = false;          ///< It is loaded with global scope.
   /// It is packed only for hosts that lack the library, or whose copy is too old.
   bool fallback = false;
-  /// It uses a symbol of a library that is not among its dependencies, such as its importer. It
-  /// cannot share an equal copy from another bundle, since that copy is bound to the other bundle.
+  /// One of its symbols binds to one library in its group, such as its importer, but not if it
+  /// is loaded alone. It cannot share an equal copy from another bundle, since that copy is bound
+  /// to the other bundle. This has nothing to do with the `override` setting.
   bool overridden = false;
   /// If a fallback must run beside the host's older copy, it is renamed to `private_name`, and
   /// `patches` write that name into it.
@@ -157,7 +158,7 @@ struct File {
   /// For an ELF entry with many dependencies, this is an order of them that speeds up symbol lookup
   /// without changing its results. The values are indices into the variant's files.
   std::vector<std::size_t> search_order;
-  /// Absent for non-ELF files, in older bundles, and where reading the file is cheaper.
+  /// Only some small ELF libraries have this. Without it, loading reads the file itself.
   std::optional<ElfSummary> elf;
 
   /// `name`, followed by `other_names`.
@@ -184,8 +185,8 @@ struct Requirements {
   bool operator==(const Requirements&) const = default;
 };
 
-/// One build of a bundle's files, such as the CUDA build or the plain one. A process uses one
-/// variant.
+/// One build of a bundle's files, such as the CUDA build or the plain one. Each open chooses
+/// one variant.
 struct Variant {
   std::string name;
   Requirements requirements;
@@ -232,7 +233,7 @@ struct Manifest {
 };
 
 /// Returns a manifest's JSON text in canonical form, with a seal. The seal is the manifest's own
-/// hash, stored under the keys `sealed` and `sha256`, and lets a reader detect damage.
+/// hash under the key `sha256`, with the flag `sealed`, and lets a reader detect damage.
 std::string with_seal(std::string_view text);
 
 /// Parses and validates a manifest of any format. Throws NB_DAMAGED or NB_NEWER_FORMAT.

@@ -65,7 +65,8 @@ std::string without_tables(std::string_view text, Tables& tables) {
     } else if (c == ',') {
       ++values;
     } else if (c == '-' && depth >= depth_of_a_file) {
-      malformed("has a negative number");  // It could make one table be decoded many times.
+      // It would pass for a reference to a table, and could make one table be decoded many times.
+      malformed("has a negative number");
     } else if (c == '[' || c == '{') {
       ++values;
       if (++depth > limits::manifest_depth) {
@@ -91,7 +92,7 @@ Json parse_json(std::string_view text) {
 
 /// Decodes pairs of lower-case hexadecimal digits. Returns nothing for any other text.
 std::optional<std::string> from_hex(std::string_view hex) {
-  static constexpr unsigned char invalid = 16;
+  static constexpr unsigned char invalid = 16;  // A bit that no digit has, so it shows in `seen`.
   static constexpr auto digit_values = [] {
     std::array<unsigned char, 256> values{};
     values.fill(invalid);

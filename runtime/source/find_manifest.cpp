@@ -115,6 +115,7 @@ StoredManifest read_manifest(Source& source, const Location& location,
 std::string read_signatures(Source& source, const Location& location) {
   constexpr std::size_t limit = most_signatures * signature_bytes;
   std::string signatures = source.read_entry(location.signatures(), limit).value_or("");
+  // An entry that is too long is cut to `limit` + 1 bytes, so it fails this test too.
   if (signatures.size() % signature_bytes != 0) {
     throw Error(NB_UNTRUSTED, location.signatures() + " is not a run of up to 64 signatures");
   }

@@ -17,6 +17,7 @@ constexpr std::size_t zip64_end_size = 56;
 constexpr std::size_t zip64_locator_size = 20;
 constexpr std::size_t zip_end_size = 22;
 
+/// Reads a little-endian number of `width` bytes.
 std::uint64_t zip_field(std::string_view record, std::size_t offset, std::size_t width) {
   std::uint64_t value = 0;
   while (width > 0) {

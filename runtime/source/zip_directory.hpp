@@ -36,7 +36,8 @@ struct ZipRecord {
   [[nodiscard]] std::string_view extra_field(std::uint16_t id) const;
 };
 
-/// Converts the backslashes with which some tools on Windows separate folders.
+/// Converts the backslashes with which some tools on Windows separate folders. A name that has a
+/// forward slash is left alone.
 std::string with_forward_slashes(std::string name);
 
 class ZipArchive {

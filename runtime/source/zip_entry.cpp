@@ -44,7 +44,7 @@ class Inflater {
 
  private:
   void start() {
-    // zlib takes the framing as part of the window's size.
+    // zlib takes the framing from the window bits: adding 16 means gzip, and negating means raw.
     if (inflateInit2(&stream_, framing_ == Framing::gzip ? MAX_WBITS + 16 : -MAX_WBITS) != Z_OK) {
       throw std::bad_alloc();
     }

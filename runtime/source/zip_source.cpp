@@ -80,8 +80,8 @@ std::unique_ptr<Source> zip_file_source(const std::string& path) {
 std::unique_ptr<Source> zip_memory_source(std::span<const std::byte> bytes) {
   const auto index = std::make_shared<IndexedZip>(ZipArchive("the bundle in memory", bytes));
   auto source = std::make_unique<ZipSource>(index);
-  // The caller may free the memory after the open. A bundle that is embedded in a program or a
-  // library stays as long as that module, so it can be read again later.
+  // The caller may free the memory after the open. The static memory of a program or a library,
+  // where an embedded bundle lies, stays as long as that module, so it can be read again later.
   if (os::lies_in_a_module(bytes)) {
     source->set_reopener([bytes, index] {
       if (!os::lies_in_a_module(bytes)) {

@@ -18,9 +18,9 @@ namespace nb {
 
 /// One decoder may be used by one thread at a time.
 ///
-/// Hashing two frames together is faster than hashing them in turn, so a frame is held back until
-/// the next one arrives or flush() is called. Frames may therefore be delivered out of order.
-/// decode() and flush() throw BadObject.
+/// With x86's SHA instructions, hashing two frames together is faster than hashing them in turn. So
+/// a frame is held back until a later one arrives or flush() is called, and frames may be delivered
+/// out of order. decode() and flush() throw BadObject.
 class FrameDecoder {
  public:
   /// Receives a frame's content after it has matched its hash. The bytes are valid during the call.

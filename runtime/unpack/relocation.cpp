@@ -16,6 +16,7 @@ DiskLayout::DiskLayout(const Content& content, std::string directory)
       directory_.find_first_of("\"'`$&<>\\\n") != std::string::npos) {
     throw os::FileError("its path has a quote or one of $&<>\\, and goes into a text file");
   }
+  // A slot holds zeros, so XORing a patch into it writes the patch's text.
   for (const PathSlot& slot : content.relocations.slots) {
     patches_.push_back({slot.offset, with_directory(slot.text, directory_)});
     if (patches_.back().bits.size() > slot.size) {
