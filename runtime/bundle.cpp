@@ -9,6 +9,7 @@
 #include "choose/cuda.hpp"
 #include "choose/fallbacks.hpp"
 #include "directory/override.hpp"
+#include "os/forks.hpp"
 
 namespace nb {
 namespace {
@@ -152,6 +153,7 @@ bool Bundle::can_be_reused_for(const Bundle& fresh) const {
 }
 
 bool Bundle::reuse_for(const Bundle& fresh, Source& source) {
+  const os::ForkGuard while_locked;
   const std::lock_guard lock(mutex_);
   settings_ = fresh.settings_;  // The callbacks of the earlier open may no longer be valid.
   system_->log_to(settings_.log);
