@@ -53,6 +53,8 @@ class OptionsTest extends Sandbox {
 
     app.load();
     assertFails(ErrorCode.UNTRUSTED, () -> app.load(none.withTrustedKeys(ours)), "already");
+    assertFails(
+        ErrorCode.INVALID_ARGUMENT, () -> app.load(none.withRefuseSystemCopies(true)), "already");
   }
 
   @Test

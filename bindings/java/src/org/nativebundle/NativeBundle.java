@@ -16,8 +16,8 @@ import java.util.Objects;
  *
  * <p>The lookup identifies the calling class. The bundle is read from that class's loader, and its
  * JNI libraries implement the native methods of that loader's classes. A class loader opens each
- * bundle once. Later calls return the same bundle, and ignore all options but the version and the
- * trusted keys. A private directory is removed when the loader has been garbage-collected, or at
+ * bundle once. Later calls return the same bundle, and ignore all options that do not ask for a
+ * check. A private directory is removed when the loader has been garbage-collected, or at
  * exit. An instance of this class keeps its loader alive.
  *
  * <p>Once a bundle is open, {@code System.loadLibrary}, JNA and FFM get its libraries from it. So

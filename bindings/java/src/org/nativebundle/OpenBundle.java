@@ -154,6 +154,13 @@ final class OpenBundle {
           "this class loader has already opened it, and not with these trusted keys",
           "fix", "give the keys to the first call that opens it");
     }
+    if (core.options.refuseSystemCopies && !options.refuseSystemCopies && used == null) {
+      throw NativeBundleError.of(
+          ErrorCode.INVALID_ARGUMENT,
+          name,
+          "this class loader has already opened it, and without refuseSystemCopies",
+          "fix", "give that option to the first call that opens it");
+    }
   }
 
   private synchronized void open(Core core) {
