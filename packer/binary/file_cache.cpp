@@ -4,6 +4,7 @@
 #include "base/sha256.hpp"
 #include "base/text.hpp"
 #include "host/host.hpp"
+#include "report/diagnostics.hpp"
 
 namespace nb::pack {
 

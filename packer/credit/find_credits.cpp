@@ -107,7 +107,9 @@ std::map<std::string, Credits> find_credits(const std::vector<Plan>& plans, cons
     for (std::size_t index = 0; index < plan.size(); ++index) {
       const Origin& origin = plan.origins[index];
       const std::string& name = plan.variant.files[index].name;
-      const SourcePackage* package = packages.at(origin.bytes.path).get();
+      // The placeholder in an empty folder is no package's file.
+      const SourcePackage* package =
+          is_folder(origin.found_at) ? nullptr : packages.at(origin.bytes.path).get();
       if (package != nullptr) {
         credits[plan.platform].add(plan.variant.name, name, *package);
         has_packages = true;

@@ -77,13 +77,13 @@ std::string path_to_unpacked_file(const Path& folder, const std::set<std::string
 }
 
 /// Returns whether a word contains `relative` without its leading "../", since a library may cut
-/// folders off its own path and append the rest. A word that is itself an existing path is skipped.
+/// folders off its own path and append the rest. An absolute path that exists is skipped.
 bool has_rest_of(std::string relative, const std::set<std::string>& words) {
   while (relative.starts_with("../")) {
     relative.erase(0, 3);
   }
   return std::ranges::any_of(words, [&](const std::string& word) {
-    return contains_components(word, relative) && !is_present(word);
+    return contains_components(word, relative) && !(word.starts_with('/') && is_present(word));
   });
 }
 

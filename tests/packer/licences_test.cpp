@@ -57,6 +57,15 @@ void zip_folder(const std::string& folder, const std::string& archive) {
 
 }  // namespace
 
+TEST_CASE_FIXTURE(Workspace, "an empty folder's placeholder is credited to no package") {
+  use_zstd();
+  fs::create_directory("spool");
+  pack({"libtop.so", "--data", "spool", "-o", "app.jar"});
+  const std::string notice = licence_in("app.jar", "NOTICE.txt");
+  CHECK_HAS(notice, "libzstd.so.1");
+  CHECK_LACKS(notice, ".keep");
+}
+
 TEST_CASE_FIXTURE(Workspace, "a Debian library brings its copyright and the texts that it names") {
   use_zstd();
   const std::string version = output_of({"dpkg-query", "-W", "-f", "${Version}", "libzstd1"});

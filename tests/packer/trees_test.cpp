@@ -192,6 +192,11 @@ TEST_CASE_FIXTURE(Workspace, "a layout that flattening may break is named in a w
   CHECK_HAS(pack(Words{"usr/native/libgeo.so", "--data", "usr/share"} + as_app).err,
             "seems to look for ../share from");
 
+  // The working directory has this path too, which must not matter.
+  write_file("share/geo/table", "7");
+  library("native/libgeo.so", printing_from_its_place("geo", R"(module("share/geo/table"))"));
+  CHECK_HAS(pack(Words{"native/libgeo.so", "--data", "share/geo"} + as_app).err, "seems to look");
+
   // There is no warning if flattening keeps the path, or if the library looks for nothing.
   write_file("usr/lib/tables/table", "7");
   library("usr/lib/libgeo.so", printing_from_its_place("geo", R"(number("tables/table"))"));
